@@ -1,0 +1,43 @@
+PYTHON ?= python3
+PORT ?= 8000
+INSTALL = -m pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: run test test-full lint benchmark constraints
+
+run: .venv/installed
+	.venv/bin/pharynx serve --port $(PORT)
+
+test: .venv/installed
+	.venv/bin/pytest -m "not full"
+
+test-full: .venv-train/installed
+	.venv-train/bin/pytest -m full
+
+# mypy needs torch's types to check the trainers.
+lint: .venv-train/installed
+	.venv-train/bin/ruff check .
+	.venv-train/bin/ruff format --check .
+	.venv-train/bin/mypy
+	.venv-train/bin/lint-imports
+
+DATA ?= ../shared/data
+benchmark: .venv/installed
+	.venv/bin/python -m benchmarks.cephalogram_accuracy $(DATA)
+	.venv/bin/python -m benchmarks.cephalogram_robustness $(DATA)
+	.venv/bin/python -m benchmarks.service $(DATA)
+
+constraints:
+	$(PYTHON) -m venv --clear .venv-train
+	.venv-train/bin/python -m pip install --quiet --editable ".[dev,train]"
+	sed -i.old '2,$$d' constraints.txt && rm constraints.txt.old
+	.venv-train/bin/python -m pip freeze --exclude-editable >> constraints.txt
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	.venv/bin/python $(INSTALL) ".[dev]"
+	touch $@
+
+.venv-train/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv-train
+	.venv-train/bin/python $(INSTALL) ".[dev,train]"
+	touch $@

@@ -1,0 +1,1 @@
+"""Pharynx: analyses of the throat, as a service for hospitals."""

@@ -1,0 +1,1 @@
+"""The analyses: marks, measures and scores. No HTTP and no database."""

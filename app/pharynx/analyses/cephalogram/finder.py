@@ -1,0 +1,108 @@
+"""Finds the landmarks: turn the film upright, find the face, then look closer in stages."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from pharynx.analyses.cephalogram.film import (
+    POSES,
+    Film,
+    Floats,
+    Planes,
+    apply,
+    fit_similarity,
+    normalise,
+    scale_of,
+)
+from pharynx.analyses.cephalogram.recipe import Recipe, Stage
+
+RunNetwork = Callable[[str, Planes], list[Planes]]
+
+UPRIGHT, NOT_A_FILM = 0, len(POSES)
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """Points on the upright film, in the template's order, and their spreads in template units."""
+
+    film: Film
+    points: Floats
+    spreads: Floats
+    px_per_unit: float
+
+    def typical_spread(self) -> float:
+        """The median over the points on the film. It is small only on a lateral skull."""
+        on_film = self.film.holds(self.points)
+        return float(np.median(self.spreads[on_film])) if on_film.any() else np.inf
+
+
+class Finder:
+    def __init__(self, recipe: Recipe, run: RunNetwork) -> None:
+        self._recipe, self._run = recipe, run
+        self._names = list(recipe.template)
+        self._template = np.array(list(recipe.template.values()))
+
+    def find(self, film: Film) -> Sighting | None:
+        """None if the locator sees no lateral skull in any pose."""
+        located = self._locate(film)
+        if located is None:
+            return None
+        film, points, spreads = located
+        # The locator's rough guess has no weight, so the first stage replaces it.
+        weights = np.zeros(len(points))
+        for stage in self._recipe.stages:
+            rows = [self._names.index(name) for name in stage.landmarks]
+            seen, seen_spreads = self._look(film, self._align(points, spreads), stage)
+            weight = 1 / seen_spreads**2
+            weights[rows] += weight
+            share = weight / weights[rows]
+            shift = seen - points[rows]
+            points[rows] += shift * share[:, None]
+            # The variance of a mixture: stages that disagree are less sure together than apart.
+            variance = (1 - share) * spreads[rows] ** 2 + share * seen_spreads**2
+            spreads[rows] = np.sqrt(variance + share * (1 - share) * (shift**2).sum(1))
+        px_per_unit = scale_of(self._align(points, spreads))
+        return Sighting(film, points, spreads / px_per_unit, px_per_unit)
+
+    def _locate(self, film: Film) -> tuple[Film, Floats, Floats] | None:
+        """Corrects the pose until the locator calls the film upright.
+
+        Every pose of one film thus reaches the later stages as the same pixels.
+        """
+        side = self._recipe.locator_side
+        for attempt in range(3):
+            to_film = film.whole(side)
+            view = normalise(*film.sample(to_film, (side, side)))
+            points, spreads, poses = (
+                output[0].astype(float)
+                for output in self._run(self._recipe.locator_file, view[None])
+            )
+            # The locator knows upright films best, so it may only refuse one that it has turned.
+            pose = int(poses[:NOT_A_FILM].argmax())
+            if pose == UPRIGHT and poses[NOT_A_FILM] < 0.5:
+                return film, apply(to_film, points), spreads * scale_of(to_film)
+            if pose == UPRIGHT or (attempt and poses[NOT_A_FILM] > 0.5):
+                break
+            film = film.corrected(POSES[pose])
+        return None
+
+    def _align(self, points: Floats, spreads: Floats) -> Floats:
+        """From the template to the film. A vague point has less say, a sharp one not much more."""
+        weights = 1 / np.maximum(spreads, np.median(spreads) + 1e-6) ** 2
+        return fit_similarity(self._template, points, weights)
+
+    def _look(self, film: Film, to_film: Floats, stage: Stage) -> tuple[Floats, Floats]:
+        """A stage's points, averaged over its nudged views. Disagreement widens the spread."""
+        seen, spreads = [], []
+        for nudge in stage.nudges:
+            view_to_film = to_film @ stage.to_template(nudge)
+            view = normalise(*film.sample(view_to_film, stage.size))
+            points, spread = (
+                output[0].astype(float) for output in self._run(stage.file, view[None])
+            )
+            seen.append(apply(view_to_film, points))
+            spreads.append(spread * scale_of(view_to_film))
+        mean = np.mean(seen, 0)
+        disagreement = np.linalg.norm(seen - mean, axis=-1)
+        return mean, np.hypot(np.mean(spreads, 0), disagreement.mean(0))

@@ -1,0 +1,89 @@
+"""From marks to the result: depths, ratio, interval and finding."""
+
+from pharynx.analyses.cephalogram.landmarks import RATIO_LANDMARKS
+from pharynx.analyses.cephalogram.ratio import CUT_OFF, CUT_OFF_AGES, Nasopharynx
+from pharynx.analyses.cephalogram.schema import CephalogramMarks, CephalogramResult, CutOff, Finding
+from pharynx.analyses.declaration import Assessment, Reason
+
+# Wide enough for an infant and for a magnified adult; the training films span 31 to 52 mm.
+BA_TO_PNS_MM = (20, 75)
+
+IMPLAUSIBLE_LINE = Reason(
+    code="implausible_ba_ar_line",
+    message="The Ba-Ar line is implausible for these points, so there is no ratio. "
+    "Check Ba, Ar, PNS and Ad in a review.",
+)
+IMPLAUSIBLE_SCALE = Reason(
+    code="implausible_scale",
+    message="The stated pixel size would make this skull impossibly large or small, so no "
+    "millimetres are given. Set the scale in a review. The ratio does not depend on it.",
+)
+OTHER_AGE = Reason(
+    code="age_outside_cut_off_range",
+    message="The cut-off of 0.60 comes from children of 6 to 12 and may not hold at this age.",
+)
+
+
+def nasopharynx_of(marks: CephalogramMarks) -> Nasopharynx:
+    points = (marks.landmarks[name] for name in RATIO_LANDMARKS)
+    return Nasopharynx(*(complex(p.x, p.y * marks.image.pixel_aspect) for p in points))
+
+
+def ratio_spread(marks: CephalogramMarks) -> float:
+    radii = [marks.landmarks[name].uncertainty_px or 0 for name in RATIO_LANDMARKS]
+    return nasopharynx_of(marks).ratio_spread(radii)
+
+
+def finding_for(ratio: float, interval: tuple[float, float] | None) -> Finding:
+    if interval and interval[0] <= CUT_OFF < interval[1]:
+        return "borderline"
+    return "hypertrophy" if ratio > CUT_OFF else "normal"
+
+
+def measure(marks: CephalogramMarks, age: float | None) -> Assessment[CephalogramResult]:
+    covered = None if age is None else CUT_OFF_AGES[0] <= int(age) <= CUT_OFF_AGES[1]
+    result = CephalogramResult(
+        image=marks.image,
+        scale=marks.scale,
+        landmarks=marks.landmarks,
+        cut_off=CutOff(an_ratio=CUT_OFF, ages=CUT_OFF_AGES, covers_patient=covered),
+    )
+    if missing := [name for name in RATIO_LANDMARKS if name not in marks.landmarks]:
+        message = f"The ratio needs {', '.join(missing)}. Place the missing points in a review."
+        reasons = [marks.refusal] if marks.refusal else []
+        reasons.append(Reason(code="missing_landmarks", message=message))
+        return Assessment("not_assessable", result, reasons)
+
+    nasopharynx = nasopharynx_of(marks)
+    confirmed = all(marks.landmarks[name].state != "proposed" for name in RATIO_LANDMARKS)
+    # An unusual line is more often the model's mistake than the patient's anatomy,
+    # but a clinician who has checked it has the last word.
+    if not (nasopharynx.is_measurable() and (confirmed or nasopharynx.is_usual())):
+        if confirmed:
+            return Assessment("not_assessable", result, [IMPLAUSIBLE_LINE])
+        result.finding = "needs_review"
+        return Assessment("done", result, [IMPLAUSIBLE_LINE], needs_review=True)
+
+    reasons = [OTHER_AGE] if covered is False else []
+    adenoid, whole = nasopharynx.depths()
+    result.adenoid_depth, result.nasopharynx_depth = round(adenoid, 2), round(whole, 2)
+    if marks.scale:
+        mm = marks.scale.mm_per_px
+        if BA_TO_PNS_MM[0] <= abs(nasopharynx.pns - nasopharynx.ba) * mm <= BA_TO_PNS_MM[1]:
+            result.adenoid_depth_mm = round(adenoid * mm, 2)
+            result.nasopharynx_depth_mm = round(whole * mm, 2)
+        else:
+            reasons.append(IMPLAUSIBLE_SCALE)
+
+    # The finding follows the rounded figures, so that it never contradicts what is shown.
+    ratio = result.an_ratio = round(adenoid / whole, 4)
+    if margin := marks.interval_factor * ratio_spread(marks):
+        result.an_ratio_interval = (
+            round(max(ratio - margin, 0), 4),
+            round(min(ratio + margin, 1), 4),
+        )
+    needs_review = not (confirmed or marks.from_clinical_pack)
+    result.finding = (
+        "needs_review" if needs_review else finding_for(ratio, result.an_ratio_interval)
+    )
+    return Assessment("done", result, reasons, needs_review)

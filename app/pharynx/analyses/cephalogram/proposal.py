@@ -1,0 +1,74 @@
+"""Turns what the networks saw into marks, or into a refusal."""
+
+from pathlib import Path
+
+import numpy as np
+
+from pharynx.analyses.cephalogram.film import WORKING_SIDE, Film, apply
+from pharynx.analyses.cephalogram.finder import Finder, Sighting
+from pharynx.analyses.cephalogram.landmarks import RATIO_LANDMARKS
+from pharynx.analyses.cephalogram.recipe import Recipe
+from pharynx.analyses.cephalogram.schema import CephalogramMarks, Frame, Landmark
+from pharynx.analyses.declaration import Reason
+from pharynx.media.limits import Limits
+from pharynx.media.picture import Picture
+from pharynx.media.reading import read_picture
+from pharynx.packs.pack import Pack
+
+MIN_PX_PER_UNIT = 1.0
+
+NOT_A_CEPHALOGRAM = Reason(
+    code="not_a_lateral_cephalogram",
+    message="No lateral skull was recognised. Send a lateral cephalogram that shows the face "
+    "and the base of the skull.",
+)
+TOO_COARSE = Reason(
+    code="resolution_too_low",
+    message="The film is too coarse to measure. Send the original, not a thumbnail.",
+)
+NASOPHARYNX_UNSEEN = Reason(
+    code="nasopharynx_not_visible",
+    message="Part of the nasopharynx is cut off, covered or unclear. Send a film that shows it "
+    "from the base of the skull to the hard palate.",
+)
+
+
+def propose(file: Path, pack: Pack, limits: Limits) -> CephalogramMarks:
+    picture = read_picture(file, limits, WORKING_SIDE)
+    recipe = Recipe.model_validate(pack.card.preprocessing)
+    return marks_from(picture, Finder(recipe, pack.networks.run).find(Film.of(picture)), recipe)
+
+
+def marks_from(picture: Picture, sighting: Sighting | None, recipe: Recipe) -> CephalogramMarks:
+    calibration = recipe.calibration
+    marks = CephalogramMarks(
+        image=Frame(width=picture.width, height=picture.height, pixel_aspect=picture.pixel_aspect),
+        scale=picture.scale,
+        interval_factor=calibration.interval_factor,
+        from_clinical_pack=set(recipe.training_labels.values()) == {"clinician"},
+    )
+    if sighting is None or sighting.typical_spread() > calibration.max_typical_spread:
+        marks.refusal = NOT_A_CEPHALOGRAM
+        return marks
+    if sighting.px_per_unit < MIN_PX_PER_UNIT:
+        marks.refusal = TOO_COARSE
+        return marks
+
+    film = sighting.film
+    positions = apply(film.to_upload, sighting.points).round(2)
+    pixel_widths_per_unit = sighting.px_per_unit * np.abs(film.to_upload[0, :2]).sum()
+    for name, (x, y), spread, on_film in zip(
+        recipe.template, positions, sighting.spreads, film.holds(sighting.points), strict=True
+    ):
+        if on_film and spread <= calibration.max_spread.get(name, np.inf):
+            radius = spread * calibration.radius_per_spread.get(name, 1) * pixel_widths_per_unit
+            marks.landmarks[name] = Landmark(
+                x=x,
+                y=y,
+                state="proposed",
+                uncertainty_px=round(radius, 2),
+                training_labels=recipe.training_labels[name],
+            )
+    if not marks.landmarks.keys() >= set(RATIO_LANDMARKS):
+        marks.refusal = NASOPHARYNX_UNSEEN
+    return marks

@@ -1,0 +1,58 @@
+"""The settings that lie beside a cephalogram pack's weights, in its card.
+
+Lengths are in template units: the mean shape of the training films, scaled so that Ba to PNS
+is 40. A unit is thus about a millimetre, and a film needs no scale.
+"""
+
+from pydantic import BaseModel
+
+from pharynx.analyses.cephalogram.film import Floats, similarity
+from pharynx.analyses.cephalogram.landmarks import LabelOrigin, LandmarkName
+
+BA_TO_PNS_UNITS = 40.0
+
+
+class Nudge(BaseModel):
+    """A small change of view. Averaging over several steadies a point and exposes a guess."""
+
+    scale: float = 1
+    degrees: float = 0
+    x: float = 0
+    y: float = 0
+
+
+class Stage(BaseModel):
+    """A network that looks at one window of the template."""
+
+    file: str
+    landmarks: list[LandmarkName]
+    centre: tuple[float, float]
+    units_per_px: float
+    size: tuple[int, int]
+    nudges: list[Nudge]
+
+    def to_template(self, nudge: Nudge) -> Floats:
+        """From the pixels of this stage's view to the template."""
+        x, y = self.centre
+        placed = similarity(
+            self.units_per_px * nudge.scale, nudge.degrees, x + nudge.x, y + nudge.y
+        )
+        return placed @ similarity(x=-self.size[0] / 2, y=-self.size[1] / 2)
+
+
+class Calibration(BaseModel):
+    """Fitted on reserved patients. The defaults leave the networks' spreads as they are."""
+
+    radius_per_spread: dict[LandmarkName, float] = {}
+    interval_factor: float = 1
+    max_typical_spread: float = 1e9
+    max_spread: dict[LandmarkName, float] = {}
+
+
+class Recipe(BaseModel):
+    template: dict[LandmarkName, tuple[float, float]]
+    training_labels: dict[LandmarkName, LabelOrigin]
+    locator_file: str
+    locator_side: int
+    stages: list[Stage]
+    calibration: Calibration = Calibration()

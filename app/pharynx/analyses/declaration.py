@@ -1,0 +1,108 @@
+"""What every analysis declares. Routes, schemas, the CLI and reviews are built from it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Generic, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+
+from pharynx.errors import PharynxError
+from pharynx.media.limits import Limits
+from pharynx.packs.pack import Pack
+
+Sex = Literal["female", "male", "other", "unknown"]
+Line = Annotated[
+    str,
+    StringConstraints(
+        strip_whitespace=True, min_length=1, max_length=128, pattern=r"^[^\x00-\x1f\x7f]*$"
+    ),
+]
+
+
+class Input(BaseModel):
+    """Anything that a caller writes. A misspelt field is refused rather than lost."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class Form(Input):
+    """The fields that come with the files of any analysis."""
+
+    patient_id: Line | None = None
+    accession: Line | None = None
+    age: float | None = Field(default=None, ge=0, le=130, description="In years.")
+    sex: Sex | None = None
+    device: Line | None = None
+    fps: float | None = Field(default=None, gt=0, description="For a video with no timing.")
+
+
+class Reason(BaseModel):
+    code: str
+    message: str
+
+
+FormT = TypeVar("FormT", bound=Form)
+MarksT = TypeVar("MarksT", bound=BaseModel)
+CorrectionsT = TypeVar("CorrectionsT", bound=Input)
+ResultT = TypeVar("ResultT", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Assessment(Generic[ResultT]):
+    status: Literal["done", "not_assessable"]
+    result: ResultT
+    reasons: list[Reason]
+    needs_review: bool = False
+    unavailable: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Medium:
+    """A kind of upload. `inspector` is imported only in the process that reads headers."""
+
+    inspector: str
+    megabytes_limit: str
+
+    def megabytes(self, limits: Limits) -> float:
+        return float(getattr(limits, self.megabytes_limit))
+
+
+PICTURE = Medium("pharynx.media.reading:inspect_picture", "picture_megabytes")
+
+
+class Analysis(ABC, Generic[FormT, MarksT, CorrectionsT, ResultT]):
+    kind: str
+    summary: str
+    medium: Medium
+    max_files: int
+    packs: tuple[str, ...]
+    form: type[FormT]
+    marks: type[MarksT]
+    corrections: type[CorrectionsT]
+    outcomes: type[Input]
+    result: type[ResultT]
+
+    def check_file_count(self, count: int) -> None:
+        if count > self.max_files:
+            message = f"{count} files are over the limit of {self.max_files} for one analysis."
+            raise PharynxError("too_many_files", message)
+
+    @abstractmethod
+    def warm_up(self) -> None:
+        """Loads the libraries that `propose` needs, which the HTTP process does without."""
+
+    @abstractmethod
+    def propose(
+        self, files: Sequence[Path], form: FormT, packs: Mapping[str, Pack], limits: Limits
+    ) -> MarksT:
+        """Decodes the files and has the models place marks."""
+
+    @abstractmethod
+    def correct(self, marks: MarksT, corrections: CorrectionsT) -> MarksT:
+        """The marks after a clinician's changes."""
+
+    @abstractmethod
+    def measure(self, marks: MarksT, form: FormT) -> Assessment[ResultT]:
+        """The one formula, for proposed and for corrected marks."""

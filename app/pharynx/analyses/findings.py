@@ -1,0 +1,35 @@
+"""An analysis's marks and what follows from them, in the form that is stored."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, JsonValue
+
+from pharynx.analyses.declaration import Form, Reason
+from pharynx.analyses.registry import AnyAnalysis
+
+Status = Literal["queued", "running", "done", "not_assessable", "failed"]
+
+
+class Findings(BaseModel):
+    status: Status
+    reasons: list[Reason] = []
+    marks: dict[str, JsonValue] | None = None
+    result: dict[str, JsonValue] | None = None
+    unavailable: dict[str, str] = {}
+    needs_review: bool = False
+
+    @classmethod
+    def measured(cls, analysis: AnyAnalysis, marks: BaseModel, form: Form) -> Self:
+        assessment = analysis.measure(marks, form)
+        return cls(
+            status=assessment.status,
+            reasons=assessment.reasons,
+            marks=marks.model_dump(mode="json"),
+            result=assessment.result.model_dump(mode="json"),
+            unavailable=assessment.unavailable,
+            needs_review=assessment.needs_review,
+        )
+
+    @classmethod
+    def failed(cls, code: str, message: str) -> Self:
+        return cls(status="failed", reasons=[Reason(code=code, message=message)])

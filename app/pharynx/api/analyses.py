@@ -1,0 +1,58 @@
+"""Reading, reviewing and erasing records."""
+
+from http import HTTPStatus
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from fastapi.responses import FileResponse
+
+from pharynx.api.problems import documented
+from pharynx.api.schemas import AnyRecord, Authenticated, Page, ReviewRequest
+from pharynx.desk import access, reviews
+from pharynx.store.store import Store
+
+BYTES = "application/octet-stream"
+
+
+def router(store: Store) -> APIRouter:
+    routes = APIRouter(prefix="/v1/analyses", tags=["analyses"], responses=documented(401, 422))
+
+    @routes.get("")
+    def list_analyses(caller: Authenticated, listing: Annotated[access.Listing, Query()]) -> Page:
+        """Newest first. A `submit` key sees only what it sent."""
+        items, cursor = access.page(store, caller, listing)
+        return Page(items=items, next_cursor=cursor)
+
+    @routes.post("/search", responses=documented(400, 413))
+    def search_analyses(caller: Authenticated, search: access.Search) -> Page:
+        """One patient's records. It is a POST to keep the patient's id out of URLs."""
+        return list_analyses(caller, search)
+
+    @routes.get("/{id}", responses=documented(404))
+    def get_analysis(caller: Authenticated, id: str) -> AnyRecord:
+        return access.record(store, caller, id)
+
+    @routes.get(
+        "/{id}/files/{index}",
+        response_class=FileResponse,
+        responses={200: {"content": {BYTES: {}}}, **documented(404)},
+    )
+    def get_file(caller: Authenticated, id: str, index: int) -> FileResponse:
+        """An upload, byte for byte. `index` counts from 0."""
+        return FileResponse(access.upload(store, caller, id, index), media_type=BYTES)
+
+    @routes.delete("/{id}", status_code=HTTPStatus.NO_CONTENT, responses=documented(403, 404))
+    def erase_analysis(caller: Authenticated, id: str) -> None:
+        """Erases the record with its files and reviews. Needs an `admin` key."""
+        access.erase(store, caller, id)
+
+    @routes.post(
+        "/{id}/reviews",
+        status_code=HTTPStatus.CREATED,
+        responses=documented(400, 403, 404, 409, 413),
+    )
+    def review_analysis(caller: Authenticated, id: str, request: ReviewRequest) -> AnyRecord:
+        """Measures again from the corrected marks. Needs a `review` key."""
+        return reviews.review(store, caller, id, request)
+
+    return routes

@@ -1,0 +1,77 @@
+"""Every error as an RFC 9457 problem document."""
+
+import json
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
+
+from pharynx.errors import PharynxError, describe_invalid
+
+MEDIA_TYPE = "application/problem+json"
+
+_HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    429: {"Retry-After": "1"},
+    503: {"Retry-After": "5"},
+}
+_FRAMEWORK_ERRORS = {
+    400: (
+        "malformed_request",
+        "The body cannot be parsed. Send files as multipart/form-data, each with a file name.",
+    ),
+    404: ("not_found", "There is no such route. /openapi.json lists them."),
+    405: ("method_not_allowed", "The route does not take this method."),
+}
+
+
+class Problem(BaseModel):
+    type: str = "about:blank"
+    title: str
+    status: int
+    code: str = Field(description="Stable; programs should branch on it.")
+    detail: str
+
+
+class InterruptedBody(HTTPException):
+    """Carries an error out of FastAPI's body parser, which turns any other type into a 400."""
+
+    def __init__(self, error: PharynxError) -> None:
+        super().__init__(error.status)
+        self.error = error
+
+
+def problem(error: PharynxError, headers: Mapping[str, str] | None = None) -> Response:
+    status = error.status
+    body = Problem(title=status.phrase, status=status, code=error.code, detail=error.message)
+    return Response(json.dumps(dict(body)), status, headers or _HEADERS.get(status), MEDIA_TYPE)
+
+
+def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    content = {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}
+    return {
+        status: {"description": HTTPStatus(status).phrase, "content": content}
+        for status in statuses
+    }
+
+
+def install(app: FastAPI) -> None:
+    @app.exception_handler(PharynxError)
+    async def ours(_: Request, error: PharynxError) -> Response:
+        return problem(error)
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(_: Request, error: RequestValidationError) -> Response:
+        return problem(PharynxError("invalid_request", describe_invalid(error.errors())))
+
+    @app.exception_handler(HTTPException)
+    async def framework(_: Request, error: HTTPException) -> Response:
+        if isinstance(error, InterruptedBody):
+            return problem(error.error)
+        status = HTTPStatus(error.status_code)
+        code, message = _FRAMEWORK_ERRORS.get(status, (status.name.lower(), status.description))
+        return problem(PharynxError(code, message, status), error.headers)

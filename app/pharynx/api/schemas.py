@@ -1,0 +1,54 @@
+"""The bodies that span every kind of analysis."""
+
+import operator
+from collections.abc import Iterable
+from functools import reduce
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from fastapi import Depends, Request
+from fastapi.security import HTTPBearer
+from pydantic import BaseModel, Field, create_model
+
+from pharynx import records
+from pharynx.analyses.analyser import LoadedModel
+from pharynx.analyses.registry import ANALYSES
+from pharynx.store.keys import Caller
+
+
+def _union(types: Iterable[type]) -> Any:
+    return reduce(operator.or_, types)
+
+
+if TYPE_CHECKING:
+    AnyRecord = records.Record
+    ReviewRequest = records.ReviewRequest
+else:
+    AnyRecord = _union(records.RECORD_TYPES.values())
+    ReviewRequest = create_model(
+        "ReviewRequest",
+        __base__=records.ReviewRequest,
+        marks=(_union(analysis.corrections for analysis in ANALYSES.values()) | None, None),
+        outcomes=(_union(analysis.outcomes for analysis in ANALYSES.values()) | None, None),
+    )
+
+
+class Page(BaseModel):
+    items: list[AnyRecord]
+    next_cursor: str | None = Field(description="Null on the last page.")
+
+
+class Models(BaseModel):
+    items: list[LoadedModel]
+
+
+class Health(BaseModel):
+    status: Literal["ok"]
+
+
+async def _caller(request: Request, _: Annotated[object, Depends(HTTPBearer())]) -> Caller:
+    """KeyGate has checked the key. HTTPBearer is here for the OpenAPI schema."""
+    caller: Caller = request.state.caller
+    return caller
+
+
+Authenticated = Annotated[Caller, Depends(_caller)]

@@ -1,0 +1,85 @@
+"""POST /v1/analyses/KIND, built from each analysis's declaration."""
+
+import re
+from http import HTTPStatus
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Form, Header, Request, Response, UploadFile
+from pydantic import create_model
+from starlette.concurrency import run_in_threadpool
+
+from pharynx.analyses.registry import ANALYSES, AnyAnalysis
+from pharynx.api.problems import documented
+from pharynx.api.schemas import Authenticated
+from pharynx.api.waiting import Waiting
+from pharynx.desk import access, intake
+from pharynx.desk.service import Service
+from pharynx.errors import PharynxError
+from pharynx.records import RECORD_TYPES, Record
+from pharynx.store.analyses import UNFINISHED
+
+
+def router(service: Service) -> APIRouter:
+    routes = APIRouter(prefix="/v1/analyses", tags=["analyses"])
+    waiting = Waiting(service.store.analyses)
+    service.worker.on_finish = waiting.notify
+    for analysis in ANALYSES.values():
+        _add_upload(routes, analysis, service, waiting)
+
+    @routes.post("/{kind}", include_in_schema=False)
+    async def unknown_kind() -> None:
+        message = f"The kinds of analysis are: {', '.join(ANALYSES)}."
+        raise PharynxError("unknown_kind", message, HTTPStatus.NOT_FOUND)
+
+    return routes
+
+
+def _add_upload(
+    routes: APIRouter, analysis: AnyAnalysis, service: Service, waiting: Waiting
+) -> None:
+    name, record_type = type(analysis).__name__, RECORD_TYPES[analysis.kind]
+    upload_type: Any = create_model(
+        f"{name}Upload", __base__=analysis.form, file=(list[UploadFile], ...)
+    )
+    unfinished = {"model": record_type, "description": "Stored and queued. Poll `Location`."}
+
+    @routes.post(
+        f"/{analysis.kind}",
+        name=f"submit_{analysis.kind.replace('-', '_')}",
+        summary=analysis.summary,
+        status_code=HTTPStatus.CREATED,
+        response_model=record_type,
+        responses={202: unfinished, **documented(400, 401, 404, 408, 413, 415, 422, 429, 507)},
+    )
+    async def submit(
+        request: Request,
+        response: Response,
+        caller: Authenticated,
+        upload: Annotated[upload_type, Form(media_type="multipart/form-data")],
+        prefer: Annotated[
+            list[str] | None, Header(description="`respond-async` skips the wait.")
+        ] = None,
+        idempotency_key: Annotated[str | None, Header(min_length=1, max_length=255)] = None,
+    ) -> Record:
+        fields = await request.form()
+        if repeated := [
+            name for name in analysis.form.model_fields if len(fields.getlist(name)) > 1
+        ]:
+            raise PharynxError("invalid_request", f"Send `{repeated[0]}` only once.")
+        given = dict(upload)
+        files = [part.file for part in given.pop("file")]
+        form = analysis.form(**given)
+        record_id = await run_in_threadpool(
+            intake.submit, service, caller, analysis, form, files, idempotency_key
+        )
+        await fields.close()
+        at_once = bool(re.search(r"\brespond-async\b", ",".join(prefer or []), re.IGNORECASE))
+        if at_once:
+            response.headers["Preference-Applied"] = "respond-async"
+        else:
+            await waiting.until_finished(record_id, service.settings.wait_seconds)
+        record = await run_in_threadpool(access.record, service.store, caller, record_id)
+        response.headers["Location"] = f"/v1/analyses/{record_id}"
+        if at_once or record.status in UNFINISHED:
+            response.status_code = HTTPStatus.ACCEPTED
+        return record

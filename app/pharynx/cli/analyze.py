@@ -1,0 +1,71 @@
+"""`pharynx analyze`: one analysis, with no server and no database."""
+
+import uuid
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from pharynx.settings import Settings
+
+
+def analyze(
+    kind: Annotated[str, typer.Argument(help="For example, cephalogram.")],
+    files: Annotated[list[Path], typer.Argument(exists=True, dir_okay=False)],
+    age: Annotated[float | None, typer.Option(help="In years.")] = None,
+    sex: Annotated[str | None, typer.Option(help="female, male, other or unknown.")] = None,
+    mm_per_px: Annotated[float | None, typer.Option(help="A film's pixel width, if known.")] = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print the record as the API would.")
+    ] = False,
+) -> None:
+    """Analyse files here and print the record. Nothing is stored."""
+    from pharynx.analyses.analyser import Analyser
+    from pharynx.analyses.registry import analysis_of
+    from pharynx.records import FileRef, build_record
+
+    analysis, started = analysis_of(kind), datetime.now(UTC)
+    analysis.check_file_count(len(files))
+    given = {"age": age, "sex": sex, "mm_per_px": mm_per_px}
+    form = analysis.form(**{name: value for name, value in given.items() if value is not None})
+    findings, models = Analyser(Settings(), [kind]).analyse(kind, files, form)
+    references = []
+    for path in files:
+        with path.open("rb") as file:
+            references.append(FileRef.of(file))
+    record = build_record(
+        kind,
+        form.model_dump(),
+        findings,
+        id=str(uuid.uuid4()),
+        created_at=started,
+        finished_at=datetime.now(UTC),
+        files=references,
+        models=models,
+    )
+    if as_json:
+        print(record.model_dump_json(indent=2))
+    else:
+        shown = "kind", "status", "review_status", "reasons", "result", "unavailable", "models"
+        _print_fields(record.model_dump(mode="json", include=set(shown)))
+
+
+def _print_fields(fields: Mapping[str, Any], indent: str = "") -> None:
+    for name, value in fields.items():
+        if value in ([], {}):
+            continue
+        if isinstance(value, dict) and any(isinstance(inner, dict) for inner in value.values()):
+            print(f"{indent}{name}")
+            _print_fields(value, indent + "  ")
+        else:
+            print(f"{indent + name:24} {_inline(value)}")
+
+
+def _inline(value: Any) -> str:
+    if isinstance(value, dict):
+        return "  ".join(f"{name}={_inline(inner)}" for name, inner in value.items())
+    if isinstance(value, list):
+        return ", ".join(map(_inline, value))
+    return "-" if value is None else str(value)

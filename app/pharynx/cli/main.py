@@ -1,0 +1,31 @@
+"""The `pharynx` command."""
+
+import sys
+
+import typer
+from pydantic import ValidationError
+from pydantic_settings import SettingsError
+
+from pharynx import logs
+from pharynx.cli import analyze, keys, serve, train
+from pharynx.errors import PharynxError, describe_invalid
+
+app = typer.Typer(
+    help="Analyses of the throat. Not a certified medical device.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in serve.serve, serve.worker, analyze.analyze, train.train:
+    app.command()(command)
+app.add_typer(keys.app, name="keys")
+
+
+def main() -> None:
+    logs.configure()
+    try:
+        app()
+    except (PharynxError, SettingsError) as error:
+        sys.exit(f"pharynx: {error}")
+    except ValidationError as error:
+        sys.exit(f"pharynx: invalid {error.title}: {describe_invalid(error.errors())}")

@@ -1,0 +1,87 @@
+"""`pharynx serve` and `pharynx worker`."""
+
+import os
+import shlex
+import signal
+import socket
+import sys
+import tempfile
+import threading
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pharynx.errors import PharynxError
+from pharynx.settings import Settings
+
+
+def private_settings() -> Settings:
+    """The settings, with whatever this process writes readable by its own user only."""
+    os.umask(0o077)
+    return Settings()
+
+
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
+) -> None:
+    """Serve the HTTP API, with a worker in the same process."""
+    import uvicorn
+
+    from pharynx.api.app import create_app
+    from pharynx.desk.service import running
+
+    settings = private_settings()
+    # uvicorn raises the signal again once it has drained, and the worker must drain too.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    with _listen(host, port) as listener, running(settings) as service:
+        # Uploads are spooled on the disk that is budgeted, and encrypted if the site's data is.
+        tempfile.tempdir = str(settings.data_dir)
+        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        print(f"Pharynx is at {url} and keeps its data in {settings.data_dir}", flush=True)
+        if not service.store.keys.active():
+            print(_how_to_get_in(settings, url), flush=True)
+        config = uvicorn.Config(
+            create_app(service), log_config=None, access_log=False, lifespan="off", ws="none"
+        )
+        uvicorn.Server(config).run([listener])
+
+
+def worker() -> None:
+    """Run analyses for a server that uses the same data folder."""
+    from pharynx.jobs.worker import Worker
+    from pharynx.store.store import Store
+
+    settings, stopping = private_settings(), threading.Event()
+    for ending in signal.SIGINT, signal.SIGTERM:
+        signal.signal(ending, lambda *_: stopping.set())
+    running = Worker(settings, Store(settings))
+    running.start()
+    print(f"Pharynx is working on the data in {settings.data_dir}", flush=True)
+    stopping.wait()
+    running.stop()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise PharynxError("bad_address", f"Cannot listen there: {error.strerror}.") from error
+    # asyncio sets this only on sockets of its own; without it, a response waits 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _how_to_get_in(settings: Settings, url: str) -> str:
+    """The commands, not a key: what a server prints ends up in logs."""
+    folder, program = (
+        shlex.quote(str(Path(p).absolute())) for p in (settings.data_dir, sys.argv[0])
+    )
+    pharynx = f"PHARYNX_DATA_DIR={folder} {program}"
+    return (
+        "\nEvery request needs a key, and there is none yet. In another terminal:\n\n"
+        f"  KEY=$({pharynx} keys create first --role admin)\n"
+        f'  curl -H "Authorization: Bearer $KEY" -F file=@film.jpg {url}/v1/analyses/cephalogram\n'
+    )

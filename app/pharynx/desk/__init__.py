@@ -1,0 +1,1 @@
+"""Submitting, reading and reviewing: the layer that every door shares."""

@@ -1,0 +1,81 @@
+"""Who may see and erase which records."""
+
+from collections.abc import Sequence
+from http import HTTPStatus
+from pathlib import Path
+
+from pydantic import Field
+
+from pharynx.analyses.declaration import Input, Line
+from pharynx.analyses.findings import Status
+from pharynx.analyses.registry import analysis_of
+from pharynx.errors import PharynxError
+from pharynx.records import Record, ReviewStatus
+from pharynx.roles import Role
+from pharynx.store.analyses import as_record
+from pharynx.store.keys import Caller
+from pharynx.store.store import Store
+from pharynx.store.tables import AnalysisRow
+
+
+class Listing(Input):
+    kind: str | None = None
+    status: Status | None = None
+    review_status: ReviewStatus | None = None
+    limit: int = Field(default=50, ge=1, le=200)
+    cursor: str | None = Field(
+        default=None, pattern=r"^[0-9]{1,18}$", description="A page's `next_cursor`."
+    )
+
+
+class Search(Listing):
+    patient_id: Line
+
+
+def require(caller: Caller, role: Role) -> None:
+    if not caller.role.includes(role):
+        raise PharynxError(
+            "forbidden", f"This needs a key with the role `{role}`.", HTTPStatus.FORBIDDEN
+        )
+
+
+def _visible_to(caller: Caller) -> dict[str, str]:
+    return {} if caller.role.includes(Role.REVIEW) else {"key_id": caller.key_id}
+
+
+def row_for(store: Store, caller: Caller, record_id: str) -> AnalysisRow:
+    row = store.analyses.find(id=record_id, **_visible_to(caller))
+    if row is None:
+        raise PharynxError("not_found", "No record has this id.", HTTPStatus.NOT_FOUND)
+    return row
+
+
+def record(store: Store, caller: Caller, record_id: str) -> Record:
+    return as_record(row_for(store, caller, record_id))
+
+
+def upload(store: Store, caller: Caller, record_id: str, index: int) -> Path:
+    row = row_for(store, caller, record_id)
+    if not 0 <= index < len(row.files):
+        raise PharynxError(
+            "not_found", "The record has no file at this index.", HTTPStatus.NOT_FOUND
+        )
+    return store.blobs.paths(row.id, len(row.files))[index]
+
+
+def page(store: Store, caller: Caller, listing: Listing) -> tuple[Sequence[Record], str | None]:
+    """Records, newest first, and the cursor for those after them."""
+    if listing.kind is not None:
+        analysis_of(listing.kind)
+    equal = listing.model_dump(exclude={"limit", "cursor"}, exclude_none=True) | _visible_to(caller)
+    before = int(listing.cursor) if listing.cursor else None
+    rows = store.analyses.newest(equal, before, listing.limit + 1)
+    cursor = str(rows[-2].position) if len(rows) > listing.limit else None
+    return [as_record(row) for row in rows[: listing.limit]], cursor
+
+
+def erase(store: Store, caller: Caller, record_id: str) -> None:
+    require(caller, Role.ADMIN)
+    row = row_for(store, caller, record_id)
+    with store.blobs.following_row(row.id):
+        store.analyses.erase(row.id)

@@ -1,0 +1,60 @@
+"""Accepts an upload: checked, stored and queued, or refused with nothing left behind."""
+
+import hashlib
+import uuid
+from collections.abc import Sequence
+from typing import BinaryIO
+
+from pharynx.analyses.declaration import Form
+from pharynx.analyses.registry import AnyAnalysis
+from pharynx.desk.service import Service
+from pharynx.errors import PharynxError
+from pharynx.records import FileRef
+from pharynx.store.keys import Caller
+from pharynx.store.tables import AnalysisRow
+
+
+def submit(
+    service: Service,
+    caller: Caller,
+    analysis: AnyAnalysis,
+    form: Form,
+    files: Sequence[BinaryIO],
+    idempotency_key: str | None,
+) -> str:
+    """The id of the new record, or of the one that an earlier try made."""
+    analysis.check_file_count(len(files))
+    store = service.store
+    row = AnalysisRow(
+        id=str(uuid.uuid4()),
+        kind=analysis.kind,
+        key_id=caller.key_id,
+        # Hashed, because callers build such keys from accession numbers.
+        idempotency_key=idempotency_key and hashlib.sha256(idempotency_key.encode()).hexdigest(),
+        patient_id=form.patient_id,
+        form=form.model_dump(mode="json"),
+        files=[FileRef.of(file).model_dump() for file in files],
+    )
+    if earlier := _earlier_try(service, row):
+        return earlier
+    with store.blobs.following_row(row.id):
+        for path in store.blobs.write(row.id, files):
+            service.inspector.check(analysis.medium.inspector, path)
+        store.analyses.add(row, service.worker.queue.enqueue)
+        service.worker.queue.wake()
+    # Of two tries at once, one row was added; both answer with it.
+    return _earlier_try(service, row) or row.id
+
+
+def _earlier_try(service: Service, row: AnalysisRow) -> str | None:
+    if row.idempotency_key is None:
+        return None
+    earlier = service.store.analyses.find(key_id=row.key_id, idempotency_key=row.idempotency_key)
+    if earlier is None:
+        return None
+    if (earlier.kind, earlier.form, earlier.files) != (row.kind, row.form, row.files):
+        raise PharynxError(
+            "idempotency_mismatch",
+            "This Idempotency-Key was used for other files or fields. Use a new key.",
+        )
+    return earlier.id

@@ -1,0 +1,89 @@
+"""A clinician's review: corrected marks, outcomes, a note and a signature."""
+
+from http import HTTPStatus
+from typing import Any
+
+from pharynx.analyses.declaration import Input
+from pharynx.analyses.findings import Findings
+from pharynx.analyses.registry import ANALYSES
+from pharynx.desk import access
+from pharynx.errors import PharynxError
+from pharynx.records import Record, ReviewRequest, ReviewStatus
+from pharynx.roles import Role
+from pharynx.store.analyses import current_findings
+from pharynx.store.keys import Caller
+from pharynx.store.store import Store
+from pharynx.store.tables import AnalysisRow, ReviewRow
+
+
+def review(store: Store, caller: Caller, record_id: str, request: ReviewRequest) -> Record:
+    access.require(caller, Role.REVIEW)
+    row = access.row_for(store, caller, record_id)
+    analysis, findings = ANALYSES[row.kind], current_findings(row)
+    if findings.marks is None:
+        raise _conflict("not_reviewable", f"A record that is {row.status} cannot be reviewed.")
+    if request.revision != len(row.reviews):
+        raise _stale()
+    corrections = _given(analysis.corrections, request.marks)
+    outcomes = _given(analysis.outcomes, request.outcomes)
+    if not (corrections or outcomes or request.note or request.signature):
+        raise PharynxError("empty_review", "A review needs marks, outcomes, a note or a signature.")
+    if corrections:
+        marks = analysis.correct(
+            analysis.marks.model_validate(findings.marks), analysis.corrections(**corrections)
+        )
+        findings = Findings.measured(analysis, marks, analysis.form.model_validate(row.form))
+    review_status = _status_after(row, findings, bool(corrections), bool(request.signature))
+    added = ReviewRow(
+        analysis_id=row.id,
+        revision=request.revision + 1,
+        key_id=caller.key_id,
+        reviewer=caller.name,
+        marks=corrections,
+        outcomes=outcomes,
+        note=request.note,
+        signature=request.signature,
+        findings=findings.model_dump(mode="json"),
+    )
+    if not store.analyses.add_review(added, review_status):
+        raise _stale()
+    return access.record(store, caller, record_id)
+
+
+def _given(schema: type[Input], part: Input | None) -> dict[str, Any] | None:
+    """The fields that the reviewer set, which must be those of this record's kind."""
+    fields = part.model_dump(mode="json", exclude_unset=True) if part else {}
+    if unknown := fields.keys() - schema.model_fields.keys():
+        raise PharynxError(
+            "invalid_request", f"This kind of record has no {', '.join(sorted(unknown))}."
+        )
+    return fields or None
+
+
+def _status_after(
+    row: AnalysisRow, findings: Findings, corrected: bool, signed: bool
+) -> ReviewStatus:
+    was_signed = row.review_status != "preliminary"
+    if signed and findings.needs_review:
+        raise PharynxError(
+            "marks_not_confirmed",
+            "Confirm or correct the marks behind the finding before you sign.",
+        )
+    if signed:
+        return "amended" if was_signed else "final"
+    if was_signed and corrected:
+        raise _conflict(
+            "signature_required", "The record is signed, so new marks need a signature."
+        )
+    return "amended" if row.review_status == "amended" else "final" if was_signed else "preliminary"
+
+
+def _conflict(code: str, message: str) -> PharynxError:
+    return PharynxError(code, message, HTTPStatus.CONFLICT)
+
+
+def _stale() -> PharynxError:
+    return _conflict(
+        "stale_revision",
+        "The record has changed. Read it again and send its `revision` with the review.",
+    )

@@ -1,0 +1,1 @@
+"""Durable jobs, run in child processes."""

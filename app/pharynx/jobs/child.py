@@ -1,0 +1,47 @@
+"""The inside of a child process: builds one object, then calls its methods on request."""
+
+import math
+import pkgutil
+import resource
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import Any
+
+from pharynx.errors import PharynxError
+from pharynx.logs import without_message
+
+
+def _outcome(action: Callable[..., Any], *arguments: Any) -> tuple[str, Any]:
+    try:
+        return "value", action(*arguments)
+    except PharynxError as error:
+        return "refusal", error
+    except MemoryError:
+        return "crash", "out of memory"
+    except Exception as error:
+        return "crash", without_message(error)
+
+
+def main(parent: Connection) -> None:
+    # Ctrl-C reaches the whole process group, but the parent wants running jobs finished.
+    for ending in signal.SIGINT, signal.SIGTERM:
+        signal.signal(ending, signal.SIG_IGN)
+    factory, arguments, seconds, megabytes = parent.recv()
+    with suppress(ValueError):  # a tighter limit is already in force
+        resource.setrlimit(resource.RLIMIT_DATA, (megabytes * 10**6,) * 2)
+    kind, handler = _outcome(lambda: pkgutil.resolve_name(factory)(*arguments))
+    parent.send((kind, None if kind == "value" else handler))
+    while kind == "value":
+        method, arguments = parent.recv()
+        # The parent enforces the time limit. This ends a stuck child that has lost its parent.
+        signal.alarm(math.ceil(seconds) + 5)
+        parent.send(_outcome(getattr(handler, method), *arguments))
+        signal.alarm(0)
+
+
+if __name__ == "__main__":
+    with suppress(EOFError, ConnectionError):
+        main(Connection(int(sys.argv[1])))

@@ -1,0 +1,133 @@
+"""Warm child processes, so that a file which crashes or hangs a decoder takes nothing with it."""
+
+import os
+import subprocess
+import sys
+import threading
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from multiprocessing import Pipe
+from typing import Any
+
+START_SECONDS = 120
+
+# onnxruntime does the heavy work; other libraries' thread pools would only cost memory.
+_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1", "MALLOC_ARENA_MAX": "2"}
+
+
+class CrashError(Exception):
+    """The child died or raised. The message is safe to log."""
+
+
+class HangError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Spec:
+    factory: str  # "module:name"; only the child imports it
+    arguments: tuple[Any, ...]
+    seconds: float
+    megabytes: int
+
+
+class Child:
+    def __init__(self, spec: Spec) -> None:
+        self._seconds, self._started = spec.seconds, False
+        self._pipe, theirs = Pipe()
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "pharynx.jobs.child", str(theirs.fileno())],
+                pass_fds=[theirs.fileno()],
+                env=os.environ | _ENVIRONMENT,
+                stdin=subprocess.DEVNULL,
+                # Native decoders print what they read.
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+            )
+        self._pipe.send((spec.factory, spec.arguments, spec.seconds, spec.megabytes))
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def call(self, method: str, *arguments: Any) -> Any:
+        """Runs a method in the child. A PharynxError raised there is raised here."""
+        try:
+            self.wait_until_started()
+            self._pipe.send((method, arguments))
+            return self._answer(self._seconds)
+        except OSError as error:
+            raise self._died() from error
+
+    def wait_until_started(self) -> None:
+        if not self._started:
+            try:
+                self._answer(START_SECONDS)
+            except Exception:
+                self.stop()
+                raise
+            self._started = True
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        self._pipe.close()
+
+    def _answer(self, seconds: float) -> Any:
+        if not self._pipe.poll(seconds):
+            self.stop()
+            raise HangError
+        try:
+            kind, content = self._pipe.recv()
+        except (EOFError, ConnectionError) as error:
+            raise self._died() from error
+        if kind == "crash":
+            self.stop()
+            raise CrashError(content)
+        if kind == "refusal":
+            raise content
+        return content
+
+    def _died(self) -> CrashError:
+        self.stop()
+        return CrashError(f"exit status {self._process.returncode}")
+
+
+class Pool:
+    def __init__(self, spec: Spec, size: int) -> None:
+        self._spec = spec
+        self._free = threading.Semaphore(size)
+        self._idle = deque(Child(spec) for _ in range(size))
+
+    def wait_until_started(self) -> None:
+        for child in self._idle:
+            child.wait_until_started()
+
+    @contextmanager
+    def child(self) -> Iterator[Child]:
+        """Waits for a free child and lends it. One that has died is replaced."""
+        with self._free:
+            child = self._idle.pop()
+            try:
+                child = child if child.alive else Child(self._spec)
+                yield child
+            finally:
+                if child.alive:
+                    self._idle.append(child)
+                else:
+                    self._replace(child)
+
+    def close(self) -> None:
+        """Stops the idle children. A busy one ends when this process does."""
+        for child in list(self._idle):
+            child.stop()
+
+    def _replace(self, dead: Child) -> None:
+        # Last in line, to give it time to start. If it cannot, the next borrower tries again.
+        try:
+            self._idle.appendleft(Child(self._spec))
+        except OSError:
+            self._idle.appendleft(dead)

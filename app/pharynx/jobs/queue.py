@@ -1,0 +1,92 @@
+"""The durable queue: the only module that knows DBOS. A job is a record's id and nothing else."""
+
+from collections.abc import Callable, Collection
+
+import sqlalchemy as sa
+from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer
+from sqlalchemy.orm import Session
+
+# Jobs that one release stored must be run by the next, so these three never change.
+_QUEUE, _WORKFLOW, _VERSION = "analyses", "analyse", "1"
+_APPLICATION = "pharynx"
+
+
+class Queue:
+    """At most one in a process, as DBOS is a singleton."""
+
+    def __init__(self, engine: sa.Engine, worker_id: str) -> None:
+        self._engine, self._worker_id = engine, worker_id
+        self._client = DBOSClient(
+            system_database_engine=engine,
+            serializer=DBOSPortableJSONSerializer(),
+            application_name=_APPLICATION,
+            lazy=True,
+        )
+
+    def start(self, run: Callable[[str], None], slots: int) -> None:
+        """Calls `run` at least once for each job. It is retried if it raises."""
+        DBOS(
+            config={
+                "name": _APPLICATION,
+                "system_database_url": str(self._engine.url),
+                "system_database_engine": self._engine,
+                "application_version": _VERSION,
+                "executor_id": self._worker_id,
+                "serializer": DBOSPortableJSONSerializer(),
+                "log_level": "WARNING",
+            }
+        )
+
+        @DBOS.step(name="run", retries_allowed=True, max_attempts=8)
+        def step(record_id: str) -> None:
+            run(record_id)
+
+        @DBOS.workflow(name=_WORKFLOW)
+        def workflow(record_id: str) -> None:
+            step(record_id)
+            self.wake()
+
+        DBOS.launch()
+        # A finished job frees its place only after it has woken the queue. The spare places keep
+        # the next jobs at hand, so that a backlog never waits for a poll.
+        DBOS.register_queue(
+            _QUEUE,
+            worker_concurrency=2 * slots + 1,
+            polling_interval_sec=0.5,
+            on_conflict="always_update",
+        )
+
+    def enqueue(self, session: Session, record_id: str) -> None:
+        """Commits with the session, so that a record and its job exist together or not at all."""
+        self._client.enqueue_in_transaction(
+            session,
+            {
+                "queue_name": _QUEUE,
+                "workflow_name": _WORKFLOW,
+                "workflow_id": record_id,
+                "app_version": _VERSION,
+            },
+            record_id,
+        )
+
+    def wake(self) -> None:
+        DBOS.wake_queue(_QUEUE)
+
+    def take_over(self, alive: Callable[[], Collection[str]]) -> int:
+        """Queues again what vanished workers were running, and says how many jobs that was."""
+        running = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
+        # Asked second, so that a worker which started in between is known.
+        gone = {job.executor_id for job in running if job.executor_id} - {*alive(), self._worker_id}
+        return len(DBOS.recover_workflows(list(gone))) if gone else 0
+
+    def clear_ended(self, given_up: Callable[[str], None]) -> None:
+        statuses = ["SUCCESS", "ERROR", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
+        ended = DBOS.list_workflows(status=statuses, limit=500, load_input=False, load_output=False)
+        for job in ended:
+            if job.status != "SUCCESS":
+                given_up(job.workflow_id)
+        if ended:
+            DBOS.delete_workflows([job.workflow_id for job in ended])
+
+    def stop(self, patience_s: int) -> None:
+        DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=patience_s)

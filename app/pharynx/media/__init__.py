@@ -1,0 +1,1 @@
+"""From a file to a Picture. No other package knows file formats."""

@@ -1,0 +1,82 @@
+"""Single-frame DICOM images."""
+
+from http import HTTPStatus
+from pathlib import Path
+
+import pydicom
+from pydicom import Dataset, uid
+from pydicom.pixels import pixel_array
+
+from pharynx.errors import PharynxError
+from pharynx.media import dicom_codecs
+from pharynx.media.dicom_display import displayed, numbers
+from pharynx.media.limits import Limits
+from pharynx.media.picture import Picture, Scale, ScaleSource
+
+dicom_codecs.register()
+
+
+def is_dicom(path: Path) -> bool:
+    with path.open("rb") as file:
+        head = file.read(132)
+    # Older archives omit the preamble and start with an element of group 2 or 8.
+    return head[128:] == b"DICM" or head[:2] in (b"\x02\x00", b"\x08\x00")
+
+
+def inspect(path: Path, limits: Limits) -> None:
+    dataset = _open(path, header_only=True)
+    if not dataset.get("Rows") or not dataset.get("Columns"):
+        raise PharynxError(
+            "no_image",
+            "This DICOM file holds no image. It may be a report or an index: send the image.",
+            HTTPStatus.UNSUPPORTED_MEDIA_TYPE,
+        )
+    is_video = dataset.file_meta.TransferSyntaxUID in uid.MPEGTransferSyntaxes
+    if is_video or int(dataset.get("NumberOfFrames") or 1) > 1:
+        raise PharynxError(
+            "not_a_still", "This DICOM file is a cine or a stack of frames. Send a single image."
+        )
+    limits.check_picture_size(dataset.Columns, dataset.Rows)
+
+
+def read(path: Path) -> Picture:
+    dataset = _open(path, header_only=False)
+    plugin = dicom_codecs.plugin_for(dataset.file_meta.TransferSyntaxUID)
+    stored = pixel_array(dataset, index=0, decoding_plugin=plugin)
+    aspect, scale = _geometry(dataset)
+    return Picture(displayed(stored, dataset), dataset.Columns, dataset.Rows, aspect, scale)
+
+
+def _open(path: Path, header_only: bool) -> Dataset:
+    dataset = pydicom.dcmread(path, stop_before_pixels=header_only, force=True)
+    if "TransferSyntaxUID" not in dataset.file_meta:
+        implicit = dataset.original_encoding[0]
+        syntax = uid.ImplicitVRLittleEndian if implicit else uid.ExplicitVRLittleEndian
+        dataset.file_meta.TransferSyntaxUID = syntax
+    return dataset
+
+
+def _pair(dataset: Dataset, keyword: str) -> tuple[float, float] | None:
+    """A vertical, then a horizontal size. Devices write zeros for "unknown"."""
+    values = numbers(dataset, keyword)
+    return (values[0], values[1]) if len(values) == 2 and min(values) > 0 else None
+
+
+def _geometry(dataset: Dataset) -> tuple[float, Scale | None]:
+    """The pixels' aspect, and their scale with what it is true of (PS3.3 10.7.1)."""
+    patient = _pair(dataset, "PixelSpacing")
+    detector = _pair(dataset, "ImagerPixelSpacing")
+    film = _pair(dataset, "NominalScannedPixelSpacing")
+    differs = (detector or film) and patient not in (detector, film)
+    calibrated = differs or dataset.get("PixelSpacingCalibrationType")
+    candidates: dict[ScaleSource, tuple[float, float] | None] = {
+        "calibrated": patient if calibrated else None,
+        "detector": detector,
+        "scanned_film": film,
+        "pixel_spacing": patient,
+    }
+    for source, spacing in candidates.items():
+        if spacing:
+            return spacing[0] / spacing[1], Scale(mm_per_px=spacing[1], source=source)
+    vertical, horizontal = _pair(dataset, "PixelAspectRatio") or (1, 1)
+    return vertical / horizontal, None

@@ -1,0 +1,25 @@
+"""How much Pharynx is willing to read."""
+
+from http import HTTPStatus
+
+from pydantic import BaseModel, PositiveFloat
+
+from pharynx.errors import PharynxError
+
+
+class Limits(BaseModel):
+    picture_megabytes: PositiveFloat = 200
+    picture_megapixels: PositiveFloat = 120
+
+    def check_picture_bytes(self, size: int) -> None:
+        if size > self.picture_megabytes * 1e6:
+            message = f"The file is over the limit of {self.picture_megabytes:g} MB for a picture."
+            raise PharynxError("too_large", message, HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
+
+    def check_picture_size(self, width: int, height: int) -> None:
+        if width * height > self.picture_megapixels * 1e6:
+            raise PharynxError(
+                "too_many_pixels",
+                f"The picture is {width} x {height} pixels, over the limit of "
+                f"{self.picture_megapixels:g} megapixels. Export it at a smaller size.",
+            )

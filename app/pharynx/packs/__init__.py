@@ -1,0 +1,1 @@
+"""Model packs: a folder of ONNX files and the card that describes them."""

@@ -1,0 +1,58 @@
+"""What a pack says of itself, and what a record says of the packs behind it."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field, JsonValue
+
+Evidence = Literal["clinical", "model-labelled", "simulated"]
+
+
+class Metric(BaseModel):
+    value: float | None = Field(description="Null where not estimable; `note` says why.")
+    interval: tuple[float, float] | None = Field(default=None, description="95% confidence.")
+    n: int
+    note: str | None = None
+
+    def __str__(self) -> str:
+        if self.value is None:
+            return self.note or "not estimable"
+        interval = f" ({self.interval[0]:.3f} to {self.interval[1]:.3f})" if self.interval else ""
+        return f"{self.value:.3f}{interval}, {self.note or f'n = {self.n}'}"
+
+
+class DataSource(BaseModel):
+    name: str
+    credit: str
+    terms: str
+
+
+class Network(BaseModel):
+    sha256: str
+    inputs: dict[str, list[int | str]]
+    outputs: dict[str, list[int | str]]
+
+
+class Card(BaseModel):
+    format: Literal[1] = 1
+    name: str
+    version: str
+    outcome: str
+    evidence: Evidence
+    intended_use: str
+    population: str
+    limitations: list[str]
+    training_data: list[DataSource]
+    metrics: dict[str, dict[str, Metric]] = Field(description="By held-out set, then by name.")
+    baseline: dict[str, Metric]
+    thresholds: dict[str, float]
+    preprocessing: dict[str, JsonValue]
+    files: dict[str, Network]
+    command: str
+
+
+class ModelRef(BaseModel):
+    name: str
+    version: str
+    sha256: str = Field(description="Of the pack's card, which holds the hash of each file.")
+    evidence: Evidence
+    provider: str = Field(description="The onnxruntime execution provider that ran it.")

@@ -1,0 +1,50 @@
+"""A pack's ONNX files, checked against their hashes and ready to run."""
+
+import hashlib
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pharynx.errors import PharynxError
+from pharynx.packs.card import Network
+
+
+class Networks:
+    def __init__(self, folder: Path, files: Mapping[str, Network], threads: int) -> None:
+        # Imported here to keep it out of the processes that only read cards.
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        # Each session has threads of its own, which must not spin while another one runs.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        self._files = files
+        self._sessions = {
+            name: onnxruntime.InferenceSession(
+                _verified(folder / name, network.sha256), options, ["CPUExecutionProvider"]
+            )
+            for name, network in files.items()
+        }
+
+    @property
+    def provider(self) -> str:
+        return str(next(iter(self._sessions.values())).get_providers()[0])
+
+    def run(self, file: str, batch: NDArray[np.float32]) -> list[NDArray[np.float32]]:
+        (input_name,) = self._files[file].inputs
+        return list(self._sessions[file].run(None, {input_name: batch}))
+
+    def warm_up(self) -> None:
+        """Pays the cost of each network's first run before a patient's file arrives."""
+        for file, network in self._files.items():
+            (shape,) = network.inputs.values()
+            self.run(file, np.zeros([n if isinstance(n, int) else 1 for n in shape], np.float32))
+
+
+def _verified(path: Path, sha256: str) -> bytes:
+    content = path.read_bytes() if path.is_file() else b""
+    if hashlib.sha256(content).hexdigest() != sha256:
+        raise PharynxError("bad_pack", f"{path} is missing or does not match its card.")
+    return content

@@ -1,0 +1,106 @@
+"""The record and its reviews, as callers see them, with one typed schema for each kind."""
+
+import hashlib
+from datetime import datetime
+from typing import Any, BinaryIO, Literal, Self
+
+from pydantic import BaseModel, Field, create_model
+
+from pharynx.analyses.declaration import Input, Line, Reason, Sex
+from pharynx.analyses.findings import Findings, Status
+from pharynx.analyses.registry import ANALYSES, AnyAnalysis
+from pharynx.packs.card import ModelRef
+
+ReviewStatus = Literal["preliminary", "final", "amended"]
+
+
+class FileRef(BaseModel):
+    """An upload. Its name is never kept, since names often hold a patient's."""
+
+    sha256: str
+    size: int
+
+    @classmethod
+    def of(cls, file: BinaryIO) -> Self:
+        file.seek(0)
+        sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
+        return cls(sha256=sha256, size=file.seek(0, 2))
+
+
+class ReviewRequest(Input):
+    revision: int = Field(
+        default=0, ge=0, description="The revision that the reviewer saw. A stale one is refused."
+    )
+    marks: Any = None
+    outcomes: Any = None
+    note: str | None = Field(default=None, min_length=1, max_length=10_000)
+    signature: Line | None = Field(
+        default=None, description="The signer's name. It signs the record."
+    )
+
+
+class Review(BaseModel):
+    revision: int
+    created_at: datetime
+    reviewer: str = Field(description="The name of the key that sent it.")
+    marks: dict[str, Any] | None
+    outcomes: dict[str, Any] | None
+    note: str | None
+    signature: str | None
+    result: Any = Field(description="The result as this review left it.")
+
+
+class MachineVersion(BaseModel):
+    status: Status
+    reasons: list[Reason]
+    result: Any
+
+
+class Record(BaseModel):
+    id: str
+    kind: str
+    status: Status
+    review_status: ReviewStatus = "preliminary"
+    revision: int = Field(default=0, description="The number of reviews so far.")
+    created_at: datetime
+    finished_at: datetime | None
+    patient_id: str | None
+    accession: str | None
+    age: float | None
+    sex: Sex | None
+    device: str | None
+    files: list[FileRef]
+    reasons: list[Reason]
+    result: Any
+    unavailable: dict[str, str]
+    models: list[ModelRef]
+    outcomes: Any = {}
+    machine: Any = None
+    reviews: list[Any] = []
+
+    model_config = {"json_schema_serialization_defaults_required": True}
+
+
+def _typed(analysis: AnyAnalysis) -> type[Record]:
+    name = type(analysis).__name__
+    kind: Any = (Literal[analysis.kind], ...)
+    result: Any = (analysis.result | None, ...)
+    machine = create_model(f"{name}MachineVersion", __base__=MachineVersion, result=result)
+    review: Any = create_model(f"{name}Review", __base__=Review, result=result)
+    untouched = Field(default=None, description="What the models gave, once there is a review.")
+    return create_model(
+        f"{name}Record",
+        __base__=Record,
+        kind=kind,
+        result=result,
+        outcomes=(analysis.outcomes, Field(default_factory=analysis.outcomes)),
+        machine=(machine | None, untouched),
+        reviews=(list[review], []),
+    )
+
+
+RECORD_TYPES = {kind: _typed(analysis) for kind, analysis in ANALYSES.items()}
+
+
+def build_record(kind: str, form: dict[str, Any], findings: Findings, **fields: Any) -> Record:
+    return RECORD_TYPES[kind].model_validate({**form, **dict(findings), **fields, "kind": kind})

@@ -1,0 +1,1 @@
+"""Where records, keys and uploads are kept."""

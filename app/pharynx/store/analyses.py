@@ -1,0 +1,112 @@
+"""Reads and writes analyses and their reviews."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from pharynx.analyses.findings import Findings
+from pharynx.packs.card import ModelRef
+from pharynx.records import Record, ReviewStatus, build_record
+from pharynx.store.database import forget_deleted
+from pharynx.store.tables import AnalysisRow, ReviewRow, now
+
+UNFINISHED = ("queued", "running")
+
+
+def current_findings(row: AnalysisRow) -> Findings:
+    stored = row.reviews[-1].findings if row.reviews else row.findings
+    return Findings.model_validate(stored or {"status": row.status})
+
+
+def as_record(row: AnalysisRow) -> Record:
+    return build_record(
+        row.kind,
+        row.form,
+        current_findings(row),
+        id=row.id,
+        review_status=row.review_status,
+        revision=len(row.reviews),
+        created_at=row.created_at,
+        finished_at=row.finished_at,
+        files=row.files,
+        models=row.models,
+        outcomes={name: value for r in row.reviews for name, value in (r.outcomes or {}).items()},
+        machine=row.findings if row.reviews else None,
+        reviews=[{**vars(review), "result": review.findings["result"]} for review in row.reviews],
+    )
+
+
+class Analyses:
+    def __init__(self, engine: sa.Engine) -> None:
+        self._engine = engine
+
+    def add(self, row: AnalysisRow, in_same_transaction: Callable[[Session, str], None]) -> None:
+        """Adds the row, unless its caller has used its idempotency key in the meantime."""
+        try:
+            with Session(self._engine, expire_on_commit=False) as session, session.begin():
+                session.add(row)
+                session.flush()
+                in_same_transaction(session, row.id)
+        except sa.exc.IntegrityError:
+            if row.idempotency_key is None:
+                raise
+
+    def find(self, **equal: Any) -> AnalysisRow | None:
+        return next(iter(self.newest(equal, before=None, count=1)), None)
+
+    def status(self, record_id: str) -> str | None:
+        with self._engine.connect() as connection:
+            return connection.scalar(sa.select(AnalysisRow.status).filter_by(id=record_id))
+
+    def newest(
+        self, equal: Mapping[str, Any], before: int | None, count: int
+    ) -> Sequence[AnalysisRow]:
+        query = sa.select(AnalysisRow).filter_by(**equal).order_by(AnalysisRow.position.desc())
+        if before is not None:
+            query = query.where(AnalysisRow.position < before)
+        with Session(self._engine) as session:
+            return session.scalars(query.limit(count)).unique().all()
+
+    def claim(self, record_id: str) -> sa.Row[str, int, dict[str, Any], list[Any]] | None:
+        """Starts a new attempt, which voids any earlier one. None if there is nothing to do."""
+        change = (
+            sa.update(AnalysisRow)
+            .where(AnalysisRow.id == record_id, AnalysisRow.status.in_(UNFINISHED))
+            .values(status="running", attempt=AnalysisRow.attempt + 1)
+            .returning(AnalysisRow.kind, AnalysisRow.attempt, AnalysisRow.form, AnalysisRow.files)
+        )
+        with self._engine.begin() as connection:
+            return connection.execute(change).one_or_none()
+
+    def finish(
+        self, record_id: str, attempt: int, findings: Findings, models: Sequence[ModelRef] = ()
+    ) -> None:
+        """Does nothing if the attempt was overtaken or the record erased."""
+        change = sa.update(AnalysisRow).filter_by(id=record_id, attempt=attempt, status="running")
+        change = change.values(
+            status=findings.status,
+            finished_at=now(),
+            findings=findings.model_dump(mode="json"),
+            models=[model.model_dump(mode="json") for model in models],
+        )
+        with self._engine.begin() as connection:
+            connection.execute(change)
+
+    def add_review(self, review: ReviewRow, review_status: ReviewStatus) -> bool:
+        """False if another review took this revision first, or the record is gone."""
+        change = sa.update(AnalysisRow).filter_by(id=review.analysis_id)
+        change = change.values(status=review.findings["status"], review_status=review_status)
+        try:
+            with Session(self._engine) as session, session.begin():
+                session.add(review)
+                session.execute(change)
+        except sa.exc.IntegrityError:
+            return False
+        return True
+
+    def erase(self, record_id: str) -> None:
+        with self._engine.begin() as connection:
+            connection.execute(sa.delete(AnalysisRow).filter_by(id=record_id))
+        forget_deleted(self._engine)

@@ -1,0 +1,66 @@
+"""The uploaded files, in a folder for each record."""
+
+import os
+import shutil
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+ABANDONED_AFTER_S = 3600
+
+
+class Blobs:
+    def __init__(self, data_dir: Path, has_row: Callable[[str], bool]) -> None:
+        self._media, self._unsettled = data_dir / "media", data_dir / "unsettled"
+        self._has_row = has_row
+        for folder in self._media, self._unsettled:
+            folder.mkdir(mode=0o700, exist_ok=True)
+
+    def paths(self, record_id: str, count: int) -> list[Path]:
+        return [self._media / record_id / str(index) for index in range(count)]
+
+    def write(self, record_id: str, files: Sequence[BinaryIO]) -> list[Path]:
+        paths = self.paths(record_id, len(files))
+        (self._media / record_id).mkdir()
+        for file, path in zip(files, paths, strict=True):
+            file.seek(0)
+            with path.open("xb") as copy:
+                shutil.copyfileobj(file, copy)
+        for path in (*paths, self._media / record_id, self._media):
+            _flush_to_disk(path)
+        return paths
+
+    @contextmanager
+    def following_row(self, record_id: str) -> Iterator[None]:
+        """Wraps the adding or erasing of a row. Afterwards its files exist only if it does.
+
+        A marker lets `sweep` finish the job after a crash. Files without a marker are never
+        swept, so that starting on an empty or older database destroys nothing.
+        """
+        (self._unsettled / record_id).touch()
+        try:
+            yield
+        finally:
+            self._settle(record_id)
+
+    def sweep(self) -> None:
+        for marker in self._unsettled.iterdir():
+            with suppress(FileNotFoundError):
+                if time.time() - marker.stat().st_mtime > ABANDONED_AFTER_S:
+                    self._settle(marker.name)
+
+    def _settle(self, record_id: str) -> None:
+        if not self._has_row(record_id):
+            with suppress(FileNotFoundError):
+                shutil.rmtree(self._media / record_id)
+        (self._unsettled / record_id).unlink(missing_ok=True)
+
+
+def _flush_to_disk(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,109 @@
+"""The schema. Every change to it, or to the JSON in it, needs a migration."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class Instant(sa.TypeDecorator[datetime]):
+    """UTC. SQLite keeps no zone, so it is put back on reading."""
+
+    impl = sa.DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+class Base(DeclarativeBase):
+    metadata = sa.MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_name)s",
+        }
+    )
+    type_annotation_map = {  # noqa: RUF012
+        datetime: Instant,
+        dict[str, Any]: sa.JSON(none_as_null=True),
+        list[Any]: sa.JSON(none_as_null=True),
+    }
+
+
+class KeyRow(Base):
+    __tablename__ = "keys"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    role: Mapped[str]
+    sha256: Mapped[str] = mapped_column(unique=True)
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    revoked_at: Mapped[datetime | None]
+
+
+class ReviewRow(Base):
+    __tablename__ = "reviews"
+
+    analysis_id: Mapped[str] = mapped_column(
+        sa.ForeignKey("analyses.id", ondelete="CASCADE"), primary_key=True
+    )
+    revision: Mapped[int] = mapped_column(primary_key=True)
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    key_id: Mapped[str] = mapped_column(sa.ForeignKey("keys.id"))
+    reviewer: Mapped[str]
+    marks: Mapped[dict[str, Any] | None]
+    outcomes: Mapped[dict[str, Any] | None]
+    note: Mapped[str | None]
+    signature: Mapped[str | None]
+    findings: Mapped[dict[str, Any]]
+
+
+class AnalysisRow(Base):
+    """`findings` are the machine's and never change; each review holds its own.
+
+    `status` and `review_status` follow the newest review, so that lists can filter on them.
+    """
+
+    __tablename__ = "analyses"
+    __table_args__ = (
+        sa.UniqueConstraint("key_id", "idempotency_key"),
+        {"sqlite_autoincrement": True},
+    )
+
+    position: Mapped[int] = mapped_column(primary_key=True)
+    id: Mapped[str] = mapped_column(unique=True)
+    kind: Mapped[str]
+    status: Mapped[str] = mapped_column(default="queued", index=True)
+    review_status: Mapped[str] = mapped_column(default="preliminary")
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    finished_at: Mapped[datetime | None]
+    key_id: Mapped[str] = mapped_column(sa.ForeignKey("keys.id"))
+    idempotency_key: Mapped[str | None]
+    patient_id: Mapped[str | None] = mapped_column(index=True)
+    form: Mapped[dict[str, Any]]
+    files: Mapped[list[Any]]
+    attempt: Mapped[int] = mapped_column(default=0)
+    findings: Mapped[dict[str, Any] | None]
+    models: Mapped[list[Any]] = mapped_column(default=list)
+
+    reviews: Mapped[list[ReviewRow]] = relationship(
+        lazy="joined", order_by=ReviewRow.revision, viewonly=True
+    )
+
+
+class WorkerRow(Base):
+    __tablename__ = "workers"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    seen_at: Mapped[datetime]
+    models: Mapped[list[Any]]

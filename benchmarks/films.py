@@ -1,0 +1,34 @@
+"""What the cephalogram benchmarks share. PHARYNX_PACKS chooses another pack."""
+
+import argparse
+from functools import cache
+from pathlib import Path
+
+from pharynx.analyses.analyser import Analyser
+from pharynx.analyses.cephalogram.schema import CephalogramForm, CephalogramMarks
+from pharynx.settings import Settings
+from pharynx_training.cephalogram.cohort import Case, read_cohort
+from pharynx_training.cephalogram.train import RESERVED_SHARE
+from pharynx_training.splits import reserve_patients
+
+
+def chosen_films(description: str | None) -> tuple[Path, list[Case]]:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="the folder that holds cephalogram/films.csv")
+    parser.add_argument("--split", choices=["test", "reserved"], default="test")
+    arguments = parser.parse_args()
+    cases = read_cohort(arguments.data / "cephalogram")
+    patients = {case.patient for case in cases if case.split == "test"}
+    if arguments.split == "reserved":
+        patients = reserve_patients({case.patient for case in cases} - patients, RESERVED_SHARE, 0)
+    return arguments.data, [case for case in cases if case.patient in patients]
+
+
+@cache
+def analyser() -> Analyser:
+    return Analyser(Settings())
+
+
+def marks_for(path: Path) -> CephalogramMarks:
+    findings, _ = analyser().analyse("cephalogram", [path], CephalogramForm())
+    return CephalogramMarks.model_validate(findings.marks)

@@ -1,0 +1,27 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.harness import Server
+
+REAL_DATA = Path(__file__).parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session")
+def data():
+    folder = Path(os.environ.get("REAL_DATA", REAL_DATA))
+    if not folder.is_dir():
+        pytest.skip("needs the research data, in ../shared/data or $REAL_DATA")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("server")) as running:
+        yield running
+
+
+@pytest.fixture
+def admin(server):
+    return server.client("admin")

@@ -1,0 +1,125 @@
+"""Runs the real command and the real server, for tests and benchmarks."""
+
+import io
+import os
+import re
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import httpx
+import psutil
+from PIL import Image
+
+from pharynx.roles import Role
+from pharynx.store.database import open_database
+from pharynx.store.keys import Keys
+
+PHARYNX = Path(sys.executable).with_name("pharynx")
+UPLOAD = "/v1/analyses/cephalogram"
+
+
+def environment(**settings):
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith("PHARYNX_")}
+    return inherited | {f"PHARYNX_{name.upper()}": str(value) for name, value in settings.items()}
+
+
+def pharynx(*arguments, **settings):
+    command = [PHARYNX, *map(str, arguments)]
+    return subprocess.run(command, env=environment(**settings), capture_output=True, text=True)
+
+
+def eventually(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.05)
+    return value
+
+
+def encoded(image, format="PNG", **options):
+    buffer = io.BytesIO()
+    image.save(buffer, format, **options)
+    return buffer.getvalue()
+
+
+BLANK = encoded(Image.new("L", (1000, 1200), 90))
+
+
+def upload(client, content=BLANK, headers=None, name="film", **fields):
+    return client.post(UPLOAD, files={"file": (name, content)}, data=fields, headers=headers)
+
+
+def finished(client, record_id):
+    def read():
+        record = client.get(f"/v1/analyses/{record_id}").json()
+        return record["status"] not in ("queued", "running") and record
+
+    return eventually(read)
+
+
+class Server:
+    def __init__(self, folder, **settings):
+        self.data_dir, self._log, self._settings = folder / "data", folder / "log", settings
+        self._clients = []
+
+    def start(self):
+        with self._log.open("w") as log:
+            self.process = psutil.Popen(
+                [PHARYNX, "serve", "--port", "0"],
+                env=environment(data_dir=self.data_dir, **self._settings),
+                stdout=log,
+                stderr=log,
+            )
+
+        def address():
+            assert self.process.poll() is None, self.log
+            return re.search(r"http://127.0.0.1:(\d+)", self.log)
+
+        found = eventually(address)
+        self.url, self.port = found[0], int(found[1])
+        for client in self._clients:
+            client.base_url = self.url
+        self.anonymous = self._client({})
+        self.anonymous.get("/readyz").raise_for_status()
+        return self
+
+    @property
+    def log(self):
+        return self._log.read_text()
+
+    def client(self, role="admin", name="tester"):
+        engine = open_database(self.data_dir)
+        key = Keys(engine).create(name, Role(role))
+        engine.dispose()
+        return self._client({"Authorization": f"Bearer {key}"})
+
+    def analysers(self):
+        """The children that have loaded models, which leaves out the one that reads headers."""
+        return [
+            child
+            for child in self.process.children()
+            if any("onnxruntime" in region.path for region in child.memory_maps())
+        ]
+
+    def kill(self):
+        for process in [self.process, *self.process.children()]:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        self.process.wait()
+
+    def _client(self, headers):
+        client = httpx.Client(base_url=self.url, headers=headers, timeout=120, trust_env=False)
+        self._clients.append(client)
+        return client
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *_):
+        for client in self._clients:
+            client.close()
+        if self.process.poll() is None:
+            self.kill()

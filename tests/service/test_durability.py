@@ -1,0 +1,85 @@
+"""Real processes, really killed."""
+
+import signal
+import sqlite3
+import subprocess
+from contextlib import closing
+
+import pytest
+
+from tests.harness import PHARYNX, Server, environment, eventually, finished, upload
+
+pytestmark = pytest.mark.full
+
+ASYNC = {"Prefer": "respond-async"}
+
+
+def backlog(server, client, count):
+    """Accepted records that cannot finish, since the analysers are stopped."""
+    for child in server.analysers():
+        child.suspend()
+    ids = [upload(client, headers=ASYNC).json()["id"] for _ in range(count)]
+    eventually(lambda: client.get("/v1/analyses", params={"status": "running"}).json()["items"])
+    return ids
+
+
+def statuses(client, ids):
+    return {finished(client, record_id)["status"] for record_id in ids}
+
+
+def test_what_was_accepted_survives_kill_9(tmp_path):
+    with Server(tmp_path, takeover_seconds=2) as server:
+        client = server.client()
+        done = upload(client).json()
+        ids = backlog(server, client, 12)
+        server.kill()
+        server.start()
+        assert statuses(client, ids) == {"not_assessable"}
+        assert client.get(f"/v1/analyses/{done['id']}").json() == done
+
+
+def test_a_worker_takes_over_from_a_server_that_stays_dead(tmp_path):
+    with Server(tmp_path, takeover_seconds=2) as server:
+        backlog(server, server.client(), 3)
+        server.kill()
+    settings = environment(data_dir=server.data_dir, takeover_seconds=2)
+    worker = subprocess.Popen([PHARYNX, "worker"], env=settings)
+    try:
+        with closing(sqlite3.connect(server.data_dir / "pharynx.sqlite")) as database:
+            query = "SELECT count(*) FROM analyses WHERE status = 'not_assessable'"
+            eventually(lambda: database.execute(query).fetchone() == (3,))
+    finally:
+        worker.terminate()
+    assert worker.wait(60) == 0
+
+
+def test_killed_children_are_replaced_and_their_jobs_rerun(tmp_path):
+    with Server(tmp_path) as server:
+        client = server.client()
+        ids = backlog(server, client, 4)
+        for child in server.process.children():
+            child.kill()
+        assert statuses(client, ids) == {"not_assessable"}
+        assert upload(client).status_code == 201
+
+
+def test_erasing_a_running_record_is_final(tmp_path):
+    with Server(tmp_path, analysers=1) as server:
+        client = server.client()
+        erased, kept = backlog(server, client, 2)
+        assert client.delete(f"/v1/analyses/{erased}").status_code == 204
+        for child in server.analysers():
+            child.resume()
+        assert statuses(client, [kept]) == {"not_assessable"}
+        assert [record["id"] for record in client.get("/v1/analyses").json()["items"]] == [kept]
+        assert [path.name for path in (server.data_dir / "media").iterdir()] == [kept]
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+def test_no_child_outlives_the_server(tmp_path, ending):
+    with Server(tmp_path) as server:
+        children = server.process.children()
+        assert len(children) == 3
+        server.process.send_signal(ending)
+        assert server.process.wait(60) == (0 if ending == signal.SIGTERM else -ending)
+        eventually(lambda: not any(c.is_running() and c.status() != "zombie" for c in children))

@@ -1,0 +1,97 @@
+import io
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from pharynx.analyses.findings import Findings
+from pharynx.jobs.worker import Worker
+from pharynx.roles import Role
+from pharynx.settings import Settings
+from pharynx.store.analyses import current_findings
+from pharynx.store.store import Store
+from pharynx.store.tables import AnalysisRow
+
+
+@pytest.fixture
+def settings(tmp_path):
+    return Settings(data_dir=tmp_path, job_seconds=3, job_megabytes=2000)
+
+
+@pytest.fixture
+def store(settings):
+    return Store(settings)
+
+
+@pytest.fixture
+def add(store):
+    caller = store.keys.caller(store.keys.create("tester", Role.ADMIN))
+
+    def add(order):
+        record_id = str(uuid.uuid4())
+        store.blobs.write(record_id, [io.BytesIO(order.encode())])
+        fields = {"kind": "cephalogram", "form": {"patient_id": "SECRET"}, "files": [{}]}
+        store.analyses.add(
+            AnalysisRow(id=record_id, key_id=caller.key_id, **fields), lambda *_: None
+        )
+        return record_id
+
+    return add
+
+
+def test_a_file_that_crashes_or_hangs_its_decoder_fails_alone(
+    settings, store, add, monkeypatch, caplog
+):
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
+    worker = Worker(settings, store, factory="tests.service.unruly:Unruly")
+    orders = ["hang", "behave", "crash", "behave", "hoard", "raise", "crash once", "behave"]
+    ids = [add(order) for order in orders]
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(worker.run, ids))
+    rows = [store.analyses.find(id=record_id) for record_id in ids]
+    assert [
+        (row.status, row.attempt, *(r.code for r in current_findings(row).reasons)) for row in rows
+    ] == [
+        ("failed", 1, "timed_out"),
+        ("done", 1),
+        ("failed", 3, "crashed"),
+        ("done", 1),
+        ("failed", 3, "crashed"),
+        ("failed", 3, "crashed"),
+        ("done", 2),
+        ("done", 1),
+    ]
+    assert "ValueError" in caplog.text
+    assert "SECRET" not in caplog.text
+
+
+def test_an_overtaken_attempt_cannot_store_its_result(store, add):
+    record_id = add("behave")
+    slow, successor = store.analyses.claim(record_id), store.analyses.claim(record_id)
+    store.analyses.finish(record_id, slow.attempt, Findings(status="failed"))
+    assert store.analyses.status(record_id) == "running"
+    store.analyses.finish(record_id, successor.attempt, Findings(status="done"))
+    assert store.analyses.status(record_id) == "done"
+    assert store.analyses.claim(record_id) is None
+
+
+def test_a_late_result_does_not_bring_back_an_erased_record(store, add):
+    record_id = add("behave")
+    claimed = store.analyses.claim(record_id)
+    store.analyses.erase(record_id)
+    store.analyses.finish(record_id, claimed.attempt, Findings(status="done"))
+    assert store.analyses.find(id=record_id) is None
+
+
+def test_the_sweep_removes_only_what_a_crash_abandoned(store, add, tmp_path, monkeypatch):
+    kept = add("behave")
+    for orphan in "abandoned", "from-another-database":
+        store.blobs.write(orphan, [io.BytesIO(b"x")])
+    for marked in kept, "abandoned":
+        (tmp_path / "unsettled" / marked).touch()
+    store.blobs.sweep()
+    assert len(list((tmp_path / "media").iterdir())) == 3
+    monkeypatch.setattr("pharynx.store.blobs.ABANDONED_AFTER_S", -1)
+    store.blobs.sweep()
+    assert {path.name for path in (tmp_path / "media").iterdir()} == {kept, "from-another-database"}

@@ -1,0 +1,26 @@
+"""An analyser that misbehaves as its file says. It runs in the worker's children."""
+
+import ctypes
+import time
+
+from pharynx.analyses.findings import Findings
+
+
+class Unruly:
+    def __init__(self, settings):
+        pass
+
+    def analyse(self, kind, files, form):
+        (file,) = files
+        order = file.read_text()
+        if order == "crash once":
+            file.write_text("behave")
+        if order.startswith("crash"):
+            ctypes.string_at(0)
+        if order == "hang":
+            time.sleep(600)
+        if order == "hoard":
+            bytearray(10**10)
+        if order == "raise":
+            raise ValueError(form.patient_id)
+        return Findings(status="done"), []

@@ -1,0 +1,46 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests.harness import BLANK, pharynx
+
+
+@pytest.fixture
+def blank(tmp_path):
+    (tmp_path / "blank.png").write_bytes(BLANK)
+    return tmp_path / "blank.png"
+
+
+def test_analyze_prints_the_record_and_stores_nothing(blank, tmp_path):
+    run = pharynx("analyze", "cephalogram", blank, "--age", 8, "--json", data_dir=tmp_path / "data")
+    assert json.loads(run.stdout).items() >= {"status": "not_assessable", "age": 8}.items()
+    assert not (tmp_path / "data").exists()
+
+
+def test_analyze_says_what_to_do_again(blank):
+    assert "Send a lateral cephalogram" in pharynx("analyze", "cephalogram", blank).stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "settings", "complaint"),
+    [
+        (["knee"], {}, "kinds of analysis"),
+        (["cephalogram", __file__], {}, "limit of 1"),
+        (["cephalogram", "--sex", "f"], {}, "'female'"),
+        (["cephalogram"], {"threads": "many"}, "threads"),
+        (["cephalogram"], {"packs": '{"cephalogram": "nowhere"}'}, "no model pack"),
+        (["cephalogram"], {"picture_megapixels": 1}, "1 megapixels"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_no_traceback(blank, arguments, settings, complaint):
+    run = pharynx("analyze", *arguments, blank, **settings)
+    assert (run.returncode, run.stdout, run.stderr.count("\n")) == (1, "", 1)
+    assert complaint in run.stderr
+
+
+def test_the_http_process_loads_no_decoder_and_no_runtime():
+    script = "import sys, pharynx.api.app, pharynx.cli.main; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    assert not loaded & {"torch", "onnxruntime", "cv2", "pydicom", "imagecodecs", "pillow_heif"}

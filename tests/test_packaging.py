@@ -1,0 +1,35 @@
+"""Installs Pharynx as its users do, away from the checkout."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.harness import BLANK, environment
+
+pytestmark = pytest.mark.full
+
+CHECKOUT = Path(__file__).parents[1]
+
+
+@pytest.mark.parametrize("way", ["wheel", "git"])
+def test_an_installed_copy_analyses_and_migrates_without_torch(way, tmp_path):
+    def run(*command):
+        settings = environment(data_dir=tmp_path / "data")
+        return subprocess.check_output(command, cwd=tmp_path, env=settings, text=True)
+
+    run(sys.executable, "-m", "venv", "venv")
+    pip, pharynx = tmp_path / "venv/bin/pip", tmp_path / "venv/bin/pharynx"
+    source = f"git+{CHECKOUT.as_uri()}"
+    if way == "wheel":
+        run(pip, "wheel", "--no-deps", source)
+        (source,) = tmp_path.glob("*.whl")
+    run(pip, "install", "--constraint", CHECKOUT / "constraints.txt", source)
+    (tmp_path / "film.png").write_bytes(BLANK)
+
+    record = json.loads(run(pharynx, "analyze", "cephalogram", "film.png", "--json"))
+    assert (record["status"], record["models"][0]["name"]) == ("not_assessable", "cephalogram")
+    assert run(pharynx, "keys", "create", "first", "--role", "admin").startswith("phx_")
+    assert "torch" not in run(pip, "freeze")

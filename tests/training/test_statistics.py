@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+
+from pharynx_training import statistics
+from pharynx_training.splits import reserve_patients
+
+
+def test_wilsons_interval_matches_newcombes_example():
+    assert statistics.proportion(np.arange(263) < 81).interval == (0.2553, 0.3662)
+
+
+def test_auroc_counts_a_tie_as_half():
+    scores, positive = np.array([0.1, 0.5, 0.5, 0.9]), np.array([False, False, True, True])
+    assert statistics.auroc(scores, positive) == 0.875
+
+
+@pytest.mark.parametrize(("positives", "sensitivity"), [(9, None), (10, 0.8)])
+def test_accuracy_is_not_estimable_below_ten_positives(positives, sensitivity):
+    scores = np.r_[0.6, 0.5, np.full(positives - 2, 0.7), np.full(30, 0.3)]
+    patients = [str(n) for n in range(len(scores))]
+    metrics = statistics.diagnostic_accuracy(
+        scores, np.arange(len(scores)) < positives, 0.6, patients
+    )
+    assert metrics["sensitivity"].value == sensitivity
+    assert ("not estimable: 9 positive" in str(metrics["auroc"])) == (sensitivity is None)
+
+
+def test_repeated_films_of_a_patient_do_not_narrow_an_interval():
+    values, patients = np.arange(12.0), list("abcdefghijkl")
+    assert (
+        statistics.mean(np.tile(values, 5), patients * 5).interval
+        == statistics.mean(values, patients).interval
+    )
+
+
+def test_a_tolerance_bound_keeps_its_promise():
+    samples = np.random.default_rng(0).random((2000, 50))
+    bounds = np.array([statistics.tolerance_bound(sample, 0.9, 0.8) for sample in samples])
+    assert 0.8 <= (bounds >= 0.9).mean() < 0.92
+
+
+def test_the_reserved_patients_do_not_depend_on_row_order():
+    patients = [f"p{n}" for n in range(100)]
+    reserved = reserve_patients(patients, 0.15, seed=0)
+    assert len(reserved) == 15
+    assert (
+        reserve_patients(patients[::-1] * 2, 0.15, seed=0)
+        == reserved
+        != reserve_patients(patients, 0.15, seed=1)
+    )

@@ -1,0 +1,1 @@
+"""Offline training. It exports the packs that the service runs."""

@@ -1,0 +1,91 @@
+"""The two designs on offer: which networks, looking where, trained for how long."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pharynx.analyses.cephalogram.landmarks import LANDMARKS, LandmarkName
+from pharynx.analyses.cephalogram.recipe import Nudge, Stage
+
+Template = dict[LandmarkName, tuple[float, float]]
+
+ENCODER = "efficientnet_b0.ra_in1k"
+
+NUDGES = (
+    Nudge(),
+    Nudge(scale=0.96, degrees=4, x=1.3, y=0.7),
+    Nudge(scale=1.04, degrees=-4, x=-1.3, y=-0.7),
+)
+
+
+@dataclass(frozen=True)
+class LocatorPlan:
+    name: str = "locator"
+    encoder: str = "mobilenetv2_100.ra_in1k"
+    side: int = 128
+    steps: int = 1200
+    batch: int = 16
+    rate: float = 3e-3
+
+
+@dataclass(frozen=True)
+class StagePlan:
+    name: str
+    size: tuple[int, int]
+    steps: int
+    batch: int
+    rate: float
+    encoder: str | None = ENCODER  # None is HeadNet, which starts from random weights
+    landmarks: tuple[LandmarkName, ...] = LANDMARKS
+    margin_units: float = 17
+    ratio_weight: float = 0
+
+    def stage(self, template: Template, nudges: int) -> Stage:
+        """The window that holds this plan's landmarks, of those that the films label."""
+        names = [name for name in self.landmarks if name in template]
+        points = np.array([template[name] for name in names])
+        low, high = points.min(0), points.max(0)
+        return Stage(
+            file=f"{self.name}.onnx",
+            landmarks=names,
+            centre=tuple(((low + high) / 2).round(3)),
+            units_per_px=((high - low + 2 * self.margin_units) / self.size).max().round(4),
+            size=self.size,
+            nudges=list(NUDGES[:nudges]),
+        )
+
+
+LOCATOR = LocatorPlan()
+FACE = StagePlan("face", (320, 320), steps=1700, batch=6, rate=3e-3)
+NASOPHARYNX = StagePlan(
+    "nasopharynx",
+    (160, 224),
+    steps=1700,
+    batch=8,
+    rate=3e-3,
+    landmarks=("S", "Po", "Go", "PNS", "Ar", "Ba", "Ad"),
+    margin_units=14,
+    ratio_weight=5,
+)
+PROFILE = StagePlan(
+    "profile",
+    (160, 352),
+    steps=1400,
+    batch=6,
+    rate=3e-3,
+    landmarks=tuple(name for name in LANDMARKS if name not in NASOPHARYNX.landmarks),
+    margin_units=13,
+)
+HEADNET = StagePlan("headnet", (256, 256), steps=2000, batch=10, rate=1e-3, encoder=None)
+
+# Each stage, with the number of nudged views that it averages in service.
+DESIGNS = {"cascade": ((FACE, 1), (NASOPHARYNX, 3), (PROFILE, 1)), "headnet": ((HEADNET, 1),)}
+
+
+def stages_of(design: str, template: Template) -> list[tuple[StagePlan, Stage]]:
+    """A design's stages, less any whose landmarks the films do not label."""
+    return [
+        (plan, plan.stage(template, nudges))
+        for plan, nudges in DESIGNS[design]
+        if template.keys() & set(plan.landmarks)
+    ]

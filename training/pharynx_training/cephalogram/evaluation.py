@@ -1,0 +1,108 @@
+"""Scores marks against labels. The trainer and the benchmark share it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pharynx.analyses.cephalogram.film import Floats
+from pharynx.analyses.cephalogram.landmarks import LANDMARKS, RATIO_LANDMARKS
+from pharynx.analyses.cephalogram.measures import measure, nasopharynx_of
+from pharynx.analyses.cephalogram.ratio import CUT_OFF, Nasopharynx
+from pharynx.analyses.cephalogram.schema import CephalogramMarks
+from pharynx.packs.card import Metric
+from pharynx_training import statistics
+from pharynx_training.cephalogram.cohort import Case
+
+LARGE_RATIO = 0.5
+
+
+def labelled_ratio(labels: Floats) -> float:
+    """From a row, in square pixels, for each name in LANDMARKS."""
+    points = labels[[LANDMARKS.index(name) for name in RATIO_LANDMARKS]]
+    if np.isnan(points).any() or (points[0] == points[1]).all():
+        return np.nan
+    return Nasopharynx(*(complex(x, y) for x, y in points)).ratio()
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One film's marks beside its labels. What is missing on either side is NaN."""
+
+    case: Case
+    marks: CephalogramMarks
+
+    @property
+    def errors_px(self) -> Floats:
+        found = (self.marks.landmarks.get(name) for name in LANDMARKS)
+        points = np.array([(p.x, p.y) if p else (np.nan, np.nan) for p in found])
+        return np.asarray(
+            np.hypot(*((points - self.case.points) * [1, self.marks.image.pixel_aspect]).T)
+        )
+
+    @property
+    def radii_px(self) -> Floats:
+        found = (self.marks.landmarks.get(name) for name in LANDMARKS)
+        return np.array([p.uncertainty_px if p else None for p in found], float)
+
+    @property
+    def mm_per_px(self) -> float:
+        return self.case.mm_per_px or (self.marks.scale.mm_per_px if self.marks.scale else np.nan)
+
+    @property
+    def labelled_ratio(self) -> float:
+        return labelled_ratio(self.case.points * [1, self.marks.image.pixel_aspect])
+
+    @property
+    def raw_ratio(self) -> float:
+        """The ratio of the proposed points, even where the service would withhold it."""
+        if not self.marks.landmarks.keys() >= set(RATIO_LANDMARKS):
+            return np.nan
+        nasopharynx = nasopharynx_of(self.marks)
+        return nasopharynx.ratio() if nasopharynx.ar != nasopharynx.ba else np.nan
+
+
+def evaluate(films: Sequence[Comparison]) -> dict[str, Metric]:
+    patients = [film.case.patient for film in films]
+    assessments = [measure(film.marks, None) for film in films]
+    results = [assessment.result for assessment in assessments]
+    errors_px, radii_px = (
+        np.array([f.errors_px for f in films]),
+        np.array([f.radii_px for f in films]),
+    )
+    errors = errors_px * [[film.mm_per_px] for film in films]
+    by_clinician = np.array(
+        [[(n, "clinician") in f.case.origins for n in LANDMARKS] for f in films]
+    )
+    truth = np.array([film.labelled_ratio for film in films])
+    ratio = np.array([result.an_ratio for result in results], float)
+    low, high = np.array([result.an_ratio_interval or (None, None) for result in results], float).T
+    scored, large = ~np.isnan(ratio + truth), np.where(truth > LARGE_RATIO, 1, np.nan)
+    means = {
+        "clinician_landmarks_error_mm": np.where(by_clinician, errors, np.nan),
+        **{f"{name}_error_mm": errors[:, index] for index, name in enumerate(LANDMARKS)},
+        "landmark_radius_coverage": np.where(np.isnan(errors_px), np.nan, errors_px <= radii_px),
+        "an_ratio_error": abs(ratio - truth),
+        "an_ratio_error_with_withheld": abs(np.array([film.raw_ratio for film in films]) - truth),
+        "an_ratio_error_above_0.5": abs(ratio - truth) * large,
+        "an_ratio_bias_above_0.5": (ratio - truth) * large,
+        "an_ratio_interval_width": high - low,
+    }
+    return {
+        "assessed": statistics.proportion(np.array([a.status == "done" for a in assessments])),
+        "ratio_given": statistics.proportion(~np.isnan(ratio)),
+        **{name: statistics.mean(values, patients) for name, values in means.items()},
+        "an_ratio_interval_coverage": statistics.proportion(
+            ((low <= truth) & (truth <= high))[scored]
+        ),
+        **statistics.diagnostic_accuracy(
+            ratio[scored], truth[scored] > CUT_OFF, CUT_OFF, list(np.array(patients)[scored])
+        ),
+    }
+
+
+def constant_baseline(guess: float, films: Sequence[Comparison]) -> dict[str, Metric]:
+    errors = np.array([abs(film.labelled_ratio - guess) for film in films])
+    metric = statistics.mean(errors, [film.case.patient for film in films])
+    metric.note = f"always guessing {guess:.2f}, the median of the training films"
+    return {"an_ratio_error": metric}

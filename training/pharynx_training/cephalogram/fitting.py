@@ -1,0 +1,173 @@
+"""Builds and fits each network of a design."""
+
+import hashlib
+import logging
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+from torch.nn import functional
+from torch.optim import Optimizer
+from torch.utils.data import default_collate
+
+from pharynx.analyses.cephalogram.film import Floats
+from pharynx.analyses.cephalogram.finder import NOT_A_FILM
+from pharynx.analyses.cephalogram.recipe import Stage
+from pharynx_training.cephalogram import losses
+from pharynx_training.cephalogram.designs import LocatorPlan, StagePlan
+from pharynx_training.cephalogram.headnet import HeadNet
+from pharynx_training.cephalogram.networks import LandmarkNetwork, Locator, PyramidNet
+from pharynx_training.cephalogram.samples import (
+    Example,
+    Sample,
+    locator_sample,
+    stage_sample,
+)
+from pharynx_training.optimise import fit, linear_decay, muon_with_adamw
+
+log = logging.getLogger(__name__)
+
+DISTANCE_WEIGHT = 0.25
+
+
+@dataclass(frozen=True)
+class Fitted:
+    network: LandmarkNetwork
+    samples: Tensor  # for the parity check
+
+
+def stepped_annealing(progress: float) -> float:
+    """The paper's schedule: a warm-up, then a new rate for every 5 of its 200 epochs."""
+    return min(progress * 40, 1) * (1 + math.cos(math.pi * int(progress * 40) / 40)) / 2
+
+
+@dataclass
+class Fitter:
+    examples: list[Example]
+    template: Floats
+    seed: int
+    effort: float
+    checkpoints: Path | None
+
+    def __post_init__(self) -> None:
+        self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        torch.set_flush_denormal(True)
+
+    def locator(self, plan: LocatorPlan, landmarks: int) -> Fitted:
+        torch.manual_seed(self.seed)
+        network = Locator(landmarks, NOT_A_FILM + 1, plan.encoder, pretrained=True)
+
+        def draw(random: Generator, example: Example) -> Sample:
+            return locator_sample(random, example, self.template, plan.side)
+
+        def loss(batch: list[Tensor], _: float) -> Tensor:
+            views, truth, weights, pose = batch
+            heatmaps, poses = network.heatmaps_and_poses(views)
+            return (
+                losses.heatmap_loss(heatmaps, truth, weights)
+                + DISTANCE_WEIGHT * losses.distance_loss(network.points(heatmaps), truth, weights)
+                + 2 * functional.cross_entropy(poses, pose, label_smoothing=0.01)
+            )
+
+        return Fitted(network, self._fit(network, plan, draw, loss))
+
+    def stage(self, plan: StagePlan, stage: Stage) -> Fitted:
+        torch.manual_seed(self.seed)
+        names: list[str] = list(stage.landmarks)
+        network = (
+            PyramidNet(len(names), plan.encoder, True) if plan.encoder else HeadNet(len(names))
+        )
+
+        def draw(random: Generator, example: Example) -> Sample:
+            return stage_sample(random, example, self.template, stage)
+
+        def our_loss(batch: list[Tensor], progress: float) -> Tensor:
+            views, truth, weights, _ = batch
+            (heatmaps,) = network.heatmaps(views)
+            points = network.points(heatmaps)
+            ratio_weight = plan.ratio_weight * min(1, 4 * progress)
+            return (
+                losses.heatmap_loss(heatmaps, truth, weights)
+                + DISTANCE_WEIGHT * losses.distance_loss(points, truth, weights)
+                + ratio_weight * losses.ratio_loss(points, truth, weights, names)
+            )
+
+        def papers_loss(batch: list[Tensor], _: float) -> Tensor:
+            views, truth, weights, _pose = batch
+            terms = []
+            for points in map(network.points, network.heatmaps(views)):
+                terms += [losses.l1_loss(points, truth, weights)]
+                terms += losses.line_losses(points, truth, weights, names)
+            return torch.stack(terms).sum()
+
+        return Fitted(
+            network, self._fit(network, plan, draw, our_loss if plan.encoder else papers_loss)
+        )
+
+    def _fit(
+        self,
+        network: LandmarkNetwork,
+        plan: LocatorPlan | StagePlan,
+        draw: Callable[[Generator, Example], Sample],
+        loss: Callable[[list[Tensor], float], Tensor],
+    ) -> Tensor:
+        """Trains `network` in place, or restores it. Returns some of its inputs."""
+        random, steps = np.random.default_rng(self.seed), math.ceil(plan.steps * self.effort)
+        order: list[int] = []
+
+        def batch() -> list[Tensor]:
+            while len(order) < plan.batch:
+                order.extend(random.permutation(len(self.examples)))
+            samples = [draw(random, self.examples[order.pop()]) for _ in range(plan.batch)]
+            views, *labels = (tensor.to(self._device) for tensor in default_collate(samples))
+            return [views.contiguous(memory_format=torch.channels_last), *labels]
+
+        checkpoint = self._checkpoint(network, plan, steps)
+        samples = batch()[0].cpu()
+        if checkpoint and checkpoint.exists():
+            log.info("%s: restored from its checkpoint", plan.name)
+            network.load_state_dict(torch.load(checkpoint, weights_only=True))
+            return samples
+        network.to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        optimisers: list[Optimizer]
+        if plan.encoder:
+            optimisers, schedule = muon_with_adamw(network, plan.rate), linear_decay
+        else:
+            sgd = torch.optim.SGD(network.parameters(), plan.rate, momentum=0.9, weight_decay=2e-5)
+            optimisers, schedule = [sgd], stepped_annealing
+        fit(
+            network,
+            lambda step: loss(batch(), step / steps),
+            optimisers,
+            schedule,
+            steps,
+            plan.name,
+        )
+        network.cpu()
+        if checkpoint:
+            checkpoint.parent.mkdir(parents=True, exist_ok=True)
+            torch.save(network.state_dict(), checkpoint.with_suffix(".partial"))
+            checkpoint.with_suffix(".partial").replace(checkpoint)
+        return samples
+
+    def _checkpoint(self, network: LandmarkNetwork, plan: object, steps: int) -> Path | None:
+        """Named after everything that the run starts from, so a stale one is never restored."""
+        if self.checkpoints is None:
+            return None
+        digest = hashlib.sha256(f"{self._data_digest} {self.seed} {steps} {plan}".encode())
+        for weight in network.state_dict().values():
+            digest.update(weight.numpy().tobytes())
+        return self.checkpoints / f"{digest.hexdigest()[:24]}.pt"
+
+    @cached_property
+    def _data_digest(self) -> str:
+        digest = hashlib.sha256()
+        for example in self.examples:
+            digest.update(example.film.pixels.tobytes() + example.points.tobytes())
+        return digest.hexdigest()

@@ -1,0 +1,88 @@
+"""Estimates with 95% intervals, and calibration bounds. Nothing here needs torch."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pharynx.packs.card import Metric
+
+Floats = NDArray[np.floating[Any]]
+Flags = NDArray[np.bool_]
+
+MIN_CASES = 10
+_Z = 1.959964
+
+
+def bootstrap(statistic: Callable[[NDArray[Any]], float], patients: Sequence[str]) -> Metric:
+    """A statistic of row numbers, with a percentile interval from resampling whole patients."""
+    if not len(patients):
+        return Metric(value=None, n=0, note="not estimable: no cases")
+    ids = np.asarray(patients)
+    groups = [np.flatnonzero(ids == patient) for patient in np.unique(ids)]
+    value = round(statistic(np.arange(len(ids))), 4)
+    if len(groups) < 2:
+        return Metric(value=value, n=len(ids))
+    draws = np.random.default_rng(0).integers(len(groups), size=(2000, len(groups)))
+    values = [statistic(np.concatenate([groups[group] for group in draw])) for draw in draws]
+    low, high = np.nanpercentile(values, [2.5, 97.5]).round(4)
+    return Metric(value=value, interval=(low, high), n=len(ids))
+
+
+def mean(values: Floats, patients: Sequence[str]) -> Metric:
+    """The mean of what is not NaN, with a row for each film."""
+    table = values[:, None] if values.ndim == 1 else values
+    known = ~np.isnan(table).all(1)
+    table = table[known]
+    return bootstrap(lambda rows: float(np.nanmean(table[rows])), list(np.asarray(patients)[known]))
+
+
+def proportion(hits: Flags) -> Metric:
+    """With Wilson's interval."""
+    n, count = len(hits), int(hits.sum())
+    if not n:
+        return Metric(value=None, n=0, note="not estimable: no cases")
+    centre = (count + _Z**2 / 2) / (n + _Z**2)
+    margin = _Z * math.sqrt(count * (n - count) / n + _Z**2 / 4) / (n + _Z**2)
+    interval = round(max(centre - margin, 0), 4), round(min(centre + margin, 1), 4)
+    return Metric(value=round(count / n, 4), interval=interval, n=n, note=f"{count} of {n}")
+
+
+def auroc(scores: Floats, positive: Flags) -> float:
+    differences = scores[positive][:, None] - scores[~positive]
+    return float((np.sign(differences).mean() + 1) / 2) if differences.size else math.nan
+
+
+def diagnostic_accuracy(
+    scores: Floats, positive: Flags, cut_off: float, patients: Sequence[str]
+) -> dict[str, Metric]:
+    positives, negatives = int(positive.sum()), int((~positive).sum())
+    if min(positives, negatives) < MIN_CASES:
+        note = f"not estimable: {positives} positive, {negatives} negative; needs {MIN_CASES} each"
+        unknown = Metric(value=None, n=len(scores), note=note)
+        return {"sensitivity": unknown, "specificity": unknown, "auroc": unknown}
+    area = bootstrap(lambda rows: auroc(scores[rows], positive[rows]), patients)
+    area.note = f"{positives} positive and {negatives} negative"
+    return {
+        "sensitivity": proportion(scores[positive] > cut_off),
+        "specificity": proportion(scores[~positive] <= cut_off),
+        "auroc": area,
+    }
+
+
+def tolerance_bound(values: Floats, coverage: float, confidence: float) -> float:
+    """The least of `values` that, with this confidence, exceeds this share of new ones.
+
+    It assumes no distribution (Wilks, 1941). Too few values give their maximum.
+    """
+    n, chance = len(values), 0.0
+    for rank, value in enumerate(np.sort(values)):
+        log_ways = math.lgamma(n + 1) - math.lgamma(rank + 1) - math.lgamma(n - rank + 1)
+        chance += math.exp(
+            log_ways + rank * math.log(coverage) + (n - rank) * math.log1p(-coverage)
+        )
+        if chance >= confidence:
+            return float(value)
+    return float(values.max())
