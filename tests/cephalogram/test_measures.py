@@ -144,3 +144,14 @@ def test_other_ages_are_told_where_the_cut_off_comes_from(age, covered):
     assessment = measure(marks(points()), age)
     assert assessment.result.cut_off.covers_patient is covered
     assert codes(assessment) == (["age_outside_cut_off_range"] if covered is False else [])
+
+
+def test_touching_the_points_does_not_turn_borderline_into_a_verdict():
+    touched = {name: (x + 1, y) for name, (x, y) in points(89).items()}
+    assert measure(reviewed(marks(points(89)), touched), 8).result.finding == "borderline"
+
+
+def test_a_scale_can_be_withdrawn():
+    scaled = marks(points(), mm_per_px=0.2)
+    assert correct(scaled, CephalogramCorrections()).scale == scaled.scale
+    assert correct(scaled, CephalogramCorrections(mm_per_px=None)).scale is None

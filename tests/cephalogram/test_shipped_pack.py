@@ -126,7 +126,7 @@ def test_a_thumbnail_is_refused(analyse, film):
 
 def test_other_radiographs_and_photos_are_not_assessable(analyse, data):
     others = [*data.glob("formats/dicom/[cdr]*[!f].dcm"), *data.glob("formats/photo/*")]
-    others += sorted(data.glob("pharyngeal_images/*/*"))[::20]
+    others += sorted(data.glob("pharyngeal_images/*/*.jpg"))[::20]
     assert len(others) > 50
     assert [path.name for path in others if analyse(path).result["landmarks"]] == []
 

@@ -194,3 +194,13 @@ def test_a_report_is_refused(shown):
     del dataset.PixelData, dataset.Rows, dataset.Columns
     with pytest.raises(PharynxError, match="no image"):
         shown(dataset)
+
+
+def test_a_frame_that_is_cut_short_is_refused(shown):
+    frame = imagecodecs.jpeg8_encode(RAMP, 98)
+    with pytest.raises(PharynxError, match="cut short"):
+        shown(compressed(dicom(RAMP), uid.JPEGBaseline8Bit, frame[:-100]))
+
+
+def test_a_slope_needs_no_intercept(shown):
+    assert_shows(shown(dicom(DEEP, RescaleSlope=0.0625, WindowCenter=128, WindowWidth=256)), RAMP)

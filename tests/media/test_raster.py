@@ -1,3 +1,6 @@
+import struct
+import zlib
+
 import imagecodecs
 import numpy as np
 import pytest
@@ -60,7 +63,9 @@ def test_a_jpeg_decoded_smaller_keeps_the_uploads_frame(write, orientation):
     assert picture.pixels.shape == (1200, 968)
 
 
-@pytest.mark.parametrize("encode", [imagecodecs.png_encode, imagecodecs.tiff_encode])
+@pytest.mark.parametrize(
+    "encode", [imagecodecs.png_encode, imagecodecs.tiff_encode, imagecodecs.jpeg2k_encode]
+)
 @pytest.mark.parametrize("colour", [False, True])
 def test_twelve_bits_in_sixteen_are_scaled_by_their_range(write, encode, colour):
     assert_shows(read(write(encode(np.dstack([TWELVE_BIT] * 3) if colour else TWELVE_BIT))), RAMP)
@@ -76,10 +81,27 @@ def test_deep_grey_is_turned_upright(write):
     assert_shows(read(write(encoded(stored, "TIFF", exif=exif(6)))), RAMP)
 
 
-def test_full_white_lettering_does_not_darken_a_twelve_bit_film(write):
+@pytest.mark.parametrize("white", [8000, 32767, 65535])
+def test_lettering_and_hot_pixels_do_not_darken_a_twelve_bit_film(write, white):
     lettered, expected = TWELVE_BIT.copy(), RAMP.copy()
-    lettered[10:14, 10:30], expected[10:14, 10:30] = 65535, 255
+    lettered[10:14, 10:30], expected[10:14, 10:30] = white, 255
+    lettered[30, 30], expected[30, 30] = 60_000, 255
     assert_shows(read(write(imagecodecs.png_encode(lettered))), expected)
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF"])
+@pytest.mark.parametrize(("orientation", "aspect"), [(1, 1.5), (6, 1 / 1.5)])
+def test_unlike_densities_mean_oblong_pixels(write, format, orientation, aspect):
+    content = encoded(Image.fromarray(RAMP), format, dpi=(300, 200), exif=exif(orientation))
+    assert read(write(content)).pixel_aspect == pytest.approx(aspect, abs=1e-3)
+
+
+def test_deep_colour_is_turned_upright(write):
+    stored = np.ascontiguousarray(np.rot90(np.dstack([TWELVE_BIT] * 3)))
+    plain = imagecodecs.png_encode(stored)
+    chunk = b"eXIf" + exif(6)[6:]
+    chunk = struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+    assert_shows(read(write(plain[:33] + chunk + plain[33:])), RAMP)
 
 
 def test_white_is_zero_tiff_is_inverted(write):

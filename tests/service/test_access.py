@@ -1,10 +1,12 @@
 """Who gets in, what they see, and what is never written down."""
 
 import re
+import sqlite3
+from contextlib import closing
 
 import pytest
 
-from tests.harness import pharynx, upload
+from tests.harness import eventually, pharynx, upload
 
 
 def test_every_route_but_the_probes_needs_a_key(server):
@@ -76,16 +78,19 @@ def test_a_filter_that_does_not_exist_is_refused_rather_than_ignored(admin):
     assert admin.get("/v1/analyses", params={"patient_id": "7"}).status_code == 422
 
 
-def test_erasure_leaves_no_trace_in_the_data_folder(server, admin):
+@pytest.mark.parametrize("during_a_backup", [False, True])
+def test_erasure_leaves_no_trace_in_the_data_folder(server, admin, during_a_backup):
     response = upload(admin, patient_id="ERASE-ME-4711")
     url = response.headers["Location"]
     admin.post(f"{url}/reviews", json={"note": "ERASE-ME-TOO"})
-    assert admin.delete(url).status_code == 204
-    assert (admin.get(url).status_code, admin.delete(url).status_code) == (404, 404)
-    assert not (server.data_dir / "media" / response.json()["id"]).exists()
-    assert not [
-        f for f in server.data_dir.rglob("*") if f.is_file() and b"ERASE-ME" in f.read_bytes()
-    ]
+    with closing(sqlite3.connect(server.data_dir / "pharynx.sqlite")) as reader:
+        if during_a_backup:
+            reader.executescript("BEGIN; SELECT count(*) FROM analyses;")
+        assert admin.delete(url).status_code == 204
+        assert (admin.get(url).status_code, admin.delete(url).status_code) == (404, 404)
+        assert not (server.data_dir / "media" / response.json()["id"]).exists()
+    files = [path for path in server.data_dir.rglob("*") if path.is_file()]
+    eventually(lambda: not any(b"ERASE-ME" in path.read_bytes() for path in files))
 
 
 def test_the_log_holds_no_patient_detail_or_file_name(server, admin):

@@ -1,9 +1,12 @@
 """Real processes, really killed."""
 
+import json
+import shutil
 import signal
 import sqlite3
 import subprocess
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -83,3 +86,25 @@ def test_no_child_outlives_the_server(tmp_path, ending):
         server.process.send_signal(ending)
         assert server.process.wait(60) == (0 if ending == signal.SIGTERM else -ending)
         eventually(lambda: not any(c.is_running() and c.status() != "zombie" for c in children))
+
+
+@pytest.mark.parametrize("restarted", [False, True])
+def test_jobs_wait_while_the_models_cannot_load(tmp_path, restarted):
+    pack = shutil.copytree(Path(__file__).parents[2] / "models/cephalogram", tmp_path / "pack")
+    with Server(
+        tmp_path, takeover_seconds=2, packs=json.dumps({"cephalogram": str(pack)})
+    ) as server:
+        client = server.client()
+        pack.rename(tmp_path / "away")
+        for child in server.analysers():
+            child.kill()
+        waiting = upload(client, headers=ASYNC).json()["id"]
+        eventually(lambda: client.get("/readyz").status_code == 503)
+        if restarted:
+            server.process.terminate()
+            assert server.process.wait(60) == 0
+        (tmp_path / "away").rename(pack)
+        if restarted:
+            server.start()
+        assert statuses(client, [waiting]) == {"not_assessable"}
+        eventually(lambda: client.get("/readyz").status_code == 200)

@@ -1,10 +1,18 @@
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from pharynx.errors import PharynxError
-from pharynx.store.database import open_database
+from pharynx.store.database import FILE, open_database
 from pharynx.store.tables import Base
+from tests.harness import Server
+
+RELEASED = sorted(Path(__file__).with_name("released").glob("*.sql"))
 
 
 def test_the_migrations_build_the_tables_that_the_code_uses(tmp_path):
@@ -17,3 +25,27 @@ def test_a_store_from_a_newer_release_is_left_alone(tmp_path):
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(PharynxError, match="newer release"):
         open_database(tmp_path)
+
+
+def holds(now, then):
+    """Whether all that was stored is still there. A later release may add fields."""
+    if isinstance(then, dict):
+        return all(name in now and holds(now[name], value) for name, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == then
+
+
+@pytest.mark.parametrize("dump", RELEASED, ids=lambda dump: dump.stem)
+def test_records_of_a_released_schema_open_whole_and_take_a_review(tmp_path, dump):
+    (tmp_path / "data").mkdir()
+    with closing(sqlite3.connect(tmp_path / "data" / FILE)) as database:
+        database.executescript(dump.read_text(encoding="utf-8"))
+    with Server(tmp_path, analysers=1) as server:
+        client = server.client()
+        records = client.get("/v1/analyses").json()["items"]
+        assert holds(records, json.loads(dump.with_suffix(".json").read_text()))
+        signed = next(record for record in records if record["review_status"] == "final")
+        amendment = {"revision": signed["revision"], "marks": {"mm_per_px": 0.21}, "signature": "x"}
+        after = client.post(f"/v1/analyses/{signed['id']}/reviews", json=amendment).json()
+        assert after["result"]["an_ratio"] == signed["result"]["an_ratio"]

@@ -108,3 +108,12 @@ def test_a_cephalogram_is_exactly_one_file(admin):
 def test_an_unknown_kind_lists_the_known_ones(admin):
     response = admin.post("/v1/analyses/knee", files={"file": BLANK})
     assert (response.status_code, "cephalogram" in response.json()["detail"]) == (404, True)
+
+
+def test_a_body_with_no_closing_boundary_is_refused(admin):
+    whole = admin.build_request(
+        "POST", UPLOAD, files=[("file", BLANK), ("patient_id", (None, "7"))]
+    )
+    kind = {"Content-Type": whole.headers["Content-Type"]}
+    response = admin.post(UPLOAD, content=whole.read().rsplit(b"\r\n--", 1)[0], headers=kind)
+    assert (response.status_code, response.json()["code"]) == (400, "malformed_request")

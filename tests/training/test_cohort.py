@@ -8,7 +8,8 @@ from pharynx.analyses.cephalogram.film import POSES, apply
 from pharynx.analyses.cephalogram.landmarks import LANDMARKS
 from pharynx.errors import PharynxError
 from pharynx_training.cephalogram.cohort import label_origins, read_cohort
-from pharynx_training.cephalogram.train import prepare, upright_example
+from pharynx_training.cephalogram.train import prepare
+from pharynx_training.cephalogram.upright import upright_examples
 from pharynx_training.request import Request
 from tests.harness import pharynx
 
@@ -52,9 +53,17 @@ def test_a_film_is_turned_upright_by_its_labels(site, pose):
     Image.new("L", (48, 64) if pose.transposed else (64, 48)).save(case.path)
     stored = apply(pose.to_stored(64, 48), upright)
     case.ratings = {name: [point] for name, point in zip(POINTS, stored, strict=True)}
-    assert upright_example(case).points[
+    assert upright_examples([case])[0].points[
         [LANDMARKS.index(name) for name in POINTS]
     ] == pytest.approx(upright)
+
+
+def test_a_film_without_the_four_points_is_turned_like_the_others(site):
+    face = {"S": [(20, 5)], "N": [(55, 4)], "Me": [(50, 45)]}
+    guide, mirrored = read_cohort(site)[:2]
+    guide.ratings |= face
+    mirrored.ratings = {name: [(64 - x, y)] for name, [(x, y)] in face.items()}
+    assert list(upright_examples([mirrored, guide])[0].points[0]) == [20, 5]
 
 
 @pytest.mark.parametrize(

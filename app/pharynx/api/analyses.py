@@ -1,10 +1,11 @@
 """Reading, reviewing and erasing records."""
 
+from collections.abc import Iterator
 from http import HTTPStatus
-from typing import Annotated
+from typing import Annotated, BinaryIO
 
 from fastapi import APIRouter, Query
-from fastapi.responses import FileResponse
+from fastapi.responses import StreamingResponse
 
 from pharynx.api.problems import documented
 from pharynx.api.schemas import AnyRecord, Authenticated, Page, ReviewRequest
@@ -12,6 +13,12 @@ from pharynx.desk import access, reviews
 from pharynx.store.store import Store
 
 BYTES = "application/octet-stream"
+
+
+def _chunks(file: BinaryIO) -> Iterator[bytes]:
+    with file:
+        while chunk := file.read(2**20):
+            yield chunk
 
 
 def router(store: Store) -> APIRouter:
@@ -34,12 +41,14 @@ def router(store: Store) -> APIRouter:
 
     @routes.get(
         "/{id}/files/{index}",
-        response_class=FileResponse,
+        response_class=StreamingResponse,
         responses={200: {"content": {BYTES: {}}}, **documented(404)},
     )
-    def get_file(caller: Authenticated, id: str, index: int) -> FileResponse:
+    def get_file(caller: Authenticated, id: str, index: int) -> StreamingResponse:
         """An upload, byte for byte. `index` counts from 0."""
-        return FileResponse(access.upload(store, caller, id, index), media_type=BYTES)
+        return StreamingResponse(
+            _chunks(access.open_upload(store, caller, id, index)), media_type=BYTES
+        )
 
     @routes.delete("/{id}", status_code=HTTPStatus.NO_CONTENT, responses=documented(403, 404))
     def erase_analysis(caller: Authenticated, id: str) -> None:

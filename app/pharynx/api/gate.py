@@ -46,8 +46,10 @@ class BodyGate:
         analysis = self._uploads.get(scope["path"])
         files_mb = analysis.medium.megabytes(self._settings) * analysis.max_files if analysis else 0
         limit = int(files_mb * 1e6) + TEXT_BYTES
-        declared = int(Headers(scope=scope).get("content-length", 0))
-        ticket, received = object(), 0
+        headers = Headers(scope=scope)
+        declared = int(headers.get("content-length", 0))
+        multipart = headers.get("content-type", "").lower().startswith("multipart/")
+        ticket, received, tail = object(), 0, b""
 
         def check_size(size: int) -> None:
             if size > limit:
@@ -55,15 +57,20 @@ class BodyGate:
                 raise PharynxError("too_large", message, HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
 
         async def receive_within_limits() -> Message:
-            nonlocal received
+            nonlocal received, tail
             check_size(declared)
             if analysis and not received and ticket not in self._in_flight:
                 self._admit(ticket, declared or limit)
             message = await self._without_stalling(receive)
-            received += len(message.get("body", b""))
+            chunk = message.get("body", b"")
+            received, tail = received + len(chunk), (tail + chunk[-64:])[-64:]
             check_size(received)
             if not message.get("more_body"):
                 self._in_flight.pop(ticket, None)
+                # The form parser would drop an unfinished last part without a word.
+                if multipart and not tail.rstrip().endswith(b"--"):
+                    detail = "The multipart body ends before its closing boundary."
+                    raise PharynxError("malformed_request", detail, HTTPStatus.BAD_REQUEST)
             return message
 
         async def guarded_receive() -> Message:

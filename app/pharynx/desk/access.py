@@ -1,8 +1,9 @@
 """Who may see and erase which records."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from http import HTTPStatus
-from pathlib import Path
+from typing import BinaryIO
 
 from pydantic import Field
 
@@ -54,13 +55,12 @@ def record(store: Store, caller: Caller, record_id: str) -> Record:
     return as_record(row_for(store, caller, record_id))
 
 
-def upload(store: Store, caller: Caller, record_id: str, index: int) -> Path:
+def open_upload(store: Store, caller: Caller, record_id: str, index: int) -> BinaryIO:
     row = row_for(store, caller, record_id)
-    if not 0 <= index < len(row.files):
-        raise PharynxError(
-            "not_found", "The record has no file at this index.", HTTPStatus.NOT_FOUND
-        )
-    return store.blobs.paths(row.id, len(row.files))[index]
+    if 0 <= index < len(row.files):
+        with suppress(FileNotFoundError):  # erased since the row was read
+            return store.blobs.paths(row.id, len(row.files))[index].open("rb")
+    raise PharynxError("not_found", "The record has no file at this index.", HTTPStatus.NOT_FOUND)
 
 
 def page(store: Store, caller: Caller, listing: Listing) -> tuple[Sequence[Record], str | None]:

@@ -1,7 +1,7 @@
 """A clinician's review: corrected marks, outcomes, a note and a signature."""
 
 from http import HTTPStatus
-from typing import Any
+from typing import Any, cast
 
 from pharynx.analyses.declaration import Input
 from pharynx.analyses.findings import Findings
@@ -28,12 +28,13 @@ def review(store: Store, caller: Caller, record_id: str, request: ReviewRequest)
     outcomes = _given(analysis.outcomes, request.outcomes)
     if not (corrections or outcomes or request.note or request.signature):
         raise PharynxError("empty_review", "A review needs marks, outcomes, a note or a signature.")
+    before = findings.marks
     if corrections:
         marks = analysis.correct(
             analysis.marks.model_validate(findings.marks), analysis.corrections(**corrections)
         )
         findings = Findings.measured(analysis, marks, analysis.form.model_validate(row.form))
-    review_status = _status_after(row, findings, bool(corrections), bool(request.signature))
+    review_status = _status_after(row, findings, findings.marks != before, bool(request.signature))
     added = ReviewRow(
         analysis_id=row.id,
         revision=request.revision + 1,
@@ -75,7 +76,7 @@ def _status_after(
         raise _conflict(
             "signature_required", "The record is signed, so new marks need a signature."
         )
-    return "amended" if row.review_status == "amended" else "final" if was_signed else "preliminary"
+    return cast(ReviewStatus, row.review_status)
 
 
 def _conflict(code: str, message: str) -> PharynxError:

@@ -3,13 +3,14 @@
 import logging
 import threading
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from pharynx.analyses.analyser import Analyser, LoadedModel
 from pharynx.analyses.findings import Findings
 from pharynx.analyses.registry import ANALYSES
 from pharynx.errors import PharynxError
-from pharynx.jobs.pool import CrashError, HangError, Pool, Spec
+from pharynx.jobs.pool import Child, CrashError, HangError, Pool, Spec
 from pharynx.jobs.queue import Queue
 from pharynx.settings import Settings
 from pharynx.store.store import Store
@@ -18,6 +19,7 @@ log = logging.getLogger(__name__)
 
 MAX_CRASHES = 3
 DRAIN_SECONDS = 20
+RESTART_SECONDS = 2
 
 CRASHED = Findings.failed(
     "crashed",
@@ -42,6 +44,7 @@ class Worker:
         spec = Spec(factory, (settings,), settings.job_seconds, settings.job_megabytes)
         self._pool = Pool(spec, settings.analysers)
         self._models: list[LoadedModel] = []
+        self._able = True
         self._stopping = threading.Event()
         self._keeper = threading.Thread(target=self._keep_house, name="housekeeping", daemon=True)
         self.queue = Queue(store.engine, self._id)
@@ -68,7 +71,7 @@ class Worker:
     def run(self, record_id: str) -> None:
         """Safe to repeat, and to race with another worker or with an erasure."""
         for crashes in range(1, MAX_CRASHES + 1):
-            with self._pool.child() as child:
+            with self._started_child() as child:
                 claimed = self._store.analyses.claim(record_id)
                 if claimed is None:
                     return
@@ -93,6 +96,24 @@ class Worker:
             log.info("Analysis %s: %s", record_id, findings.status)
             return
 
+    @contextmanager
+    def _started_child(self) -> Iterator[Child]:
+        """Waits for a child that works. One that cannot start is no fault of the next file."""
+        while True:
+            with self._pool.child() as child:
+                try:
+                    child.wait_until_started()
+                except (PharynxError, CrashError, HangError) as error:
+                    log.error("An analyser cannot start, so jobs wait: %s", error)
+                    self._able = False
+                else:
+                    self._able = True
+                    yield child
+                    return
+            if self._stopping.wait(RESTART_SECONDS):
+                # Not an Exception, which the queue would count against the job.
+                raise SystemExit
+
     def _give_up(self, record_id: str) -> None:
         if claimed := self._store.analyses.claim(record_id):
             self._store.analyses.finish(record_id, claimed.attempt, GIVEN_UP)
@@ -100,10 +121,11 @@ class Worker:
     def _keep_house(self) -> None:
         while not self._stopping.wait(self._settings.takeover_seconds / 5):
             try:
-                self._store.workers.beat(self._id, self._models)
+                if self._able:
+                    self._store.workers.beat(self._id, self._models)
                 if taken := self.queue.take_over(self._store.workers.alive):
                     log.info("Took over %d jobs from a worker that is gone", taken)
                 self.queue.clear_ended(self._give_up)
-                self._store.blobs.sweep()
+                self._store.tidy()
             except Exception:
                 log.exception("Housekeeping failed and will be tried again")

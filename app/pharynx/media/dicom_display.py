@@ -28,7 +28,7 @@ def displayed(stored: NDArray[Any], dataset: Dataset) -> NDArray[np.uint8]:
     if dataset.PhotometricInterpretation == "PALETTE COLOR":
         stored = apply_color_lut(stored, dataset)[..., :3]
     if stored.ndim == 3:
-        return stored if stored.dtype == np.uint8 else by_range_in_use(stored, math.nan)
+        return stored if stored.dtype == np.uint8 else by_range_in_use(stored)
     grey = _values_of_interest(_modality_values(stored, dataset), dataset)
     # MONOCHROME1 and an INVERSE shape state the same inversion, so both together invert once.
     monochrome1 = dataset.PhotometricInterpretation == "MONOCHROME1"
@@ -45,8 +45,8 @@ def _modality_values(stored: NDArray[Any], dataset: Dataset) -> NDArray[Any]:
         )
         return table.take(stored.astype(np.int32) - first, mode="clip")
     slope, intercept = numbers(dataset, "RescaleSlope"), numbers(dataset, "RescaleIntercept")
-    if slope and intercept and slope[0]:
-        return stored.astype(np.float32) * slope[0] + intercept[0]
+    if slope or intercept:
+        return stored.astype(np.float32) * (sum(slope) or 1) + sum(intercept)
     return stored
 
 

@@ -1,5 +1,6 @@
 """A decoded still picture."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -47,9 +48,17 @@ def to_bytes(values: NDArray[Any], black: float, white: float) -> NDArray[np.uin
     return np.asarray(scaled.clip(0, 255, out=scaled).round(out=scaled), np.uint8)
 
 
-def by_range_in_use(values: NDArray[Any], padding: float) -> NDArray[np.uint8]:
-    """Stretches the values that occur over 8 bits. Pixels equal to `padding` do not count."""
-    used = values[(values != padding) & np.isfinite(values)]
-    if not used.size or used.min() == used.max():
-        used = values
-    return to_bytes(values, float(used.min()), float(used.max()))
+def by_range_in_use(values: NDArray[Any], padding: float = math.nan) -> NDArray[np.uint8]:
+    """Stretches the values that the picture uses over 8 bits. `padding` is not one of them."""
+    stride = max(1, max(values.shape) // 1000)
+    levels = np.unique(values[::stride, ::stride]).astype(float)
+    levels = levels[np.isfinite(levels) & (levels != padding)]
+    if len(levels) < 2:
+        return to_bytes(values, float(values.min()), float(values.max()))
+    # Lettering, borders and hot pixels lie beyond a wide gap, and would crush the rest.
+    while len(levels) > 16:
+        gaps = np.diff(levels)
+        if gaps.max() < (levels[-1] - levels[0]) / 3:
+            break
+        levels = max(np.split(levels, [gaps.argmax() + 1]), key=len)
+    return to_bytes(values, levels[0], levels[-1])

@@ -1,22 +1,36 @@
 """Photographs, scans and screenshots: everything that is not DICOM."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import imagecodecs
 import numpy as np
 import pillow_heif
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageFile, ImageOps
+from PIL import ExifTags, Image, ImageFile
 
 from pharynx.media.limits import Limits
 from pharynx.media.picture import Picture, by_range_in_use
 
 # Named one by one, because Pillow hands some other formats to outside programs.
 FORMATS = ("JPEG", "PNG", "TIFF", "HEIF", "AVIF", "WEBP", "BMP", "GIF", "JPEG2000", "PPM")
-# Lettering is often burned into 12-bit data at the very top of the 16-bit range.
-FULL_WHITE = 65535
-WHITE_IS_ZERO = 0
 SEPARATE_PLANES = 2
+UPRIGHTING = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+QUARTER_TURNS = (5, 6, 7, 8)
+_DEEP_DECODERS: dict[str, Callable[[bytes], NDArray[Any]]] = {
+    "PNG": imagecodecs.png_decode,
+    "TIFF": imagecodecs.tiff_decode,
+    "JPEG2000": imagecodecs.jpeg2k_decode,
+}
 
 pillow_heif.register_heif_opener(thumbnails=False)
 Image.MAX_IMAGE_PIXELS = None  # Limits holds the one limit.
@@ -30,19 +44,30 @@ def inspect(path: Path, limits: Limits) -> None:
 def read(path: Path, short_side: int | None) -> Picture:
     # An open file, not a name: Pillow maps a named TIFF into memory and then misturns it.
     with path.open("rb") as file, Image.open(file, formats=FORMATS) as image:
-        stored_size = image.size
+        (width, height), aspect = image.size, _pixel_aspect(image)
         if short_side:
             image.draft(None, (short_side, short_side))
-        drafted_size = image.size
-        tags = dict(image.getexif()) if image.format == "TIFF" else {}
+        tiff_tags = dict(image.getexif()) if image.format == "TIFF" else {}
         source = _deep_colour(image, path) if _has_deep_colour(image) else image
-        upright = ImageOps.exif_transpose(source)
-        pixels = _displayed(upright, tags.get(ExifTags.Base.PhotometricInterpretation))
-        if stored_size == drafted_size:
-            return Picture(pixels, *upright.size)
-        turned = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
-        width, height = stored_size
-        return Picture(pixels, height, width) if turned else Picture(pixels, width, height)
+        source.load()
+        orientation = source.getexif().get(ExifTags.Base.Orientation)
+        # Not exif_transpose, which rewrites the other tags and fails on odd ones.
+        upright = source.transpose(UPRIGHTING[orientation]) if orientation in UPRIGHTING else source
+        pixels = _displayed(upright, tiff_tags.get(ExifTags.Base.PhotometricInterpretation) == 0)
+    if tiff_tags.get(ExifTags.Base.Orientation) in QUARTER_TURNS:
+        # Pillow gives a TIFF's size already turned.
+        return Picture(pixels, width, height, 1 / aspect)
+    if orientation in QUARTER_TURNS:
+        return Picture(pixels, height, width, 1 / aspect)
+    return Picture(pixels, width, height, aspect)
+
+
+def _pixel_aspect(image: Image.Image) -> float:
+    """A stated density is seldom a true scale, but two unlike ones do mean oblong pixels."""
+    densities = (image.info.get(key) for key in ("dpi", "resolution", "aspect", "jfif_density"))
+    across, down = map(float, next(filter(None, densities), (1, 1)))
+    aspect = across / down if down > 0 else 1
+    return aspect if 0.25 <= aspect <= 4 and abs(aspect - 1) > 0.01 else 1
 
 
 def _has_deep_colour(image: ImageFile.ImageFile) -> bool:
@@ -50,28 +75,32 @@ def _has_deep_colour(image: ImageFile.ImageFile) -> bool:
         return False
     if image.format == "TIFF":
         return bool(np.max(image.getexif().get(ExifTags.Base.BitsPerSample, 8)) > 8)
-    return image.format == "PNG" and ";16" in str(image.tile[0].args)
+    # Pillow does not tell the depth of a JPEG 2000.
+    return image.format == "JPEG2000" or (
+        image.format == "PNG" and ";16" in str(image.tile[0].args)
+    )
 
 
 def _deep_colour(image: Image.Image, path: Path) -> Image.Image:
     """Pillow keeps only the top byte of 16-bit colour, which leaves 12-bit data nearly black."""
-    decode = imagecodecs.tiff_decode if image.format == "TIFF" else imagecodecs.png_decode
-    samples, tags = decode(path.read_bytes()), image.getexif()
+    samples, tags = _DEEP_DECODERS[str(image.format)](path.read_bytes()), image.getexif()
+    if samples.dtype == np.uint8:
+        return image
     if tags.get(ExifTags.Base.PlanarConfiguration) == SEPARATE_PLANES:
         samples = np.moveaxis(samples, 0, -1)
     colour = samples[..., :3] if samples.shape[-1] >= 3 else samples[..., 0]
-    shallow = Image.fromarray(by_range_in_use(colour, FULL_WHITE))
+    shallow = Image.fromarray(by_range_in_use(colour))
     if image.mode == "RGBA":
         shallow.putalpha(Image.fromarray((samples[..., -1] >> 8).astype(np.uint8)))
     shallow.getexif()[ExifTags.Base.Orientation] = tags.get(ExifTags.Base.Orientation, 1)
     return shallow
 
 
-def _displayed(image: Image.Image, photometric: int | None) -> NDArray[np.uint8]:
+def _displayed(image: Image.Image, white_is_zero: bool) -> NDArray[np.uint8]:
     if image.mode.startswith(("I", "F")):
-        grey = by_range_in_use(np.asarray(image), FULL_WHITE)
+        grey = by_range_in_use(np.asarray(image))
         # Pillow honours this tag only up to 8 bits.
-        return 255 - grey if photometric == WHITE_IS_ZERO else grey
+        return 255 - grey if white_is_zero else grey
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "black"), image.convert("RGBA"))
     return np.asarray(image if image.mode in ("L", "RGB") else image.convert("RGB"))

@@ -16,6 +16,8 @@ from pharynx.media.picture import Picture
 
 def inspect_picture(path: Path, limits: Limits) -> None:
     """Refuses a file that its size or header rules out, without decoding it."""
+    if not path.is_file():
+        raise PharynxError("undecodable", "The picture must be an ordinary file that exists.")
     size = path.stat().st_size
     if not size:
         raise PharynxError("empty_file", "The file is empty. Export it and send it again.")

@@ -2,6 +2,7 @@
 
 import fcntl
 import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -43,9 +44,12 @@ def open_database(data_dir: Path) -> sa.Engine:
 
 
 def forget_deleted(engine: sa.Engine) -> None:
-    """Empties the write-ahead log, which still holds the old copies of deleted rows."""
-    with engine.connect() as connection:
-        connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+    """Empties the write-ahead log, which still holds the old copies of deleted rows.
+
+    Writers wait while this waits for readers, so it soon gives up. Housekeeping repeats it.
+    """
+    with closing(sqlite3.connect(str(engine.url.database), timeout=0.1)) as connection:
+        connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def _configure(connection: sqlite3.Connection, _: object) -> None:

@@ -3,7 +3,7 @@
 from pharynx.settings import Settings
 from pharynx.store.analyses import Analyses
 from pharynx.store.blobs import Blobs
-from pharynx.store.database import open_database
+from pharynx.store.database import forget_deleted, open_database
 from pharynx.store.keys import Keys
 from pharynx.store.workers import Workers
 
@@ -15,3 +15,8 @@ class Store:
         self.analyses = Analyses(self.engine)
         self.workers = Workers(self.engine, settings.takeover_seconds)
         self.blobs = Blobs(settings.data_dir, lambda id: self.analyses.status(id) is not None)
+
+    def tidy(self) -> None:
+        """Finishes any erasure or upload that a crash or a long reader held up."""
+        self.blobs.sweep()
+        forget_deleted(self.engine)

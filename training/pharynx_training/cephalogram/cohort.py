@@ -9,7 +9,12 @@ from typing import TypeVar, get_args
 import numpy as np
 
 from pharynx.analyses.cephalogram.film import WORKING_SIDE, Floats
-from pharynx.analyses.cephalogram.landmarks import LANDMARKS, LabelOrigin, LandmarkName
+from pharynx.analyses.cephalogram.landmarks import (
+    LANDMARKS,
+    RATIO_LANDMARKS,
+    LabelOrigin,
+    LandmarkName,
+)
 from pharynx.errors import PharynxError
 from pharynx.media.limits import Limits
 from pharynx.media.picture import Picture
@@ -40,6 +45,10 @@ class Case:
         return np.array(
             [np.mean(self.ratings.get(name, [(np.nan, np.nan)]), 0) for name in LANDMARKS]
         )
+
+    @property
+    def has_ratio(self) -> bool:
+        return self.ratings.keys() >= set(RATIO_LANDMARKS)
 
     def picture(self) -> Picture:
         try:

@@ -27,11 +27,15 @@ def integral_regression(heatmaps: Tensor) -> Tensor:
 
 
 def spread_about(heatmaps: Tensor, points: Tensor) -> Tensor:
-    """The mean distance of each heatmap's mass from its point."""
+    """The geometric mean distance of each heatmap's mass from its point.
+
+    A plain mean would be ruled by the faint mass that a softmax leaves far away.
+    """
     x, y = cell_centres(heatmaps)
     mass = heatmaps.flatten(2).softmax(-1).reshape(heatmaps.shape)
     across, down = (x - points[..., :1]) ** 2, (y - points[..., 1:]) ** 2
-    return (mass * (across[..., None, :] + down[..., None]).sqrt()).sum((2, 3))
+    squared = across[..., None, :] + down[..., None] + 1
+    return ((mass * squared.log()).sum((2, 3)) / 2).exp()
 
 
 class LandmarkNetwork(nn.Module):

@@ -48,7 +48,10 @@ def mean_shape(examples: list[Example]) -> Floats:
     """The Procrustes mean of the labels, at the films' mean tilt, centred on the nasopharynx."""
     shapes = np.stack([example.points for example in examples])
     labelled = ~np.isnan(shapes[..., 0]).all(0)
-    template: Floats = shapes[np.isnan(shapes).sum((1, 2)).argmin()].copy()
+    missing = np.isnan(shapes[..., 0])
+    template: Floats = shapes[
+        np.lexsort((missing.sum(1), missing[:, NASOPHARYNX].any(1)))[0]
+    ].copy()
     ba, pns = LANDMARKS.index("Ba"), LANDMARKS.index("PNS")
     for _ in range(4):
         fits = [example.from_template(template) for example in examples]

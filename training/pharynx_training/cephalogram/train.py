@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from pharynx.analyses.cephalogram.film import POSES, Film, apply
+from pharynx.analyses.cephalogram.film import Film
 from pharynx.analyses.cephalogram.finder import Finder
-from pharynx.analyses.cephalogram.landmarks import LANDMARKS, RATIO_LANDMARKS
+from pharynx.analyses.cephalogram.landmarks import LANDMARKS
 from pharynx.analyses.cephalogram.recipe import Recipe
 from pharynx.errors import PharynxError
 from pharynx.packs.card import Card, Network
@@ -20,7 +20,8 @@ from pharynx_training.cephalogram import calibration, evaluation
 from pharynx_training.cephalogram.card import describe
 from pharynx_training.cephalogram.cohort import Case, label_origins, read_cohort
 from pharynx_training.cephalogram.designs import DESIGNS, LOCATOR, stages_of
-from pharynx_training.cephalogram.samples import NASOPHARYNX, Example, mean_shape
+from pharynx_training.cephalogram.samples import Example, mean_shape
+from pharynx_training.cephalogram.upright import upright_examples
 from pharynx_training.request import Request
 from pharynx_training.splits import reserve_patients
 
@@ -67,11 +68,16 @@ def prepare(request: Request, design: str) -> Prepared:
     for case in listed:
         if len(case.ratings) < 3:
             log.warning("%s: left out, as it has fewer than three landmarks", case.row.place)
-    held_back = reserve_patients((case.patient for case in cases), RESERVED_SHARE, request.seed)
+    # Apart, so that a few fully labelled patients among many still give their share.
+    complete = {case.patient for case in cases if case.has_ratio}
+    groups = complete, {case.patient for case in cases} - complete
+    held_back = {
+        p for group in groups for p in reserve_patients(group, RESERVED_SHARE, request.seed)
+    }
     learning = [case for case in cases if case.patient not in held_back]
     reserved = [case for case in cases if case.patient in held_back]
     for name, group in ("training", learning), ("calibration", reserved):
-        if sum(case.ratings.keys() >= set(RATIO_LANDMARKS) for case in group) < MIN_RESERVED:
+        if sum(case.has_ratio for case in group) < MIN_RESERVED:
             raise PharynxError(
                 "too_few_films",
                 f"Fewer than {MIN_RESERVED} films with Ba, Ar, PNS and Ad are left for {name}. "
@@ -79,8 +85,9 @@ def prepare(request: Request, design: str) -> Prepared:
             )
     for case in reserved:
         case.picture()
-    examples = [upright_example(case) for case in learning]
-    origins = label_origins(learning)
+    examples = upright_examples(learning)
+    learnt = label_origins(learning)
+    origins = {name: origin for name, origin in label_origins(cases).items() if name in learnt}
     template = {
         name: (round(x, 3), round(y, 3))
         for name, (x, y) in zip(LANDMARKS, mean_shape(examples), strict=True)
@@ -96,26 +103,6 @@ def prepare(request: Request, design: str) -> Prepared:
         stages=[stage for _, stage in stages_of(design, template)],
     )
     return Prepared(learning, reserved, examples, recipe)
-
-
-def upright_example(case: Case) -> Example:
-    """Turns a film by its own labels, so that a site's films may face either way."""
-    stored, labels = Film.of(case.picture()), case.points
-    candidates = []
-    for pose in (pose for pose in POSES if not pose.inverted):
-        size = (stored.height, stored.width) if pose.transposed else (stored.width, stored.height)
-        points = apply(np.linalg.inv(stored.to_upload @ pose.to_stored(*size)), labels)
-        candidates.append((_uprightness(points), pose, points))
-    _, pose, points = max(candidates, key=lambda candidate: candidate[0])
-    return Example(stored.corrected(pose), points)
-
-
-def _uprightness(points: np.ndarray) -> float:
-    """Highest where PNS lies to the right of Ba, with Ar and Ad above the line between them."""
-    ba, ar, pns, ad = points[NASOPHARYNX] @ [1, 1j]
-    above = -np.nansum([((point - ba) * np.conj(pns - ba)).imag for point in (ar, ad)])
-    forward = np.nan_to_num(np.cos(np.angle(pns - ba)))
-    return float(forward + 2 * np.sign(above))
 
 
 def _fit_and_export(

@@ -2,7 +2,12 @@
 
 import math
 
-from pharynx.analyses.cephalogram.schema import CephalogramCorrections, CephalogramMarks, Landmark
+from pharynx.analyses.cephalogram.schema import (
+    CephalogramCorrections,
+    CephalogramMarks,
+    Landmark,
+    Position,
+)
 from pharynx.errors import PharynxError
 from pharynx.media.picture import Scale
 
@@ -14,26 +19,26 @@ def correct(marks: CephalogramMarks, corrections: CephalogramCorrections) -> Cep
     marks = marks.model_copy(deep=True)
     width, height = marks.image.width, marks.image.height
     for name, position in corrections.landmarks.items():
-        before = marks.landmarks.get(name)
         if position is None:
             marks.landmarks.pop(name, None)
         elif not (0 <= position.x <= width and 0 <= position.y <= height):
             message = f"{name} lies outside the picture, which is {width} x {height} pixels."
             raise PharynxError("point_outside_picture", message)
-        elif (
-            before
-            and before.state != "placed"
-            and math.hypot(position.x - before.x, position.y - before.y) <= SAME_PLACE_PX
-        ):
-            before.state = "confirmed"
         else:
-            marks.landmarks[name] = Landmark(
-                x=position.x,
-                y=position.y,
-                state="placed",
-                uncertainty_px=None,
-                training_labels=None,
-            )
-    if corrections.mm_per_px:
-        marks.scale = Scale(mm_per_px=corrections.mm_per_px, source="review")
+            marks.landmarks[name] = _placed(marks.landmarks.get(name), position)
+    if "mm_per_px" in corrections.model_fields_set:
+        given = corrections.mm_per_px
+        marks.scale = Scale(mm_per_px=given, source="review") if given else None
     return marks
+
+
+def _placed(before: Landmark | None, at: Position) -> Landmark:
+    radius = None
+    if before:
+        moved = math.hypot(at.x - before.x, at.y - before.y)
+        if moved <= SAME_PLACE_PX and before.state != "placed":
+            return before.model_copy(update={"state": "confirmed"})
+        # A touch must not make the point certain, and so turn "borderline" into a verdict.
+        if before.uncertainty_px and moved <= before.uncertainty_px:
+            radius = before.uncertainty_px
+    return Landmark(x=at.x, y=at.y, state="placed", uncertainty_px=radius, training_labels=None)

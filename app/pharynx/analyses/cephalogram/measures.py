@@ -10,8 +10,8 @@ BA_TO_PNS_MM = (20, 75)
 
 IMPLAUSIBLE_LINE = Reason(
     code="implausible_ba_ar_line",
-    message="The Ba-Ar line is implausible for these points, so there is no ratio. "
-    "Check Ba, Ar, PNS and Ad in a review.",
+    message="These points give no plausible Ba-Ar line with Ad between it and PNS, so there is no "
+    "ratio. Check Ba, Ar, PNS and Ad in a review.",
 )
 IMPLAUSIBLE_SCALE = Reason(
     code="implausible_scale",

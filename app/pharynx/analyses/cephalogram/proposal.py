@@ -36,7 +36,9 @@ NASOPHARYNX_UNSEEN = Reason(
 def propose(file: Path, pack: Pack, limits: Limits) -> CephalogramMarks:
     picture = read_picture(file, limits, WORKING_SIDE)
     recipe = Recipe.model_validate(pack.card.preprocessing)
-    return marks_from(picture, Finder(recipe, pack.networks.run).find(Film.of(picture)), recipe)
+    marks = marks_from(picture, Finder(recipe, pack.networks.run).find(Film.of(picture)), recipe)
+    marks.from_clinical_pack = pack.card.evidence == "clinical"
+    return marks
 
 
 def marks_from(picture: Picture, sighting: Sighting | None, recipe: Recipe) -> CephalogramMarks:
@@ -45,7 +47,6 @@ def marks_from(picture: Picture, sighting: Sighting | None, recipe: Recipe) -> C
         image=Frame(width=picture.width, height=picture.height, pixel_aspect=picture.pixel_aspect),
         scale=picture.scale,
         interval_factor=calibration.interval_factor,
-        from_clinical_pack=set(recipe.training_labels.values()) == {"clinician"},
     )
     if sighting is None or sighting.typical_spread() > calibration.max_typical_spread:
         marks.refusal = NOT_A_CEPHALOGRAM

@@ -28,7 +28,7 @@ class CephalogramCorrections(Input):
         default={},
         description="A point's present position confirms it, another moves it, null deletes it.",
     )
-    mm_per_px: MmPerPx | None = None
+    mm_per_px: MmPerPx | None = Field(default=None, description="Null withdraws the scale.")
 
 
 class CephalogramOutcomes(Input):
@@ -48,7 +48,8 @@ class Landmark(BaseModel):
     y: float
     state: Literal["proposed", "confirmed", "placed"]
     uncertainty_px: float | None = Field(
-        description="The radius that holds the label nine times in ten. Null if a person placed it."
+        description="The radius that holds the label nine times in ten. Null if a person put the "
+        "point outside it, or added the point."
     )
     training_labels: LabelOrigin | None = Field(
         description="Who labelled this point in the training films. Null if a person placed it."
@@ -62,7 +63,7 @@ class CephalogramMarks(BaseModel):
     scale: Scale | None
     landmarks: dict[LandmarkName, Landmark] = {}
     interval_factor: float
-    from_clinical_pack: bool
+    from_clinical_pack: bool = False
     refusal: Reason | None = None
 
 
@@ -84,7 +85,7 @@ class CephalogramResult(BaseModel):
     an_ratio_interval: tuple[float, float] | None = Field(
         default=None,
         description="90%, for the model's distance from its training labels. It leaves out the "
-        "labels' own error, and is null once a person has placed all four points.",
+        "labels' own error, and is null if none of the four points has an uncertainty.",
     )
     finding: Finding | None = None
     cut_off: CutOff
