@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Self
 
 from pydantic import BaseModel
 
@@ -27,11 +28,15 @@ class Analyser:
         names = {name for kind in kinds for name in ANALYSES[kind].packs}
         self._packs = {name: load_pack(name, settings.packs, settings.threads) for name in names}
 
-    def warm_up(self) -> None:
+    @classmethod
+    def warmed(cls, settings: Settings) -> Self:
+        """One whose first analysis is as fast as its later ones."""
+        analyser = cls(settings)
         for analysis in ANALYSES.values():
             analysis.warm_up()
-        for pack in self._packs.values():
+        for pack in analyser._packs.values():
             pack.networks.warm_up()
+        return analyser
 
     def models(self) -> list[LoadedModel]:
         return [LoadedModel(**dict(pack.ref), card=pack.card) for pack in self._packs.values()]

@@ -1,5 +1,6 @@
 """The inside of a child process: builds one object, then calls its methods on request."""
 
+import ctypes
 import math
 import pkgutil
 import resource
@@ -13,6 +14,8 @@ from typing import Any
 from pharynx.errors import PharynxError
 from pharynx.logs import without_message
 
+IDLE_SECONDS = 1
+
 
 def _outcome(action: Callable[..., Any], *arguments: Any) -> tuple[str, Any]:
     try:
@@ -25,6 +28,11 @@ def _outcome(action: Callable[..., Any], *arguments: Any) -> tuple[str, Any]:
         return "crash", without_message(error)
 
 
+def _return_free_memory() -> None:
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # only glibc has it
+        trim(0)
+
+
 def main(parent: Connection) -> None:
     # Ctrl-C reaches the whole process group, but the parent wants running jobs finished.
     for ending in signal.SIGINT, signal.SIGTERM:
@@ -35,6 +43,8 @@ def main(parent: Connection) -> None:
     kind, handler = _outcome(lambda: pkgutil.resolve_name(factory)(*arguments))
     parent.send((kind, None if kind == "value" else handler))
     while kind == "value":
+        if not parent.poll(IDLE_SECONDS):
+            _return_free_memory()
         method, arguments = parent.recv()
         # The parent enforces the time limit. This ends a stuck child that has lost its parent.
         signal.alarm(math.ceil(seconds) + 5)

@@ -13,8 +13,15 @@ from typing import Any
 
 START_SECONDS = 120
 
-# onnxruntime does the heavy work; other libraries' thread pools would only cost memory.
-_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1", "MALLOC_ARENA_MAX": "2"}
+_ENVIRONMENT = {
+    # onnxruntime does the heavy work; other libraries' thread pools would only cost memory.
+    "OPENBLAS_NUM_THREADS": "1",
+    "OPENCV_FOR_THREADS_NUM": "1",
+    # A busy child reuses freed memory without page faults, and an idle one gives it back.
+    "MALLOC_ARENA_MAX": "1",
+    "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
+    "MALLOC_TRIM_THRESHOLD_": str(256 * 2**20),
+}
 
 
 class CrashError(Exception):

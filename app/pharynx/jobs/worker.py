@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from pharynx.analyses.analyser import Analyser, LoadedModel
+from pharynx.analyses.analyser import LoadedModel
 from pharynx.analyses.findings import Findings
 from pharynx.analyses.registry import ANALYSES
 from pharynx.errors import PharynxError
@@ -17,6 +17,7 @@ from pharynx.store.store import Store
 
 log = logging.getLogger(__name__)
 
+ANALYSER = "pharynx.analyses.analyser:Analyser.warmed"
 MAX_CRASHES = 3
 DRAIN_SECONDS = 20
 RESTART_SECONDS = 2
@@ -30,16 +31,8 @@ GIVEN_UP = Findings.failed(
 )
 
 
-def warm_analyser(settings: Settings) -> Analyser:
-    analyser = Analyser(settings)
-    analyser.warm_up()
-    return analyser
-
-
 class Worker:
-    def __init__(
-        self, settings: Settings, store: Store, factory: str = f"{__name__}:warm_analyser"
-    ) -> None:
+    def __init__(self, settings: Settings, store: Store, factory: str = ANALYSER) -> None:
         self._settings, self._store, self._id = settings, store, uuid.uuid4().hex
         spec = Spec(factory, (settings,), settings.job_seconds, settings.job_megabytes)
         self._pool = Pool(spec, settings.analysers)

@@ -20,6 +20,8 @@ class Networks:
         options.intra_op_num_threads = threads
         # Each session has threads of its own, which must not spin while another one runs.
         options.add_session_config_entry("session.force_spinning_stop", "1")
+        # An arena for each session would hold every network's peak for good.
+        options.enable_cpu_mem_arena = False
         self._files = files
         self._sessions = {
             name: onnxruntime.InferenceSession(
@@ -43,8 +45,8 @@ class Networks:
             self.run(file, np.zeros([n if isinstance(n, int) else 1 for n in shape], np.float32))
 
 
-def _verified(path: Path, sha256: str) -> bytes:
+def _verified(path: Path, sha256: str) -> Path:
     content = path.read_bytes() if path.is_file() else b""
     if hashlib.sha256(content).hexdigest() != sha256:
         raise PharynxError("bad_pack", f"{path} is missing or does not match its card.")
-    return content
+    return path
