@@ -19,8 +19,7 @@ COVERAGE = 0.9
 # Few patients are reserved, and they also choose the design, so the interval errs on the wide side.
 INTERVAL_CONFIDENCE = 0.8
 # Room above the vaguest reserved film, for devices that training never saw.
-FILM_MARGIN = 1.6
-POINT_MARGIN = 2.0
+MARGIN = 1.6
 MIN_FILMS = 5
 
 Seen = tuple[Case, Picture, Sighting | None]
@@ -45,8 +44,8 @@ def calibrate(reserved: Sequence[Seen], recipe: Recipe) -> Calibration:
     )
     scores = np.array([film.errors_px / film.radii_px for film in films])
     calibration = Calibration(
-        max_typical_spread=FILM_MARGIN * max(seen.typical_spread() for seen in sightings),
-        max_spread={name: POINT_MARGIN * widest[name] for name in RATIO_LANDMARKS},
+        max_typical_spread=MARGIN * max(seen.typical_spread() for seen in sightings),
+        max_spread={name: MARGIN * widest[name] for name in RATIO_LANDMARKS},
     )
     for name in recipe.template:
         own = scores[:, LANDMARKS.index(name)]

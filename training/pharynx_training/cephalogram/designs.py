@@ -57,13 +57,14 @@ class StagePlan:
 
 LOCATOR = LocatorPlan()
 FACE = StagePlan("face", (320, 320), steps=1700, batch=6, rate=3e-3)
+# Brief, because longer training learns the noise in the labels of Ar and Ad.
 NASOPHARYNX = StagePlan(
     "nasopharynx",
-    (160, 224),
-    steps=1700,
+    (224, 160),
+    steps=450,
     batch=8,
     rate=3e-3,
-    landmarks=("S", "Po", "Go", "PNS", "Ar", "Ba", "Ad"),
+    landmarks=("Po", "PNS", "Ar", "Ba", "Ad"),
     margin_units=14,
     ratio_weight=5,
 )
@@ -73,13 +74,13 @@ PROFILE = StagePlan(
     steps=1400,
     batch=6,
     rate=3e-3,
-    landmarks=tuple(name for name in LANDMARKS if name not in NASOPHARYNX.landmarks),
+    landmarks=tuple(name for name in LANDMARKS if name not in ("S", "Go", *NASOPHARYNX.landmarks)),
     margin_units=13,
 )
-HEADNET = StagePlan("headnet", (256, 256), steps=2000, batch=10, rate=1e-3, encoder=None)
+HEADNET = StagePlan("headnet", (256, 256), steps=2000, batch=10, rate=2e-2, encoder=None)
 
 # Each stage, with the number of nudged views that it averages in service.
-DESIGNS = {"cascade": ((FACE, 1), (NASOPHARYNX, 3), (PROFILE, 1)), "headnet": ((HEADNET, 1),)}
+DESIGNS = {"cascade": ((FACE, 2), (NASOPHARYNX, 3), (PROFILE, 2)), "headnet": ((HEADNET, 1),)}
 
 
 def stages_of(design: str, template: Template) -> list[tuple[StagePlan, Stage]]:

@@ -32,8 +32,8 @@ from pharynx_training.cephalogram.samples import (
 from pharynx_training.optimise import fit, linear_decay, muon_with_adamw
 
 log = logging.getLogger(__name__)
-
-DISTANCE_WEIGHT = 0.25
+# timm warns of the ImageNet classifier's weights, which we leave out on purpose.
+logging.getLogger("timm").setLevel(logging.ERROR)
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,8 @@ class Fitted:
 
 
 def stepped_annealing(progress: float) -> float:
-    """The paper's schedule: a warm-up, then a new rate for every 5 of its 200 epochs."""
-    return min(progress * 40, 1) * (1 + math.cos(math.pi * int(progress * 40) / 40)) / 2
+    """The paper's schedule: a warm-up from 0.001, then a new rate for every 5 of 200 epochs."""
+    return min(0.05 + progress * 40, 1) * (1 + math.cos(math.pi * int(progress * 40) / 40)) / 2
 
 
 @dataclass
@@ -69,11 +69,8 @@ class Fitter:
         def loss(batch: list[Tensor], _: float) -> Tensor:
             views, truth, weights, pose = batch
             heatmaps, poses = network.heatmaps_and_poses(views)
-            return (
-                losses.heatmap_loss(heatmaps, truth, weights)
-                + DISTANCE_WEIGHT * losses.distance_loss(network.points(heatmaps), truth, weights)
-                + 2 * functional.cross_entropy(poses, pose, label_smoothing=0.01)
-            )
+            placing = losses.placing_loss(heatmaps, network.points(heatmaps), truth, weights)
+            return placing + 2 * functional.cross_entropy(poses, pose, label_smoothing=0.01)
 
         return Fitted(network, self._fit(network, plan, draw, loss))
 
@@ -91,12 +88,11 @@ class Fitter:
             views, truth, weights, _ = batch
             (heatmaps,) = network.heatmaps(views)
             points = network.points(heatmaps)
-            ratio_weight = plan.ratio_weight * min(1, 4 * progress)
-            return (
-                losses.heatmap_loss(heatmaps, truth, weights)
-                + DISTANCE_WEIGHT * losses.distance_loss(points, truth, weights)
-                + ratio_weight * losses.ratio_loss(points, truth, weights, names)
-            )
+            loss = losses.placing_loss(heatmaps, points, truth, weights)
+            if plan.ratio_weight:
+                ramp = min(1, 4 * progress)
+                loss += plan.ratio_weight * ramp * losses.ratio_loss(points, truth, weights, names)
+            return loss
 
         def papers_loss(batch: list[Tensor], _: float) -> Tensor:
             views, truth, weights, _pose = batch
