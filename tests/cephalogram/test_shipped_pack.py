@@ -120,6 +120,12 @@ def test_a_film_without_its_nasopharynx_gets_no_ratio(analyse, film, case):
         assert (findings.status, findings.result["an_ratio"]) == ("not_assessable", None)
 
 
+def test_an_adenoid_under_a_mask_is_not_guessed(analyse, film, case):
+    x, y = case.points[LANDMARKS.index("Ad")]
+    ImageDraw.Draw(film).rectangle((x - 35, y - 35, x + 35, y + 35), 128)
+    assert analyse(film).reasons[0].code == "nasopharynx_not_visible"
+
+
 def test_a_thumbnail_is_refused(analyse, film):
     assert analyse(film.reduce(8)).reasons[0].code == "resolution_too_low"
 

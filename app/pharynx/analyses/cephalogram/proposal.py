@@ -3,8 +3,9 @@
 from pathlib import Path
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from pharynx.analyses.cephalogram.film import WORKING_SIDE, Film, apply
+from pharynx.analyses.cephalogram.film import WORKING_SIDE, Film, apply, similarity
 from pharynx.analyses.cephalogram.finder import Finder, Sighting
 from pharynx.analyses.cephalogram.landmarks import RATIO_LANDMARKS
 from pharynx.analyses.cephalogram.recipe import Recipe
@@ -70,6 +71,17 @@ def marks_from(picture: Picture, sighting: Sighting | None, recipe: Recipe) -> C
                 uncertainty_px=round(radius, 2),
                 training_labels=recipe.training_labels[name],
             )
+    if _is_blank_around(sighting, list(recipe.template).index("Ad")):
+        marks.landmarks.pop("Ad", None)
     if not marks.landmarks.keys() >= set(RATIO_LANDMARKS):
         marks.refusal = NASOPHARYNX_UNSEEN
     return marks
+
+
+def _is_blank_around(sighting: Sighting, index: int) -> bool:
+    """Whether a point borders 8 x 8 units of one grey, such as a mask. It is then a guess."""
+    x, y = sighting.points[index]
+    to_film = similarity(sighting.px_per_unit / 2, 0, x, y) @ similarity(x=-16, y=-16)
+    grey, _ = sighting.film.sample(to_film, (32, 32))
+    patches = sliding_window_view(grey, (16, 16))
+    return bool(np.ptp(patches, axis=(2, 3)).min() <= 1)
