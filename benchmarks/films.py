@@ -8,8 +8,7 @@ from pharynx.analyses.analyser import Analyser
 from pharynx.analyses.cephalogram.schema import CephalogramForm, CephalogramMarks
 from pharynx.settings import Settings
 from pharynx_training.cephalogram.cohort import Case, read_cohort
-from pharynx_training.cephalogram.train import RESERVED_SHARE
-from pharynx_training.splits import reserve_patients
+from pharynx_training.cephalogram.train import split_train
 
 
 def chosen_films(description: str | None) -> tuple[Path, list[Case]]:
@@ -18,10 +17,9 @@ def chosen_films(description: str | None) -> tuple[Path, list[Case]]:
     parser.add_argument("--split", choices=["test", "reserved"], default="test")
     arguments = parser.parse_args()
     cases = read_cohort(arguments.data / "cephalogram")
-    patients = {case.patient for case in cases if case.split == "test"}
     if arguments.split == "reserved":
-        patients = reserve_patients({case.patient for case in cases} - patients, RESERVED_SHARE, 0)
-    return arguments.data, [case for case in cases if case.patient in patients]
+        return arguments.data, split_train(cases, seed=0)[1]
+    return arguments.data, [case for case in cases if case.split == "test"]
 
 
 @cache

@@ -57,7 +57,7 @@ class StagePlan:
 
 LOCATOR = LocatorPlan()
 FACE = StagePlan("face", (320, 320), steps=1700, batch=6, rate=3e-3)
-# Brief, because longer training learns the noise in the labels of Ar and Ad.
+# Brief: longer training does no better on Ar and Ad, whose labels are noisy.
 NASOPHARYNX = StagePlan(
     "nasopharynx",
     (224, 160),

@@ -62,8 +62,9 @@ def train(request: Request) -> Card | None:
     return card
 
 
-def prepare(request: Request, design: str) -> Prepared:
-    listed = [case for case in read_cohort(request.manifest) if case.split == "train"]
+def split_train(cohort: list[Case], seed: int) -> tuple[list[Case], list[Case]]:
+    """The `train` films to learn from, and those reserved."""
+    listed = [case for case in cohort if case.split == "train"]
     cases = [case for case in listed if len(case.ratings) >= 3]
     for case in listed:
         if len(case.ratings) < 3:
@@ -71,11 +72,14 @@ def prepare(request: Request, design: str) -> Prepared:
     # Apart, so that a few fully labelled patients among many still give their share.
     complete = {case.patient for case in cases if case.has_ratio}
     groups = complete, {case.patient for case in cases} - complete
-    held_back = {
-        p for group in groups for p in reserve_patients(group, RESERVED_SHARE, request.seed)
-    }
+    held_back = {p for group in groups for p in reserve_patients(group, RESERVED_SHARE, seed)}
     learning = [case for case in cases if case.patient not in held_back]
     reserved = [case for case in cases if case.patient in held_back]
+    return learning, reserved
+
+
+def prepare(request: Request, design: str) -> Prepared:
+    learning, reserved = split_train(read_cohort(request.manifest), request.seed)
     for name, group in ("training", learning), ("calibration", reserved):
         if sum(case.has_ratio for case in group) < MIN_RESERVED:
             raise PharynxError(
@@ -87,7 +91,8 @@ def prepare(request: Request, design: str) -> Prepared:
         case.picture()
     examples = upright_examples(learning)
     learnt = label_origins(learning)
-    origins = {name: origin for name, origin in label_origins(cases).items() if name in learnt}
+    everyones = label_origins(learning + reserved)
+    origins = {name: everyones[name] for name in learnt}
     template = {
         name: (round(x, 3), round(y, 3))
         for name, (x, y) in zip(LANDMARKS, mean_shape(examples), strict=True)
