@@ -6,6 +6,7 @@ from typing import Self
 
 from pydantic import BaseModel
 
+from pharynx.analyses.case import Case
 from pharynx.analyses.declaration import Form
 from pharynx.analyses.findings import Findings
 from pharynx.analyses.registry import ANALYSES
@@ -46,5 +47,6 @@ class Analyser:
     ) -> tuple[Findings, list[ModelRef]]:
         analysis = ANALYSES[kind]
         packs = {name: self._packs[name] for name in analysis.packs}
-        marks: BaseModel = analysis.propose(files, form, packs, self._settings)
-        return Findings.measured(analysis, marks, form), [pack.ref for pack in packs.values()]
+        case = Case(form, files, limits=self._settings, packs=packs)
+        marks: BaseModel = analysis.propose(case)
+        return Findings.measured(analysis, marks, case), [pack.ref for pack in packs.values()]

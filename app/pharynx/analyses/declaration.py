@@ -1,16 +1,15 @@
 """What every analysis declares. Routes, schemas, the CLI and reviews are built from it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Annotated, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
+from pharynx.analyses.case import Case
 from pharynx.errors import PharynxError
 from pharynx.media.limits import Limits
-from pharynx.packs.pack import Pack
+from pharynx.packs.card import Card
 
 Sex = Literal["female", "male", "other", "unknown"]
 Line = Annotated[
@@ -70,6 +69,16 @@ class Medium:
 
 
 PICTURE = Medium("pharynx.media.reading:inspect_picture", "picture_megabytes")
+AUDIO = Medium("pharynx.media.audio_reading:inspect_audio", "audio_megabytes")
+
+
+@dataclass(frozen=True)
+class Score:
+    """A prediction that only a pack trained on real labels of `outcome` may give."""
+
+    outcome: str  # also the field of the result that it fills
+    pack: str
+    labels: str
 
 
 class Analysis(ABC, Generic[FormT, MarksT, CorrectionsT, ResultT]):
@@ -77,7 +86,13 @@ class Analysis(ABC, Generic[FormT, MarksT, CorrectionsT, ResultT]):
     summary: str
     medium: Medium
     max_files: int
-    packs: tuple[str, ...]
+    # Optional further files of the same medium, by the name of their form field.
+    attachments: tuple[str, ...] = ()
+    # Those that place marks. Each is shipped.
+    packs: tuple[str, ...] = ()
+    score: Score | None = None
+    # If not, `measure` gets only the form during a review, and runs in the HTTP process.
+    measures_media = False
     form: type[FormT]
     marks: type[MarksT]
     corrections: type[CorrectionsT]
@@ -94,15 +109,17 @@ class Analysis(ABC, Generic[FormT, MarksT, CorrectionsT, ResultT]):
         """Loads the libraries that `propose` needs, which the HTTP process does without."""
 
     @abstractmethod
-    def propose(
-        self, files: Sequence[Path], form: FormT, packs: Mapping[str, Pack], limits: Limits
-    ) -> MarksT:
-        """Decodes the files and has the models place marks."""
+    def check_card(self, card: Card) -> None:
+        """Raises ValueError if this release could not feed or read the pack's networks."""
+
+    @abstractmethod
+    def propose(self, case: Case[FormT]) -> MarksT:
+        """Decodes the files and places marks."""
 
     @abstractmethod
     def correct(self, marks: MarksT, corrections: CorrectionsT) -> MarksT:
         """The marks after a clinician's changes."""
 
     @abstractmethod
-    def measure(self, marks: MarksT, form: FormT) -> Assessment[ResultT]:
+    def measure(self, marks: MarksT, case: Case[FormT]) -> Assessment[ResultT]:
         """The one formula, for proposed and for corrected marks."""

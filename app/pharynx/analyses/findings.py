@@ -1,10 +1,11 @@
 """An analysis's marks and what follows from them, in the form that is stored."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, JsonValue
 
-from pharynx.analyses.declaration import Form, Reason
+from pharynx.analyses.case import Case
+from pharynx.analyses.declaration import Reason
 from pharynx.analyses.registry import AnyAnalysis
 
 Status = Literal["queued", "running", "done", "not_assessable", "failed"]
@@ -19,8 +20,8 @@ class Findings(BaseModel):
     needs_review: bool = False
 
     @classmethod
-    def measured(cls, analysis: AnyAnalysis, marks: BaseModel, form: Form) -> Self:
-        assessment = analysis.measure(marks, form)
+    def measured(cls, analysis: AnyAnalysis, marks: BaseModel, case: Case[Any]) -> Self:
+        assessment = analysis.measure(marks, case)
         return cls(
             status=assessment.status,
             reasons=assessment.reasons,

@@ -3,6 +3,7 @@
 from http import HTTPStatus
 from typing import Any, cast
 
+from pharynx.analyses.case import Case
 from pharynx.analyses.declaration import Input
 from pharynx.analyses.findings import Findings
 from pharynx.analyses.registry import ANALYSES
@@ -33,7 +34,7 @@ def review(store: Store, caller: Caller, record_id: str, request: ReviewRequest)
         marks = analysis.correct(
             analysis.marks.model_validate(findings.marks), analysis.corrections(**corrections)
         )
-        findings = Findings.measured(analysis, marks, analysis.form.model_validate(row.form))
+        findings = Findings.measured(analysis, marks, Case(analysis.form.model_validate(row.form)))
     review_status = _status_after(row, findings, findings.marks != before, bool(request.signature))
     added = ReviewRow(
         analysis_id=row.id,

@@ -2,7 +2,7 @@
 
 from http import HTTPStatus
 
-from pydantic import BaseModel, PositiveFloat
+from pydantic import BaseModel, PositiveFloat, PositiveInt
 
 from pharynx.errors import PharynxError
 
@@ -10,6 +10,11 @@ from pharynx.errors import PharynxError
 class Limits(BaseModel):
     picture_megabytes: PositiveFloat = 200
     picture_megapixels: PositiveFloat = 120
+    audio_megabytes: PositiveFloat = 500
+    audio_seconds: PositiveFloat = 900
+    video_megabytes: PositiveFloat = 4 * 2**30 / 1e6
+    video_seconds: PositiveFloat = 1800
+    video_side_px: PositiveInt = 4096
 
     def check_picture_bytes(self, size: int) -> None:
         if size > self.picture_megabytes * 1e6:

@@ -1,9 +1,8 @@
 """The cephalogram's declaration."""
 
-from collections.abc import Mapping, Sequence
 from importlib import import_module
-from pathlib import Path
 
+from pharynx.analyses.case import Case
 from pharynx.analyses.cephalogram import corrections as correcting
 from pharynx.analyses.cephalogram import measures
 from pharynx.analyses.cephalogram.schema import (
@@ -14,9 +13,8 @@ from pharynx.analyses.cephalogram.schema import (
     CephalogramResult,
 )
 from pharynx.analyses.declaration import PICTURE, Analysis, Assessment
-from pharynx.media.limits import Limits
 from pharynx.media.picture import Scale
-from pharynx.packs.pack import Pack
+from pharynx.packs.card import Card
 
 PACK = "cephalogram"
 
@@ -38,18 +36,17 @@ class Cephalogram(
     def warm_up(self) -> None:
         import_module("pharynx.analyses.cephalogram.proposal")
 
-    def propose(
-        self,
-        files: Sequence[Path],
-        form: CephalogramForm,
-        packs: Mapping[str, Pack],
-        limits: Limits,
-    ) -> CephalogramMarks:
+    def check_card(self, card: Card) -> None:
+        from pharynx.analyses.cephalogram.recipe import Recipe
+
+        Recipe.model_validate(card.preprocessing)
+
+    def propose(self, case: Case[CephalogramForm]) -> CephalogramMarks:
         from pharynx.analyses.cephalogram.proposal import propose
 
-        marks = propose(files[0], packs[PACK], limits)
-        if form.mm_per_px:
-            marks.scale = Scale(mm_per_px=form.mm_per_px, source="caller")
+        marks = propose(case.files[0], case.packs[PACK], case.limits)
+        if case.form.mm_per_px:
+            marks.scale = Scale(mm_per_px=case.form.mm_per_px, source="caller")
         return marks
 
     def correct(
@@ -58,6 +55,6 @@ class Cephalogram(
         return correcting.correct(marks, corrections)
 
     def measure(
-        self, marks: CephalogramMarks, form: CephalogramForm
+        self, marks: CephalogramMarks, case: Case[CephalogramForm]
     ) -> Assessment[CephalogramResult]:
-        return measures.measure(marks, form.age)
+        return measures.measure(marks, case.form.age)

@@ -1,0 +1,42 @@
+"""One submission, as an analysis sees it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel
+
+from pharynx.media.limits import Limits
+from pharynx.packs.pack import Pack
+
+FormT = TypeVar("FormT", bound=BaseModel)
+MediaT = TypeVar("MediaT")
+
+
+class WithheldError(Exception):
+    """Why a score is not given. The marks and measures still are."""
+
+
+@dataclass(frozen=True)
+class Case(Generic[FormT]):
+    form: FormT
+    files: Sequence[Path] = ()
+    attachments: Mapping[str, Path] = field(default_factory=dict)
+    limits: Limits = field(default_factory=Limits)
+    packs: Mapping[str, Pack] = field(default_factory=dict)
+    # The pack that gives the score, or why there is none.
+    scorer: Pack | str = "No pack was asked for this score."
+    _decoded: dict[Path, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def decoded(self, read: Callable[[Path, Limits], MediaT], path: Path) -> MediaT:
+        """Decodes a file once, though both `propose` and `measure` ask for it."""
+        if path not in self._decoded:
+            self._decoded[path] = read(path, self.limits)
+        media: MediaT = self._decoded[path]
+        return media
+
+    def score_pack(self) -> Pack:
+        if isinstance(self.scorer, str):
+            raise WithheldError(self.scorer)
+        return self.scorer
