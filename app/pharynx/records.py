@@ -19,12 +19,13 @@ class FileRef(BaseModel):
 
     sha256: str
     size: int
+    field: str = Field(default="file", description="The form field that it came in.")
 
     @classmethod
-    def of(cls, file: BinaryIO) -> Self:
+    def of(cls, file: BinaryIO, field: str = "file") -> Self:
         file.seek(0)
         sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
-        return cls(sha256=sha256, size=file.seek(0, 2))
+        return cls(sha256=sha256, size=file.seek(0, 2), field=field)
 
 
 class ReviewRequest(Input):
@@ -59,6 +60,7 @@ class MachineVersion(BaseModel):
 class Record(BaseModel):
     id: str
     kind: str
+    demo: bool = Field(default=False, description="Made by `pharynx demo`; never for a patient.")
     status: Status
     review_status: ReviewStatus = "preliminary"
     revision: int = Field(default=0, description="The number of reviews so far.")

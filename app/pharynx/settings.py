@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import ClassVar
 
 from pydantic import Field, PositiveFloat, PositiveInt, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -15,6 +16,9 @@ def usable_cpus() -> int:
 
 class Settings(Limits, BaseSettings):
     model_config = SettingsConfigDict(env_prefix="PHARYNX_", env_ignore_empty=True)
+
+    # No variable sets this: only `pharynx demo` does.
+    demo: ClassVar[bool] = False
 
     data_dir: Path = Path("~/.local/share/pharynx")
     packs: dict[str, Path] = {}
@@ -34,3 +38,7 @@ class Settings(Limits, BaseSettings):
     @classmethod
     def _absolute(cls, folder: Path) -> Path:
         return folder.expanduser().absolute()
+
+
+class DemoSettings(Settings):
+    demo: ClassVar[bool] = True

@@ -10,7 +10,7 @@ class Unruly:
     def __init__(self, settings):
         pass
 
-    def analyse(self, kind, files, form):
+    def analyse(self, kind, files, form, attachments):
         (file,) = files
         order = file.read_text()
         if order == "crash once":

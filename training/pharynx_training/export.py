@@ -1,30 +1,22 @@
-"""From torch to a pack's ONNX file, with proof that both give the same answers."""
+"""From torch to a pack's ONNX file."""
 
 import copy
-import hashlib
 import logging
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnx
-import onnxruntime
 import torch
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 from torch import Tensor, nn
 
 from pharynx.packs.card import Network
-
-log = logging.getLogger(__name__)
+from pharynx_training.onnx_file import write_checked
 
 LARGE_KERNEL = 10_000
-
-
-class ParityError(RuntimeError):
-    pass
 
 
 def export(
@@ -44,48 +36,10 @@ def export(
         )
     assert program is not None
     model = program.model_proto
-    _strip_provenance(model)
     _store_kernels_as_bytes(model)
-    content = model.SerializeToString()
-    check_parity(network, content, samples, tolerances, path.name)
-    path.write_bytes(content)
-    return Network(
-        sha256=hashlib.sha256(content).hexdigest(),
-        inputs={value.name: _shape(value) for value in model.graph.input},
-        outputs={value.name: _shape(value) for value in model.graph.output},
-    )
-
-
-def check_parity(
-    network: nn.Module, model: bytes, samples: Tensor, tolerances: Mapping[str, float], name: str
-) -> None:
-    session = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])
-    runs = [session.run(None, {"input": sample[None].numpy()}) for sample in samples]
     with torch.no_grad():
-        expected = network(samples)
-    for index, (output, tolerance) in enumerate(tolerances.items()):
-        actual = np.concatenate([run[index] for run in runs])
-        difference = np.abs(actual - expected[index].numpy()).max()
-        report = (
-            f"{name}: ONNX and torch differ by {difference:.4f} in `{output}` (limit {tolerance})"
-        )
-        if not difference <= tolerance:
-            raise ParityError(report)
-        log.info(report)
-
-
-def _shape(value: onnx.ValueInfoProto) -> list[int | str]:
-    return [axis.dim_param or axis.dim_value for axis in value.type.tensor_type.shape.dim]
-
-
-def _strip_provenance(model: onnx.ModelProto) -> None:
-    """The exporter notes each node's stack trace, with the paths of the training machine."""
-    graph = model.graph
-    del graph.value_info[:]
-    parts: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer]
-    for part in parts:
-        part.ClearField("metadata_props")
-        part.ClearField("doc_string")
+        expected = [output.numpy() for output in network(samples)]
+    return write_checked(model, samples.numpy(), expected, tolerances, path)
 
 
 def _as_bytes(kernel: NDArray[np.float32]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:

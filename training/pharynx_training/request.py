@@ -1,10 +1,16 @@
 """What `pharynx train` asks of any trainer."""
 
 import shlex
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
 from pharynx.errors import PharynxError
+
+
+def check_unused(folder: Path) -> None:
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise PharynxError("out_exists", f"{folder} is in use. Name a new or empty folder.")
 
 
 @dataclass(frozen=True)
@@ -16,16 +22,27 @@ class Request:
     effort: float = 1
     checkpoints: Path | None = None
     dry_run: bool = False
+    # A score's run must state both. A mark's labels say for themselves who made them.
+    outcome: str | None = None
+    evidence: str | None = None
 
     def __post_init__(self) -> None:
-        if self.out.exists() and (self.out.is_file() or any(self.out.iterdir())):
-            raise PharynxError("out_exists", f"{self.out} is in use. Name a new or empty folder.")
+        check_unused(self.out)
         if self.checkpoints and self.checkpoints.resolve().is_relative_to(self.out.resolve()):
             raise PharynxError("out_exists", "Keep the checkpoints outside the pack's folder.")
+
+    def design_among(self, designs: Collection[str]) -> str:
+        """The first is the default."""
+        design = self.design or next(iter(designs))
+        if design not in designs:
+            raise PharynxError("unknown_design", f"The designs are: {', '.join(designs)}.")
+        return design
 
     def command(self, kind: str, design: str) -> str:
         """For the card, which is shared, so without the folders of the training machine."""
         words = f"--design {design} --seed {self.seed} --effort {self.effort:g}".split()
+        if self.outcome and self.evidence:
+            words += ["--outcome", self.outcome, "--evidence", self.evidence]
         return shlex.join(
             ["pharynx", "train", kind, self.manifest.name, "--out", self.out.name, *words]
         )

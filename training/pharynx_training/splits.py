@@ -1,10 +1,28 @@
-"""Splits by patient."""
+"""Splits by patient. Each depends on the ids and the seed, not on their order."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
 
 
 def reserve_patients(patients: Iterable[str], share: float, seed: int) -> set[str]:
-    """A share of the patients that depends on their ids and the seed, not on their order."""
-    ranked = sorted(set(patients), key=lambda p: hashlib.sha256(f"{seed}:{p}".encode()).digest())
+    ranked = _shuffled(patients, seed)
     return set(ranked[: round(len(ranked) * share)])
+
+
+def folds_by_patient(
+    patients: Sequence[str], labels: Sequence[int], count: int, seed: int
+) -> NDArray[np.int_]:
+    """Each row's fold. Patients are dealt out class by class, so every fold has its share."""
+    classes: dict[str, set[int]] = {patient: set() for patient in patients}
+    for patient, label in zip(patients, labels, strict=True):
+        classes[patient].add(label)
+    dealt = sorted(_shuffled(patients, seed), key=lambda patient: sorted(classes[patient]))
+    fold = {patient: place % count for place, patient in enumerate(dealt)}
+    return np.array([fold[patient] for patient in patients])
+
+
+def _shuffled(patients: Iterable[str], seed: int) -> list[str]:
+    return sorted(set(patients), key=lambda p: hashlib.sha256(f"{seed}:{p}".encode()).digest())

@@ -51,8 +51,27 @@ def proportion(hits: Flags) -> Metric:
 
 
 def auroc(scores: Floats, positive: Flags) -> float:
-    differences = scores[positive][:, None] - scores[~positive]
-    return float((np.sign(differences).mean() + 1) / 2) if differences.size else math.nan
+    cases, controls = scores[positive], np.sort(scores[~positive])
+    if not (len(cases) and len(controls)):
+        return math.nan
+    beaten = np.searchsorted(controls, cases, "left") + np.searchsorted(controls, cases, "right")
+    return float(beaten.mean() / (2 * len(controls)))
+
+
+def macro_auroc(scores: Floats, labels: NDArray[Any]) -> float:
+    """From a column for each class. With two classes it is the plain AUROC."""
+    return float(np.mean([auroc(column, labels == i) for i, column in enumerate(scores.T)]))
+
+
+def youden_threshold(scores: Floats, positive: Flags) -> float:
+    """The cut-off, halfway between two scores, with the most sensitivity plus specificity."""
+    levels = np.unique(scores)
+    cuts = (levels[1:] + levels[:-1]) / 2 if len(levels) > 1 else levels
+    missed, cleared = (
+        np.searchsorted(np.sort(scores[group]), cuts, "right") / group.sum()
+        for group in (positive, ~positive)
+    )
+    return round(float(cuts[np.argmax(cleared - missed)]), 4)
 
 
 def diagnostic_accuracy(

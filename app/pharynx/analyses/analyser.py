@@ -1,33 +1,63 @@
-"""Runs analyses in this process, with their packs loaded once."""
+"""Runs analyses in this process, with the packs that are in service."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from pydantic import BaseModel
 
+from pharynx.analyses.admission import MARKERS, SCORERS, admit
 from pharynx.analyses.case import Case
 from pharynx.analyses.declaration import Form
 from pharynx.analyses.findings import Findings
 from pharynx.analyses.registry import ANALYSES
 from pharynx.errors import PharynxError
 from pharynx.packs.card import Card, ModelRef
-from pharynx.packs.pack import load_pack
+from pharynx.packs.pack import Pack, shipped_folder
+from pharynx.packs.shelf import Shelf
 from pharynx.settings import Settings
+
+NOT_THE_RECORDS = (
+    "This record was made with no pack for this score, or with one that has been rolled back. "
+    "Send the file again to score it with the pack in service, if there is one."
+)
 
 
 class LoadedModel(ModelRef):
     card: Card
 
 
+@dataclass(frozen=True)
+class Source:
+    folder: Path
+    origin: str
+    override: str | None = None
+
+
+def source_in_service(name: str, settings: Settings) -> Source | None:
+    shelf = Shelf(settings.data_dir)
+    if name in settings.packs:
+        return Source(settings.packs[name], "PHARYNX_PACKS")
+    if installs := shelf.history().installs(name):
+        return Source(shelf.folder(installs[-1]), "installed", installs[-1].override)
+    return Source(shipped_folder(name), "shipped") if name in MARKERS else None
+
+
 class Analyser:
+    """It looks at the shelf before each analysis, so an installation needs no restart."""
+
     def __init__(self, settings: Settings, kinds: Iterable[str] = ANALYSES) -> None:
-        known = {name for analysis in ANALYSES.values() for name in analysis.packs}
-        if not settings.packs.keys() <= known:
-            raise PharynxError("bad_pack", f"PHARYNX_PACKS may name: {', '.join(sorted(known))}.")
+        if not settings.packs.keys() <= MARKERS.keys():
+            raise PharynxError(
+                "bad_pack",
+                f"PHARYNX_PACKS may name: {', '.join(MARKERS)}. A score's pack must go through "
+                "`pharynx packs install`.",
+            )
         self._settings = settings
-        names = {name for kind in kinds for name in ANALYSES[kind].packs}
-        self._packs = {name: load_pack(name, settings.packs, settings.threads) for name in names}
+        self._loaded: dict[str, tuple[Source, Pack]] = {}
+        self._names = [name for kind in kinds for name in _pack_names(kind)]
+        self._in_service(self._names)
 
     @classmethod
     def warmed(cls, settings: Settings) -> Self:
@@ -35,18 +65,60 @@ class Analyser:
         analyser = cls(settings)
         for analysis in ANALYSES.values():
             analysis.warm_up()
-        for pack in analyser._packs.values():
+        for _, pack in analyser._loaded.values():
             pack.networks.warm_up()
         return analyser
 
     def models(self) -> list[LoadedModel]:
-        return [LoadedModel(**dict(pack.ref), card=pack.card) for pack in self._packs.values()]
+        packs = self._in_service(self._names).values()
+        return [LoadedModel(**dict(pack.ref), card=pack.card) for pack in packs]
 
     def analyse(
-        self, kind: str, files: Sequence[Path], form: Form
+        self,
+        kind: str,
+        files: Sequence[Path],
+        form: Form,
+        attachments: Mapping[str, Path] | None = None,
     ) -> tuple[Findings, list[ModelRef]]:
-        analysis = ANALYSES[kind]
-        packs = {name: self._packs[name] for name in analysis.packs}
-        case = Case(form, files, limits=self._settings, packs=packs)
-        marks: BaseModel = analysis.propose(case)
+        analysis, packs = ANALYSES[kind], self._in_service(_pack_names(kind))
+        scorer = packs.get(kind, analysis.score.how_to_get(kind)) if analysis.score else ""
+        case = Case(form, files, attachments or {}, self._settings, packs, scorer)
+        marks = analysis.propose(case)
         return Findings.measured(analysis, marks, case), [pack.ref for pack in packs.values()]
+
+    def measure_again(
+        self,
+        kind: str,
+        marks: BaseModel,
+        files: Sequence[Path],
+        form: Form,
+        attachments: Mapping[str, Path],
+        models: Sequence[ModelRef],
+    ) -> Findings:
+        """For corrected marks. Only the pack that the record names may score them."""
+        shelf, named = Shelf(self._settings.data_dir), {model.sha256 for model in models}
+        analysis, installs = ANALYSES[kind], shelf.history().installs(kind)
+        scorer: Pack | str = NOT_THE_RECORDS
+        if event := next((event for event in installs if event.sha256 in named), None):
+            scorer = self._load(kind, Source(shelf.folder(event), "installed", event.override))
+        elif analysis.score and not installs and not named:
+            scorer = analysis.score.how_to_get(kind)
+        case = Case(form, files, attachments, self._settings, scorer=scorer)
+        return Findings.measured(analysis, marks, case)
+
+    def _in_service(self, names: Iterable[str]) -> dict[str, Pack]:
+        sources = {name: source_in_service(name, self._settings) for name in names}
+        return {name: self._load(name, source) for name, source in sources.items() if source}
+
+    def _load(self, name: str, source: Source) -> Pack:
+        if name not in self._loaded or self._loaded[name][0] != source:
+            pack = admit(source.folder, self._settings, source.override)
+            if pack.card.name != name:
+                message = f"{source.folder} holds the pack {pack.card.name}, not {name}."
+                raise PharynxError("bad_pack", message)
+            self._loaded[name] = source, pack
+        return self._loaded[name][1]
+
+
+def _pack_names(kind: str) -> list[str]:
+    return [*ANALYSES[kind].packs, *([kind] if kind in SCORERS else [])]

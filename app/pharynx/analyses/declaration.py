@@ -77,8 +77,14 @@ class Score:
     """A prediction that only a pack trained on real labels of `outcome` may give."""
 
     outcome: str  # also the field of the result that it fills
-    pack: str
     labels: str
+
+    def how_to_get(self, kind: str) -> str:
+        return (
+            f"No pack for this score is installed, and none is shipped: it must be trained on a "
+            f"site's own recordings with {self.labels}. See `pharynx train {kind}` and `pharynx "
+            "packs install`."
+        )
 
 
 class Analysis(ABC, Generic[FormT, MarksT, CorrectionsT, ResultT]):
@@ -98,6 +104,9 @@ class Analysis(ABC, Generic[FormT, MarksT, CorrectionsT, ResultT]):
     corrections: type[CorrectionsT]
     outcomes: type[Input]
     result: type[ResultT]
+
+    def request_megabytes(self, limits: Limits) -> float:
+        return self.medium.megabytes(limits) * (self.max_files + len(self.attachments))
 
     def check_file_count(self, count: int) -> None:
         if count > self.max_files:

@@ -4,11 +4,14 @@ from typing import Any
 
 from pharynx.analyses.cephalogram.analysis import Cephalogram
 from pharynx.analyses.declaration import Analysis
+from pharynx.analyses.phonation.analysis import Phonation
+from pharynx.analyses.swallow_sound.analysis import SwallowSound
 from pharynx.errors import PharynxError
 
 AnyAnalysis = Analysis[Any, Any, Any, Any]
 
-ANALYSES: dict[str, AnyAnalysis] = {analysis.kind: analysis for analysis in [Cephalogram()]}
+_ALL: list[AnyAnalysis] = [Cephalogram(), Phonation(), SwallowSound()]
+ANALYSES = {analysis.kind: analysis for analysis in _ALL}
 
 
 def analysis_of(kind: str) -> AnyAnalysis:

@@ -10,7 +10,7 @@ from fastapi.responses import StreamingResponse
 from pharynx.api.problems import documented
 from pharynx.api.schemas import AnyRecord, Authenticated, Page, ReviewRequest
 from pharynx.desk import access, reviews
-from pharynx.store.store import Store
+from pharynx.desk.service import Service
 
 BYTES = "application/octet-stream"
 
@@ -21,7 +21,8 @@ def _chunks(file: BinaryIO) -> Iterator[bytes]:
             yield chunk
 
 
-def router(store: Store) -> APIRouter:
+def router(service: Service) -> APIRouter:
+    store = service.store
     routes = APIRouter(prefix="/v1/analyses", tags=["analyses"], responses=documented(401, 422))
 
     @routes.get("")
@@ -58,10 +59,10 @@ def router(store: Store) -> APIRouter:
     @routes.post(
         "/{id}/reviews",
         status_code=HTTPStatus.CREATED,
-        responses=documented(400, 403, 404, 409, 413),
+        responses=documented(400, 403, 404, 409, 413, 503),
     )
     def review_analysis(caller: Authenticated, id: str, request: ReviewRequest) -> AnyRecord:
         """Measures again from the corrected marks. Needs a `review` key."""
-        return reviews.review(store, caller, id, request)
+        return reviews.review(service, caller, id, request)
 
     return routes

@@ -12,7 +12,7 @@ from pharynx.desk.service import Service
 
 def create_app(service: Service) -> FastAPI:
     app = FastAPI(
-        title="Pharynx",
+        title="Pharynx demo" if service.settings.demo else "Pharynx",
         summary="Analyses of the throat. Not a certified medical device.",
         version=version("pharynx"),
         # These pages load scripts from outside.
@@ -22,7 +22,7 @@ def create_app(service: Service) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     problems.install(app)
-    app.include_router(analyses.router(service.store))
+    app.include_router(analyses.router(service))
     app.include_router(uploads.router(service))
     app.include_router(system.router(service.store))
     # The last one added is the first that a request meets.

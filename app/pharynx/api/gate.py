@@ -44,7 +44,7 @@ class BodyGate:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         analysis = self._uploads.get(scope["path"])
-        files_mb = analysis.medium.megabytes(self._settings) * analysis.max_files if analysis else 0
+        files_mb = analysis.request_megabytes(self._settings) if analysis else 0
         limit = int(files_mb * 1e6) + TEXT_BYTES
         headers = Headers(scope=scope)
         declared = int(headers.get("content-length", 0))

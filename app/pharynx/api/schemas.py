@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from fastapi import Depends, Request
 from fastapi.security import HTTPBearer
-from pydantic import BaseModel, Field, create_model
+from pydantic import BaseModel, Field, SkipValidation, create_model
 
 from pharynx import records
 from pharynx.analyses.analyser import LoadedModel
@@ -19,6 +19,11 @@ def _union(types: Iterable[type]) -> Any:
     return reduce(operator.or_, types)
 
 
+def _by_kind(types: Iterable[type]) -> Any:
+    """Described here, but checked once the record's kind is known."""
+    return SkipValidation[_union(types) | None], None  # type: ignore[misc]
+
+
 if TYPE_CHECKING:
     AnyRecord = records.Record
     ReviewRequest = records.ReviewRequest
@@ -27,8 +32,8 @@ else:
     ReviewRequest = create_model(
         "ReviewRequest",
         __base__=records.ReviewRequest,
-        marks=(_union(analysis.corrections for analysis in ANALYSES.values()) | None, None),
-        outcomes=(_union(analysis.outcomes for analysis in ANALYSES.values()) | None, None),
+        marks=_by_kind(analysis.corrections for analysis in ANALYSES.values()),
+        outcomes=_by_kind(analysis.outcomes for analysis in ANALYSES.values()),
     )
 
 

@@ -38,8 +38,9 @@ def _add_upload(
     routes: APIRouter, analysis: AnyAnalysis, service: Service, waiting: Waiting
 ) -> None:
     name, record_type = type(analysis).__name__, RECORD_TYPES[analysis.kind]
+    attachable: dict[str, Any] = dict.fromkeys(analysis.attachments, (UploadFile | None, None))
     upload_type: Any = create_model(
-        f"{name}Upload", __base__=analysis.form, file=(list[UploadFile], ...)
+        f"{name}Upload", __base__=analysis.form, file=(list[UploadFile], ...), **attachable
     )
     unfinished = {"model": record_type, "description": "Stored and queued. Poll `Location`."}
 
@@ -62,15 +63,15 @@ def _add_upload(
         idempotency_key: Annotated[str | None, Header(min_length=1, max_length=255)] = None,
     ) -> Record:
         fields = await request.form()
-        if repeated := [
-            name for name in analysis.form.model_fields if len(fields.getlist(name)) > 1
-        ]:
+        single = *analysis.form.model_fields, *analysis.attachments
+        if repeated := [name for name in single if len(fields.getlist(name)) > 1]:
             raise PharynxError("invalid_request", f"Send `{repeated[0]}` only once.")
         given = dict(upload)
         files = [part.file for part in given.pop("file")]
+        attached = {name: part.file for name in analysis.attachments if (part := given.pop(name))}
         form = analysis.form(**given)
         record_id = await run_in_threadpool(
-            intake.submit, service, caller, analysis, form, files, idempotency_key
+            intake.submit, service, caller, analysis, form, files, attached, idempotency_key
         )
         await fields.close()
         at_once = bool(re.search(r"\brespond-async\b", ",".join(prefer or []), re.IGNORECASE))

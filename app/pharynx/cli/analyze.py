@@ -8,15 +8,24 @@ from typing import Annotated, Any
 
 import typer
 
-from pharynx.settings import Settings
+from pharynx.cli.modes import settings_for
+from pharynx.errors import PharynxError
 
 
 def analyze(
-    kind: Annotated[str, typer.Argument(help="For example, cephalogram.")],
+    context: typer.Context,
+    kind: Annotated[str, typer.Argument(help="For example, phonation.")],
     files: Annotated[list[Path], typer.Argument(exists=True, dir_okay=False)],
     age: Annotated[float | None, typer.Option(help="In years.")] = None,
     sex: Annotated[str | None, typer.Option(help="female, male, other or unknown.")] = None,
     mm_per_px: Annotated[float | None, typer.Option(help="A film's pixel width, if known.")] = None,
+    noise: Annotated[
+        Path | None,
+        typer.Option(exists=True, dir_okay=False, help="For a swallow sound: the room alone."),
+    ] = None,
+    microphone_response: Annotated[
+        str | None, typer.Option(help='For a swallow sound: pairs of Hz:dB, as "200:-6 3000:0".')
+    ] = None,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print the record as the API would.")
     ] = False,
@@ -28,13 +37,22 @@ def analyze(
 
     analysis, started = analysis_of(kind), datetime.now(UTC)
     analysis.check_file_count(len(files))
-    given = {"age": age, "sex": sex, "mm_per_px": mm_per_px}
+    given = {
+        "age": age,
+        "sex": sex,
+        "mm_per_px": mm_per_px,
+        "microphone_response": microphone_response,
+    }
     form = analysis.form(**{name: value for name, value in given.items() if value is not None})
-    findings, models = Analyser(Settings(), [kind]).analyse(kind, files, form)
+    attachments = {"noise": noise} if noise else {}
+    if unknown := attachments.keys() - analysis.attachments:
+        raise PharynxError("invalid_request", f"{kind} takes no --{unknown.pop()}.")
+    settings = settings_for(context)
+    findings, models = Analyser(settings, [kind]).analyse(kind, files, form, attachments)
     references = []
-    for path in files:
+    for field, path in [*(("file", path) for path in files), *attachments.items()]:
         with path.open("rb") as file:
-            references.append(FileRef.of(file))
+            references.append(FileRef.of(file, field))
     record = build_record(
         kind,
         form.model_dump(),
@@ -44,19 +62,29 @@ def analyze(
         finished_at=datetime.now(UTC),
         files=references,
         models=models,
+        demo=settings.demo,
     )
     if as_json:
         print(record.model_dump_json(indent=2))
     else:
-        shown = "kind", "status", "review_status", "reasons", "result", "unavailable", "models"
-        _print_fields(record.model_dump(mode="json", include=set(shown)))
+        shown = {"kind", "status", "review_status", "reasons", "result", "unavailable", "models"}
+        _print_fields(
+            record.model_dump(mode="json", include=shown | ({"demo"} if record.demo else set()))
+        )
 
 
 def _print_fields(fields: Mapping[str, Any], indent: str = "") -> None:
     for name, value in fields.items():
         if value in ([], {}):
             continue
-        if isinstance(value, dict) and any(isinstance(inner, dict) for inner in value.values()):
+        if isinstance(value, list) and isinstance(value[0], dict):
+            print(f"{indent}{name}")
+            for item in value:
+                # Each span's own features would fill the screen; --json has them.
+                print(f"{indent}  {_inline({k: v for k, v in item.items() if k != 'features'})}")
+        elif isinstance(value, dict) and (
+            len(value) > 8 or any(isinstance(v, dict) for v in value.values())
+        ):
             print(f"{indent}{name}")
             _print_fields(value, indent + "  ")
         else:

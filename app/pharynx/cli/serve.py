@@ -1,6 +1,5 @@
 """`pharynx serve` and `pharynx worker`."""
 
-import os
 import shlex
 import signal
 import socket
@@ -12,34 +11,30 @@ from typing import Annotated
 
 import typer
 
+from pharynx.cli.modes import private_settings
 from pharynx.errors import PharynxError
 from pharynx.settings import Settings
 
-
-def private_settings() -> Settings:
-    """The settings, with whatever this process writes readable by its own user only."""
-    os.umask(0o077)
-    return Settings()
+Host = Annotated[str, typer.Option(help="The address to listen on.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")]
 
 
-def serve(
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
-) -> None:
+def serve(context: typer.Context, host: Host = "127.0.0.1", port: Port = 8000) -> None:
     """Serve the HTTP API, with a worker in the same process."""
     import uvicorn
 
     from pharynx.api.app import create_app
     from pharynx.desk.service import running
 
-    settings = private_settings()
+    settings = private_settings(context)
     # uvicorn raises the signal again once it has drained, and the worker must drain too.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with _listen(host, port) as listener, running(settings) as service:
         # Uploads are spooled on the disk that is budgeted, and encrypted if the site's data is.
         tempfile.tempdir = str(settings.data_dir)
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-        print(f"Pharynx is at {url} and keeps its data in {settings.data_dir}", flush=True)
+        name = "The Pharynx demo, which is not for patients," if settings.demo else "Pharynx"
+        print(f"{name} is at {url} and keeps its data in {settings.data_dir}", flush=True)
         if not service.store.keys.active():
             print(_how_to_get_in(settings, url), flush=True)
         config = uvicorn.Config(
@@ -48,12 +43,12 @@ def serve(
         uvicorn.Server(config).run([listener])
 
 
-def worker() -> None:
+def worker(context: typer.Context) -> None:
     """Run analyses for a server that uses the same data folder."""
     from pharynx.jobs.worker import Worker
     from pharynx.store.store import Store
 
-    settings, stopping = private_settings(), threading.Event()
+    settings, stopping = private_settings(context), threading.Event()
     for ending in signal.SIGINT, signal.SIGTERM:
         signal.signal(ending, lambda *_: stopping.set())
     running = Worker(settings, Store(settings))
@@ -76,10 +71,9 @@ def _listen(host: str, port: int) -> socket.socket:
 
 def _how_to_get_in(settings: Settings, url: str) -> str:
     """The commands, not a key: what a server prints ends up in logs."""
-    folder, program = (
-        shlex.quote(str(Path(p).absolute())) for p in (settings.data_dir, sys.argv[0])
-    )
-    pharynx = f"PHARYNX_DATA_DIR={folder} {program}"
+    data_dir = settings.data_dir.parent if settings.demo else settings.data_dir
+    folder, program = (shlex.quote(str(Path(p).absolute())) for p in (data_dir, sys.argv[0]))
+    pharynx = f"PHARYNX_DATA_DIR={folder} {program}{' demo' if settings.demo else ''}"
     return (
         "\nEvery request needs a key, and there is none yet. In another terminal:\n\n"
         f"  KEY=$({pharynx} keys create first --role admin)\n"

@@ -1,8 +1,9 @@
-"""`pharynx train`. It is the one place where the service's package reaches the trainers."""
+"""`pharynx train` and `demo cohort`: the one way from the service to the trainers."""
 
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
+from types import ModuleType
 from typing import Annotated
 
 import typer
@@ -12,13 +13,22 @@ from pharynx_training.request import Request
 
 
 def train(
-    kind: Annotated[str, typer.Argument(help="For example, cephalogram.")],
+    kind: Annotated[str, typer.Argument(help="For example, phonation.")],
     manifest: Annotated[
         Path, typer.Argument(exists=True, help="The CSV file that lists the cases.")
     ],
     out: Annotated[Path, typer.Option(help="A new folder for the pack.")],
+    outcome: Annotated[
+        str | None, typer.Option(help="What a score's labels are, such as aspiration_risk.")
+    ] = None,
+    evidence: Annotated[
+        str | None, typer.Option(help="Where a score's labels come from: clinical or simulated.")
+    ] = None,
     design: Annotated[
-        str | None, typer.Option(help="For cephalograms: cascade or headnet.")
+        str | None,
+        typer.Option(
+            help="Cephalogram: cascade or headnet. Swallow sound: two-class or four-class."
+        ),
     ] = None,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     effort: Annotated[float, typer.Option(min=0.001, help="Scales the number of steps.")] = 1,
@@ -30,13 +40,20 @@ def train(
     ] = False,
 ) -> None:
     """Train a model pack and export it to ONNX."""
+    from pharynx.analyses.admission import shortfall_of
     from pharynx.analyses.registry import analysis_of
 
-    package = analysis_of(kind).kind.replace("-", "_")
-    request = Request(manifest, out, design, seed, effort, checkpoints, dry_run)
-    if not dry_run and not all(map(find_spec, ("torch", "timm", "onnxscript"))):
+    analysis = analysis_of(kind)
+    if (outcome or evidence) and not analysis.score:
+        raise PharynxError(
+            "invalid_request", f"{kind} has no score, so no --outcome or --evidence."
+        )
+    if checkpoints and not analysis.packs:
+        raise PharynxError("invalid_request", f"{kind} trains in minutes and keeps no checkpoints.")
+    request = Request(manifest, out, design, seed, effort, checkpoints, dry_run, outcome, evidence)
+    if not dry_run and not all(map(find_spec, ("torch", "timm", "onnxscript", "skl2onnx"))):
         raise PharynxError("no_torch", "Training needs the `train` extra: pip install '.[train]'.")
-    card = import_module(f"pharynx_training.{package}.train").train(request)
+    card = _trainers_module(kind, "train").train(request)
     if card is None:
         print("The files and labels are fit for training.")
         return
@@ -45,3 +62,32 @@ def train(
         for name, metric in metrics.items():
             print(f"  {name:32} {metric}")
     print(f"Wrote {card.name} {card.version} ({card.evidence}) to {out}")
+    if analysis.score:
+        print(f"Gain over age and sex: {card.gain}")
+        if card.outcome != analysis.score.outcome:
+            print(f"Pharynx does not serve `{card.outcome}`, so this pack cannot be installed.")
+        else:
+            print(shortfall_of(card) or "The pack beats age and sex.")
+
+
+def cohort(
+    kind: Annotated[str, typer.Argument(help="phonation or swallow-sound.")],
+    out: Annotated[Path, typer.Option(help="A new folder for the files and manifest.csv.")],
+    patients: Annotated[int, typer.Option(min=1)] = 80,
+    effect: Annotated[
+        bool, typer.Option("--planted/--age-only", help="Whether the outcome shows in the sound.")
+    ] = True,
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+) -> None:
+    """Simulate labelled recordings, on which to try training and installing a score."""
+    from pharynx.analyses.admission import SCORERS
+    from pharynx_training.scores.simulation import write_cohort
+
+    if kind not in SCORERS:
+        raise PharynxError("unknown_kind", f"The kinds with a score are: {', '.join(SCORERS)}.")
+    simulator = _trainers_module(kind, "simulation").SIMULATOR
+    print(f"Wrote {write_cohort(simulator, out, patients, effect, seed)}")
+
+
+def _trainers_module(kind: str, name: str) -> ModuleType:
+    return import_module(f"pharynx_training.{kind.replace('-', '_')}.{name}")

@@ -2,7 +2,7 @@
 
 import hashlib
 import uuid
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import BinaryIO
 
 from pharynx.analyses.declaration import Form
@@ -20,11 +20,12 @@ def submit(
     analysis: AnyAnalysis,
     form: Form,
     files: Sequence[BinaryIO],
+    attachments: Mapping[str, BinaryIO],
     idempotency_key: str | None,
 ) -> str:
     """The id of the new record, or of the one that an earlier try made."""
     analysis.check_file_count(len(files))
-    store = service.store
+    store, parts = service.store, [*(("file", file) for file in files), *attachments.items()]
     row = AnalysisRow(
         id=str(uuid.uuid4()),
         kind=analysis.kind,
@@ -33,12 +34,13 @@ def submit(
         idempotency_key=idempotency_key and hashlib.sha256(idempotency_key.encode()).hexdigest(),
         patient_id=form.patient_id,
         form=form.model_dump(mode="json"),
-        files=[FileRef.of(file).model_dump() for file in files],
+        files=[FileRef.of(file, field).model_dump(exclude_defaults=True) for field, file in parts],
+        demo=service.settings.demo,
     )
     if earlier := _earlier_try(service, row):
         return earlier
     with store.blobs.following_row(row.id):
-        for path in store.blobs.write(row.id, files):
+        for path in store.blobs.write(row.id, [file for _, file in parts]):
             service.inspector.check(analysis.medium.inspector, path)
         store.analyses.add(row, service.worker.queue.enqueue)
         service.worker.queue.wake()

@@ -3,30 +3,34 @@
 from http import HTTPStatus
 from typing import Any, cast
 
+from pydantic import BaseModel, ValidationError
+
 from pharynx.analyses.case import Case
 from pharynx.analyses.declaration import Input
 from pharynx.analyses.findings import Findings
 from pharynx.analyses.registry import ANALYSES
 from pharynx.desk import access
-from pharynx.errors import PharynxError
+from pharynx.desk.service import Service
+from pharynx.errors import PharynxError, describe_invalid
+from pharynx.packs.card import ModelRef
 from pharynx.records import Record, ReviewRequest, ReviewStatus
 from pharynx.roles import Role
 from pharynx.store.analyses import current_findings
 from pharynx.store.keys import Caller
-from pharynx.store.store import Store
 from pharynx.store.tables import AnalysisRow, ReviewRow
 
 
-def review(store: Store, caller: Caller, record_id: str, request: ReviewRequest) -> Record:
+def review(service: Service, caller: Caller, record_id: str, request: ReviewRequest) -> Record:
     access.require(caller, Role.REVIEW)
+    store = service.store
     row = access.row_for(store, caller, record_id)
     analysis, findings = ANALYSES[row.kind], current_findings(row)
     if findings.marks is None:
         raise _conflict("not_reviewable", f"A record that is {row.status} cannot be reviewed.")
     if request.revision != len(row.reviews):
         raise _stale()
-    corrections = _given(analysis.corrections, request.marks)
-    outcomes = _given(analysis.outcomes, request.outcomes)
+    corrections = _given(analysis.corrections, "marks", request.marks)
+    outcomes = _given(analysis.outcomes, "outcomes", request.outcomes)
     if not (corrections or outcomes or request.note or request.signature):
         raise PharynxError("empty_review", "A review needs marks, outcomes, a note or a signature.")
     before = findings.marks
@@ -34,7 +38,7 @@ def review(store: Store, caller: Caller, record_id: str, request: ReviewRequest)
         marks = analysis.correct(
             analysis.marks.model_validate(findings.marks), analysis.corrections(**corrections)
         )
-        findings = Findings.measured(analysis, marks, Case(analysis.form.model_validate(row.form)))
+        findings = _measured(service, row, marks)
     review_status = _status_after(row, findings, findings.marks != before, bool(request.signature))
     added = ReviewRow(
         analysis_id=row.id,
@@ -52,14 +56,25 @@ def review(store: Store, caller: Caller, record_id: str, request: ReviewRequest)
     return access.record(store, caller, record_id)
 
 
-def _given(schema: type[Input], part: Input | None) -> dict[str, Any] | None:
+def _given(schema: type[Input], name: str, part: Any) -> dict[str, Any] | None:
     """The fields that the reviewer set, which must be those of this record's kind."""
-    fields = part.model_dump(mode="json", exclude_unset=True) if part else {}
-    if unknown := fields.keys() - schema.model_fields.keys():
-        raise PharynxError(
-            "invalid_request", f"This kind of record has no {', '.join(sorted(unknown))}."
-        )
-    return fields or None
+    if part is None:
+        return None
+    try:
+        return schema.model_validate(part).model_dump(mode="json", exclude_unset=True) or None
+    except ValidationError as error:
+        errors = ({**entry, "loc": ("body", name, *entry["loc"])} for entry in error.errors())
+        raise PharynxError("invalid_request", describe_invalid(errors)) from error
+
+
+def _measured(service: Service, row: AnalysisRow, marks: BaseModel) -> Findings:
+    analysis = ANALYSES[row.kind]
+    form = analysis.form.model_validate(row.form)
+    if not analysis.measures_media:
+        return Findings.measured(analysis, marks, Case(form))
+    files, attachments = service.store.blobs.by_field(row.id, row.files)
+    models = [ModelRef.model_validate(model) for model in row.models]
+    return service.measurer.measure(row.kind, marks, files, form, attachments, models)
 
 
 def _status_after(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from pharynx.analyses.registry import ANALYSES
 from pharynx.jobs.inspector import Inspector
+from pharynx.jobs.measurer import Measurer
 from pharynx.jobs.worker import Worker
 from pharynx.settings import Settings
 from pharynx.store.store import Store
@@ -17,6 +18,7 @@ class Service:
     store: Store
     worker: Worker
     inspector: Inspector
+    measurer: Measurer
 
 
 @contextmanager
@@ -24,11 +26,12 @@ def running(settings: Settings) -> Iterator[Service]:
     store = Store(settings)
     inspectors = {analysis.medium.inspector for analysis in ANALYSES.values()}
     inspector = Inspector(inspectors, settings, settings.job_megabytes)
-    worker = Worker(settings, store)
+    worker, measurer = Worker(settings, store), Measurer(settings)
     worker.start()
     try:
         inspector.wait_until_started()
-        yield Service(settings, store, worker, inspector)
+        yield Service(settings, store, worker, inspector, measurer)
     finally:
         worker.stop()
         inspector.close()
+        measurer.close()

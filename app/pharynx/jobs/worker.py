@@ -12,6 +12,7 @@ from pharynx.analyses.registry import ANALYSES
 from pharynx.errors import PharynxError
 from pharynx.jobs.pool import Child, CrashError, HangError, Pool, Spec
 from pharynx.jobs.queue import Queue
+from pharynx.packs.shelf import History, Shelf
 from pharynx.settings import Settings
 from pharynx.store.store import Store
 
@@ -21,6 +22,7 @@ ANALYSER = "pharynx.analyses.analyser:Analyser.warmed"
 MAX_CRASHES = 3
 DRAIN_SECONDS = 20
 RESTART_SECONDS = 2
+SHELF_SECONDS = 0.25
 
 CRASHED = Findings.failed(
     "crashed",
@@ -37,6 +39,7 @@ class Worker:
         spec = Spec(factory, (settings,), settings.job_seconds, settings.job_megabytes)
         self._pool = Pool(spec, settings.analysers)
         self._models: list[LoadedModel] = []
+        self._shelf, self._announced = Shelf(settings.data_dir), History()
         self._able = True
         self._stopping = threading.Event()
         self._keeper = threading.Thread(target=self._keep_house, name="housekeeping", daemon=True)
@@ -48,11 +51,11 @@ class Worker:
             self._pool.wait_until_started()
         except CrashError as error:
             raise PharynxError("bad_start", f"The models could not be loaded: {error}") from error
-        with self._pool.child() as child:
-            self._models = child.call("models")
+        self._announce_models()
         self._store.workers.beat(self._id, self._models)
         self.queue.start(self.run, self._settings.analysers)
         self._keeper.start()
+        threading.Thread(target=self._follow_shelf, name="packs", daemon=True).start()
 
     def stop(self) -> None:
         self._stopping.set()
@@ -69,10 +72,10 @@ class Worker:
                 if claimed is None:
                     return
                 kind, attempt, fields, files = claimed
-                paths = self._store.blobs.paths(record_id, len(files))
+                paths, attachments = self._store.blobs.by_field(record_id, files)
                 form, models = ANALYSES[kind].form.model_validate(fields), []
                 try:
-                    findings, models = child.call("analyse", kind, paths, form)
+                    findings, models = child.call("analyse", kind, paths, form, attachments)
                 except PharynxError as error:
                     findings = Findings.failed(error.code, error.message)
                 except HangError:
@@ -110,6 +113,23 @@ class Worker:
     def _give_up(self, record_id: str) -> None:
         if claimed := self._store.analyses.claim(record_id):
             self._store.analyses.finish(record_id, claimed.attempt, GIVEN_UP)
+
+    def _announce_models(self) -> None:
+        history = self._shelf.history()
+        with self._pool.child() as child:
+            self._models = child.call("models")
+        self._store.workers.announce(self._id, self._models)
+        self._announced = history
+
+    def _follow_shelf(self) -> None:
+        """Apart from the heartbeat, which must never wait for a child."""
+        while not self._stopping.wait(SHELF_SECONDS):
+            try:
+                if self._shelf.history() != self._announced:
+                    self._announce_models()
+            except Exception:
+                log.exception("The installed packs could not be loaded")
+                self._stopping.wait(self._settings.takeover_seconds)
 
     def _keep_house(self) -> None:
         while not self._stopping.wait(self._settings.takeover_seconds / 5):

@@ -28,3 +28,20 @@ class Limits(BaseModel):
                 f"The picture is {width} x {height} pixels, over the limit of "
                 f"{self.picture_megapixels:g} megapixels. Export it at a smaller size.",
             )
+
+    def check_audio_bytes(self, size: int) -> None:
+        if size > self.audio_megabytes * 1e6:
+            message = f"The file is over the limit of {self.audio_megabytes:g} MB for a recording."
+            raise PharynxError("too_large", message, HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
+
+    def check_audio_length(self, count: int, rate: int, channels: int) -> None:
+        # Encoders pad the end by a fraction of a second.
+        if count > (self.audio_seconds + 0.25) * rate:
+            message = f"The recording is over the limit of {self.audio_seconds:g} s. Shorten it."
+            raise PharynxError("too_long", message)
+        if 2 * count * channels > self.audio_megabytes * 1e6:
+            raise PharynxError(
+                "too_long",
+                f"As 16-bit samples, the recording is over the limit of {self.audio_megabytes:g} "
+                "MB. Export fewer channels.",
+            )

@@ -1,10 +1,11 @@
 """What a pack says of itself, and what a record says of the packs behind it."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field, JsonValue
+from pydantic import BaseModel, Field, JsonValue, StringConstraints
 
 Evidence = Literal["clinical", "model-labelled", "simulated"]
+FileName = Annotated[str, StringConstraints(pattern=r"^[\w.-]+\.onnx$")]
 
 
 class Metric(BaseModel):
@@ -44,9 +45,12 @@ class Card(BaseModel):
     training_data: list[DataSource]
     metrics: dict[str, dict[str, Metric]] = Field(description="By held-out set, then by name.")
     baseline: dict[str, Metric]
+    gain: Metric | None = Field(
+        default=None, description="A score's AUROC less that of age and sex, paired, out of fold."
+    )
     thresholds: dict[str, float]
     preprocessing: dict[str, JsonValue]
-    files: dict[str, Network]
+    files: dict[FileName, Network] = Field(min_length=1)
     command: str
 
 
@@ -56,3 +60,4 @@ class ModelRef(BaseModel):
     sha256: str = Field(description="Of the pack's card, which holds the hash of each file.")
     evidence: Evidence
     provider: str = Field(description="The onnxruntime execution provider that ran it.")
+    unproven: bool = Field(default=False, description="A score installed under an override.")

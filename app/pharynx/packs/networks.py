@@ -23,12 +23,18 @@ class Networks:
         # An arena for each session would hold every network's peak for good.
         options.enable_cpu_mem_arena = False
         self._files = files
-        self._sessions = {
-            name: onnxruntime.InferenceSession(
-                _verified(folder / name, network.sha256), options, ["CPUExecutionProvider"]
-            )
-            for name, network in files.items()
-        }
+        self._sessions = {}
+        for name, network in files.items():
+            path = _verified(folder / name, network.sha256)
+            try:
+                session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+            except Exception as error:  # onnxruntime's errors share no other base
+                raise PharynxError("bad_pack", f"onnxruntime cannot load {path}.") from error
+            tensors = session.get_inputs(), session.get_outputs()
+            shapes = [{tensor.name: tensor.shape for tensor in side} for side in tensors]
+            if shapes != [network.inputs, network.outputs]:
+                raise PharynxError("bad_pack", f"{path} has other tensors than its card says.")
+            self._sessions[name] = session
 
     @property
     def provider(self) -> str:

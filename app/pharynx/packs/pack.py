@@ -1,7 +1,6 @@
-"""Finds a pack and loads it."""
+"""Loads a pack from its folder."""
 
 import hashlib
-from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -22,23 +21,29 @@ class Pack:
     networks: Networks
 
 
-def load_pack(name: str, chosen: Mapping[str, Path], threads: int) -> Pack:
-    """Loads the folder that a site chose for this pack, or else the shipped one."""
-    folder = chosen.get(name) or Path(str(files("pharynx_models") / name))
+def shipped_folder(name: str) -> Path:
+    return Path(str(files("pharynx_models") / name))
+
+
+def read_card(folder: Path) -> tuple[Card, str]:
+    """With its SHA-256, which identifies the pack."""
     try:
         content = (folder / CARD_FILE).read_bytes()
-        card = Card.model_validate_json(content)
+        return Card.model_validate_json(content), hashlib.sha256(content).hexdigest()
     except (OSError, ValidationError) as error:
         message = f"{folder} is no model pack: it has no readable {CARD_FILE}."
         raise PharynxError("bad_pack", message) from error
-    if card.name != name:
-        raise PharynxError("bad_pack", f"{folder} holds the pack {card.name}, not {name}.")
+
+
+def load_pack(folder: Path, threads: int, unproven: bool = False) -> Pack:
+    card, sha256 = read_card(folder)
     networks = Networks(folder, card.files, threads)
     ref = ModelRef(
         name=card.name,
         version=card.version,
-        sha256=hashlib.sha256(content).hexdigest(),
+        sha256=sha256,
         evidence=card.evidence,
         provider=networks.provider,
+        unproven=unproven,
     )
     return Pack(card, ref, networks)

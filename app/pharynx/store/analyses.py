@@ -32,6 +32,7 @@ def as_record(row: AnalysisRow) -> Record:
         finished_at=row.finished_at,
         files=row.files,
         models=row.models,
+        demo=row.demo,
         outcomes={name: value for r in row.reviews for name, value in (r.outcomes or {}).items()},
         machine=row.findings if row.reviews else None,
         reviews=[{**vars(review), "result": review.findings["result"]} for review in row.reviews],

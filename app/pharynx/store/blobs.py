@@ -1,12 +1,13 @@
 """The uploaded files, in a folder for each record."""
 
-import os
 import shutil
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
+
+from pharynx.disk import flush_to_disk
 
 ABANDONED_AFTER_S = 3600
 
@@ -21,6 +22,14 @@ class Blobs:
     def paths(self, record_id: str, count: int) -> list[Path]:
         return [self._media / record_id / str(index) for index in range(count)]
 
+    def by_field(
+        self, record_id: str, files: Sequence[Mapping[str, Any]]
+    ) -> tuple[list[Path], dict[str, Path]]:
+        """The files to analyse, and the attachments by their name."""
+        stored = list(zip(files, self.paths(record_id, len(files)), strict=True))
+        attachments = {file["field"]: path for file, path in stored if "field" in file}
+        return [path for file, path in stored if "field" not in file], attachments
+
     def write(self, record_id: str, files: Sequence[BinaryIO]) -> list[Path]:
         paths = self.paths(record_id, len(files))
         (self._media / record_id).mkdir()
@@ -29,7 +38,7 @@ class Blobs:
             with path.open("xb") as copy:
                 shutil.copyfileobj(file, copy)
         for path in (*paths, self._media / record_id, self._media):
-            _flush_to_disk(path)
+            flush_to_disk(path)
         return paths
 
     @contextmanager
@@ -56,11 +65,3 @@ class Blobs:
             with suppress(FileNotFoundError):
                 shutil.rmtree(self._media / record_id)
         (self._unsettled / record_id).unlink(missing_ok=True)
-
-
-def _flush_to_disk(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

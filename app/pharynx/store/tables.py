@@ -95,6 +95,7 @@ class AnalysisRow(Base):
     attempt: Mapped[int] = mapped_column(default=0)
     findings: Mapped[dict[str, Any] | None]
     models: Mapped[list[Any]] = mapped_column(default=list)
+    demo: Mapped[bool] = mapped_column(server_default=sa.false())
 
     reviews: Mapped[list[ReviewRow]] = relationship(
         lazy="joined", order_by=ReviewRow.revision, viewonly=True

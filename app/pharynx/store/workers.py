@@ -24,6 +24,11 @@ class Workers:
                 )
             connection.execute(sa.delete(WorkerRow).where(WorkerRow.seen_at < self._horizon()))
 
+    def announce(self, worker_id: str, models: Sequence[LoadedModel]) -> None:
+        loaded = [model.model_dump(mode="json") for model in models]
+        with self._engine.begin() as connection:
+            connection.execute(sa.update(WorkerRow).filter_by(id=worker_id).values(models=loaded))
+
     def leave(self, worker_id: str) -> None:
         with self._engine.begin() as connection:
             connection.execute(sa.delete(WorkerRow).filter_by(id=worker_id))

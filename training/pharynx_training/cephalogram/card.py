@@ -1,16 +1,13 @@
 """The words on a cephalogram pack's card."""
 
-import hashlib
 from collections import Counter
-from datetime import UTC, datetime
 
 from pharynx.analyses.cephalogram.analysis import PACK
 from pharynx.analyses.cephalogram.ratio import CUT_OFF
 from pharynx.analyses.cephalogram.recipe import Recipe
 from pharynx.packs.card import Card, DataSource, Evidence, Metric, Network
 from pharynx_training.cephalogram.cohort import Case
-
-NO_TERMS = "not stated; research use"
+from pharynx_training.packing import NO_TERMS, version_of
 
 PUBLIC_CREDITS = {
     "isbi2015": "Wang et al., Medical Image Analysis 31, 2016 (ages 6 to 60). Two doctors "
@@ -58,10 +55,9 @@ def describe(
         (f"timm/{name}", "Initial weights, from ImageNet-1k.", "see its model card")
         for name in encoders
     }
-    weights = hashlib.sha256("".join(file.sha256 for file in files.values()).encode()).hexdigest()
     return Card(
         name=PACK,
-        version=f"{datetime.now(UTC):%Y.%m.%d}-{weights[:8]}",
+        version=version_of(files),
         outcome="cephalometric-landmarks",
         evidence=evidence,
         intended_use="Proposes landmarks on a lateral cephalogram, from which the adenoid-"

@@ -1,7 +1,6 @@
 """`pharynx train cephalogram`: from labelled films to a calibrated pack."""
 
 import logging
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +13,6 @@ from pharynx.analyses.cephalogram.recipe import Recipe
 from pharynx.errors import PharynxError
 from pharynx.packs.card import Card, Network
 from pharynx.packs.networks import Networks
-from pharynx.packs.pack import CARD_FILE
 from pharynx.settings import usable_cpus
 from pharynx_training.cephalogram import calibration, evaluation
 from pharynx_training.cephalogram.card import describe
@@ -22,6 +20,7 @@ from pharynx_training.cephalogram.cohort import Case, label_origins, read_cohort
 from pharynx_training.cephalogram.designs import DESIGNS, LOCATOR, stages_of
 from pharynx_training.cephalogram.samples import Example, mean_shape
 from pharynx_training.cephalogram.upright import upright_examples
+from pharynx_training.packing import write_pack
 from pharynx_training.request import Request
 from pharynx_training.splits import reserve_patients
 
@@ -44,22 +43,16 @@ class Prepared:
 
 def train(request: Request) -> Card | None:
     """Writes the pack and returns its card. A dry run only checks the films and labels."""
-    design = request.design or "cascade"
-    if design not in DESIGNS:
-        raise PharynxError("unknown_design", f"The designs are: {', '.join(DESIGNS)}.")
+    design = request.design_among(DESIGNS)
     prepared = prepare(request, design)
     if request.dry_run:
         return None
-    request.out.parent.mkdir(parents=True, exist_ok=True)
-    # Built aside and moved, so that a failed run leaves no half of a pack.
-    with tempfile.TemporaryDirectory(dir=request.out.parent) as scratch:
-        folder = Path(scratch) / "pack"
-        folder.mkdir()
+
+    def build(folder: Path) -> Card:
         files = _fit_and_export(prepared, request, design, folder)
-        card = _calibrate_and_describe(prepared, request, design, folder, files)
-        (folder / CARD_FILE).write_text(card.model_dump_json(indent=1) + "\n", encoding="utf-8")
-        folder.replace(request.out)
-    return card
+        return _calibrate_and_describe(prepared, request, design, folder, files)
+
+    return write_pack(request.out, build)
 
 
 def split_train(cohort: list[Case], seed: int) -> tuple[list[Case], list[Case]]:

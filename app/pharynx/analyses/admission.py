@@ -1,0 +1,72 @@
+"""Which packs may serve: the evidence rule, at installation and again at each loading."""
+
+from pathlib import Path
+
+from pharynx.analyses.registry import ANALYSES, AnyAnalysis
+from pharynx.errors import PharynxError
+from pharynx.packs.card import Card
+from pharynx.packs.pack import Pack, load_pack, read_card, shipped_folder
+from pharynx.settings import Settings
+
+# A score's pack is named after its analysis.
+SCORERS = {kind: analysis for kind, analysis in ANALYSES.items() if analysis.score}
+MARKERS = {name: analysis for analysis in ANALYSES.values() for name in analysis.packs}
+
+
+def admit(folder: Path, settings: Settings, override: str | None = None) -> Pack:
+    """Loads a pack that meets the rule. `override` lets in one that did not beat age and sex."""
+    card, _ = read_card(folder)
+    analysis = MARKERS.get(card.name) or SCORERS.get(card.name)
+    if analysis is None:
+        raise PharynxError("bad_pack", f"No analysis uses a pack named {card.name}.")
+    _check_outcome(card, analysis)
+    shortfall = None
+    if card.name in SCORERS:
+        _check_evidence(card, settings)
+        shortfall = shortfall_of(card)
+    if shortfall and not override:
+        raise PharynxError(
+            "unproven_pack",
+            f"{shortfall} To install it all the same, give `--override REASON`; every score will "
+            "then say `unproven`.",
+        )
+    try:
+        analysis.check_card(card)
+    except ValueError as error:
+        problem = str(error).splitlines()[0]
+        raise PharynxError(
+            "bad_pack", f"The {card.name} pack cannot be used: {problem}."
+        ) from error
+    return load_pack(folder, settings.threads, unproven=bool(shortfall))
+
+
+def shortfall_of(card: Card) -> str | None:
+    """None if the pack beats age and sex."""
+    if card.gain and card.gain.interval and card.gain.interval[0] > 0:
+        return None
+    return (
+        f"The pack does not beat age and sex: its gain in AUROC is {card.gain or 'not stated'}, "
+        "and the 95% interval must lie above zero."
+    )
+
+
+def _check_outcome(card: Card, analysis: AnyAnalysis) -> None:
+    if analysis.score and card.name in SCORERS:
+        outcome = analysis.score.outcome
+    else:
+        outcome = read_card(shipped_folder(card.name))[0].outcome
+    if card.outcome != outcome:
+        raise PharynxError(
+            "wrong_outcome",
+            f"The pack predicts `{card.outcome}`, and {card.name} serves only `{outcome}`. A model "
+            "of another outcome is evaluated, never served.",
+        )
+
+
+def _check_evidence(card: Card, settings: Settings) -> None:
+    if card.evidence == "model-labelled":
+        message = "A score needs real labels of its outcome, and this pack's are model-labelled."
+        raise PharynxError("weak_evidence", message)
+    if card.evidence == "simulated" and not settings.demo:
+        message = "A simulated score loads only in the demo: `pharynx demo packs install FOLDER`."
+        raise PharynxError("weak_evidence", message)

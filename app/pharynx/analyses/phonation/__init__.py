@@ -1,0 +1,1 @@
+"""A sustained [i]: its clips, 33 voice features and an aspiration risk."""

@@ -1,0 +1,79 @@
+"""The phonation's declaration."""
+
+from importlib import import_module
+
+from pharynx.analyses.case import Case, WithheldError
+from pharynx.analyses.declaration import AUDIO, Analysis, Assessment, Form, Score
+from pharynx.analyses.phonation import risk
+from pharynx.analyses.phonation.comparison import compare
+from pharynx.analyses.phonation.schema import (
+    LONGEST_CLIP_S,
+    SHORTEST_CLIP_S,
+    PhonationCorrections,
+    PhonationMarks,
+    PhonationOutcomes,
+    PhonationResult,
+)
+from pharynx.analyses.scoring import caveats_of
+from pharynx.analyses.sound.schema import GivenSpan, Span, check_spans, state_when_resent
+from pharynx.packs.card import Card
+
+ASPIRATION = Score("aspiration_risk", labels="PAS scores from swallow studies")
+
+
+class Phonation(Analysis[Form, PhonationMarks, PhonationCorrections, PhonationResult]):
+    kind = "phonation"
+    summary = "33 voice features of a sustained [i]"
+    medium = AUDIO
+    max_files = 1
+    score = ASPIRATION
+    measures_media = True
+    form = Form
+    marks = PhonationMarks
+    corrections = PhonationCorrections
+    outcomes = PhonationOutcomes
+    result = PhonationResult
+
+    def warm_up(self) -> None:
+        import_module("pharynx.media.audio_reading")
+        import_module("pharynx.analyses.phonation.proposal")
+        import_module("pharynx.analyses.phonation.measures")
+
+    def check_card(self, card: Card) -> None:
+        risk.check_card(card)
+
+    def propose(self, case: Case[Form]) -> PhonationMarks:
+        from pharynx.analyses.phonation.proposal import propose
+        from pharynx.media.audio_reading import read_audio
+
+        return propose(case.decoded(read_audio, case.files[0]))
+
+    def correct(self, marks: PhonationMarks, corrections: PhonationCorrections) -> PhonationMarks:
+        check_spans(corrections.clips, marks.recording, SHORTEST_CLIP_S, LONGEST_CLIP_S)
+        ordered = sorted(corrections.clips, key=lambda given: given.start_s)
+        return marks.model_copy(update={"clips": [_marked(given, marks) for given in ordered]})
+
+    def measure(self, marks: PhonationMarks, case: Case[Form]) -> Assessment[PhonationResult]:
+        from pharynx.analyses.phonation.measures import measure
+        from pharynx.media.audio_reading import read_audio
+
+        result, reasons = measure(marks, case.decoded(read_audio, case.files[0]))
+        result.comparison = compare(result, case.form.sex)
+        unavailable = {}
+        try:
+            result.aspiration_risk = risk.aspiration_risk(case.score_pack(), result, case.form)
+            reasons += caveats_of(case.score_pack())
+        except WithheldError as why:
+            unavailable[ASPIRATION.outcome] = str(why)
+        return Assessment(
+            "done" if result.features else "not_assessable",
+            result,
+            reasons,
+            unavailable=unavailable,
+        )
+
+
+def _marked(given: GivenSpan, before: PhonationMarks) -> Span:
+    for old in filter(given.matches, before.clips):
+        return old.model_copy(update={"state": state_when_resent(old)})
+    return Span(**dict(given), state="placed")

@@ -1,0 +1,91 @@
+"""Cepstral peak prominence, frame by frame and smoothed, from one cepstrogram.
+
+The settings are those of Praat's `To PowerCepstrogram: 60, 0.002, 5000, 50` and
+`Get CPPS: "no", 0.01, 0.001, 60, 330, 0.05, "Parabolic", 0.001, 0, "Straight", "Robust"`.
+Given that trend range, whose end is 0, Praat fits the whole cepstrum; so does this.
+"""
+
+import math
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from pharynx.media.audio import Samples
+
+RATE = 10_000
+FLOOR_HZ, CEILING_HZ = 60, 330
+_WINDOW, _HOP, _FFT = 1000, 20, 1024
+_PRE_EMPHASIS = math.exp(-2 * math.pi * 50 / RATE)
+# Quefrency 0 holds the recording's gain. Any value far above the trend gives the same robust fit.
+_FIXED_GAIN = 10
+# The mean over 10 ms, or 1 ms of quefrency, of a curve drawn straight between its samples.
+_OVER_TIME = np.array([1, 7, 8, 8, 8, 7, 1], np.float32) / 40
+_OVER_QUEFRENCY = np.array([1, *[2] * 9, 1], np.float32) / 20
+# Unsmoothed frames overlap so much that every fifth tells as much as all.
+_PLAIN_STEP = 5
+
+
+def cepstral_features(samples: Samples, ceiling_hz: float) -> dict[str, float]:
+    power = _cepstrogram(samples)
+    plain = _prominence(power[::_PLAIN_STEP], ceiling_hz)
+    smooth = _averaged(_averaged(power, _OVER_TIME).T, _OVER_QUEFRENCY).T
+    return {
+        "cpps_db": float(_prominence(smooth, ceiling_hz).mean()),
+        "cpp_mean_db": float(plain.mean()),
+        "cpp_sd_db": float(plain.std(ddof=1)),
+    }
+
+
+def _cepstrogram(samples: Samples) -> Samples:
+    """Power by frame and quefrency."""
+    emphasised = np.append(samples[0], samples[1:] - _PRE_EMPHASIS * samples[:-1])
+    first = (len(samples) - _WINDOW) % _HOP // 2
+    frames = sliding_window_view(emphasised, _WINDOW)[first::_HOP]
+    position = np.linspace(-0.5, 0.5, _WINDOW) * (_WINDOW - 1) / (_WINDOW + 1)
+    gaussian = np.exp(-48 * position**2) - math.exp(-12)
+    padded = np.zeros((len(frames), _FFT))
+    np.subtract(frames, frames.mean(1, keepdims=True), out=padded[:, :_WINDOW])
+    padded[:, :_WINDOW] *= gaussian
+    magnitude = np.abs(np.fft.rfft(padded)).astype(np.float32)
+    cepstrum = np.fft.irfft(np.log(magnitude + np.float32(1e-20)))[:, : _FFT // 2 + 1]
+    cepstrum[:, 0] = _FIXED_GAIN
+    return np.square(cepstrum)
+
+
+def _averaged(rows: Samples, weights: Samples) -> Samples:
+    """A moving mean down the rows. Near either end it covers only the rows that exist."""
+    reach = len(weights) // 2
+    padded = np.pad(rows, ((reach, reach), (0, 0)))
+    total = np.zeros_like(rows)
+    for offset, weight in enumerate(weights):
+        total += weight * padded[offset : offset + len(rows)]
+    total /= np.convolve(np.ones(len(rows), np.float32), weights, "same")[:, None]
+    return total
+
+
+def _prominence(power: Samples, ceiling_hz: float) -> Samples:
+    level = 10 * np.log10(np.ascontiguousarray(power) + np.float32(1e-30))
+    height, place = _peaks(level, math.ceil(RATE / ceiling_hz), RATE // FLOOR_HZ)
+    # Theil's incomplete method: the median slope between points half the range apart.
+    pairs = level.shape[1] // 2
+    slope = _median(level[:, -pairs:] - level[:, :pairs]) / (level.shape[1] - pairs)
+    bins = np.arange(level.shape[1], dtype=np.float32)
+    intercept = _median(level - slope[:, None] * bins)
+    return height - (intercept + slope * place)
+
+
+def _median(rows: Samples) -> Samples:
+    """Several times faster than `np.median`."""
+    ordered, count = np.sort(rows), rows.shape[1]
+    return (ordered[:, (count - 1) // 2] + ordered[:, count // 2]) / 2
+
+
+def _peaks(level: Samples, first: int, last: int) -> tuple[Samples, Samples]:
+    """Each frame's highest point between two bins, with a parabola through every summit."""
+    before, middle, after = (level[:, first + shift : last + 1 + shift] for shift in (-1, 0, 1))
+    summit = (middle > before) & (middle >= after)
+    rise, bend = (after - before) / 2, 2 * middle - before - after
+    offset = np.divide(rise, bend, out=np.zeros_like(rise), where=summit)
+    heights = middle + rise * offset / 2
+    frames, best = np.arange(len(level)), heights.argmax(1)
+    return heights[frames, best], first + best + offset[frames, best]

@@ -1,0 +1,122 @@
+"""The 33 features of a recording's clips."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import parselmouth
+from parselmouth.praat import call
+
+from pharynx.analyses.phonation import cepstrum, glottis
+from pharynx.analyses.phonation.pulses import glottal_features
+from pharynx.analyses.phonation.schema import FEATURES, Features
+from pharynx.analyses.phonation.timbre import Timbre
+from pharynx.analyses.sound.frames import LOWEST_PITCH_HZ, band_powers, decibels, pitch_track
+from pharynx.media.audio import Samples
+
+# Praat's standard shortest and longest period, and the largest ratio of neighbouring ones.
+_PERIODS = 0, 0, 0.0001, 0.02, 1.3
+_AMPLITUDE_FACTOR = 1.6
+_JITTERS = {
+    "jitter_local": "local",
+    "jitter_absolute_s": "local, absolute",
+    "jitter_rap": "rap",
+    "jitter_ppq5": "ppq5",
+    "jitter_ddp": "ddp",
+}
+_SHIMMERS = {
+    "shimmer_local": "local",
+    "shimmer_local_db": "local_dB",
+    "shimmer_apq3": "apq3",
+    "shimmer_apq5": "apq5",
+    "shimmer_apq11": "apq11",
+    "shimmer_dda": "dda",
+}
+
+
+@dataclass(frozen=True)
+class Search:
+    """Where pitch is looked for: close enough around the voice to shut out octave errors."""
+
+    floor_hz: float
+    ceiling_hz: float
+    cepstral_ceiling_hz: float
+
+    @classmethod
+    def around(cls, pitches_hz: Sequence[float]) -> "Search":
+        floor = max(LOWEST_PITCH_HZ, 5 * round(0.65 * min(pitches_hz) / 5))
+        ceiling = 5 * round(1.6 * max(pitches_hz) / 5)
+        high = 1.1 * max(pitches_hz) > cepstrum.CEILING_HZ
+        return cls(floor, ceiling, ceiling if high else cepstrum.CEILING_HZ)
+
+
+class Voicing:
+    """One clip at each of the rates that its measures need."""
+
+    def __init__(self, samples: Samples, rate: int) -> None:
+        self.sound = parselmouth.Sound(samples.astype(np.float64), rate)
+        self.for_cepstrum: Samples = self.sound.resample(cepstrum.RATE, 50).values[0]
+        count = len(self.for_cepstrum) * glottis.RATE // cepstrum.RATE
+        self.narrow = np.fft.irfft(np.fft.rfft(self.for_cepstrum)[: count // 2 + 1], count)
+        self.pitch = pitch_track(self.narrow)
+        self.timbre = Timbre([self.narrow], glottis.RATE)
+        voiced = self.pitch.hz[self.pitch.hz > 0]
+        self.f0_hz = self.timbre.fundamental(float(np.median(voiced))) if len(voiced) else 0.0
+
+    def f0_beside(self, highest_hz: float) -> float:
+        """Another clip at twice or thrice this pitch shows this one to be a subharmonic."""
+        cycles = round(highest_hz / self.f0_hz)
+        own, raised = (self.timbre.level_db(0.9 * hz, 1.1 * hz) for hz in (self.f0_hz, highest_hz))
+        subharmonic = abs(cycles * self.f0_hz / highest_hz - 1) < 0.1 and own < raised - 6
+        return cycles * self.f0_hz if subharmonic else self.f0_hz
+
+    def features(self, search: Search) -> Features:
+        found = _from_praat(self.sound, search) | _from_levels(self.narrow)
+        found |= cepstrum.cepstral_features(self.for_cepstrum, search.cepstral_ceiling_hz)
+        if math.isfinite(found["f0_mean_hz"]):
+            found |= glottal_features(self.narrow, found["f0_mean_hz"])
+        return {name: _rounded(found.get(name, math.nan)) for name in FEATURES}
+
+
+def search_for(voicings: Sequence[Voicing]) -> Search:
+    highest_hz = max(voicing.f0_hz for voicing in voicings)
+    return Search.around([voicing.f0_beside(highest_hz) for voicing in voicings])
+
+
+def mean_features(clips: Sequence[Features]) -> Features:
+    known = {name: [v for clip in clips if (v := clip[name]) is not None] for name in FEATURES}
+    return {name: _rounded(float(np.mean(v))) if v else None for name, v in known.items()}
+
+
+def _rounded(value: float) -> float | None:
+    return float(f"{value:.5g}") if math.isfinite(value) else None
+
+
+def _from_praat(sound: parselmouth.Sound, search: Search) -> dict[str, float]:
+    pitch = sound.to_pitch_ac(pitch_floor=search.floor_hz, pitch_ceiling=search.ceiling_hz)
+    pulses = call([sound, pitch], "To PointProcess (cc)")
+    harmonicity = sound.to_harmonicity_cc(0.01, search.floor_hz, 0.1, 1.0)
+    found = {
+        "f0_mean_hz": call(pitch, "Get mean", 0, 0, "Hertz"),
+        "f0_sd_hz": call(pitch, "Get standard deviation", 0, 0, "Hertz"),
+        "f0_min_hz": call(pitch, "Get minimum", 0, 0, "Hertz", "Parabolic"),
+        "f0_max_hz": call(pitch, "Get maximum", 0, 0, "Hertz", "Parabolic"),
+        "unvoiced_fraction": 1 - pitch.count_voiced_frames() / pitch.n_frames,
+        "hnr_db": call(harmonicity, "Get mean", 0, 0),
+        "hnr_sd_db": call(harmonicity, "Get standard deviation", 0, 0),
+    }
+    for name, kind in _JITTERS.items():
+        found[name] = call(pulses, f"Get jitter ({kind})", *_PERIODS)
+    for name, kind in _SHIMMERS.items():
+        found[name] = call([sound, pulses], f"Get shimmer ({kind})", *_PERIODS, _AMPLITUDE_FACTOR)
+    return found
+
+
+def _from_levels(narrow: Samples) -> dict[str, float]:
+    powers = band_powers(narrow / np.abs(narrow).max(), [50, 1000, 4000])[2:-2]
+    low, high = decibels(powers.mean(0))
+    return {
+        "intensity_sd_db": float(decibels(powers.sum(1)).std(ddof=1)),
+        "alpha_ratio_db": float(high - low),
+    }

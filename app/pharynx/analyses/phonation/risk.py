@@ -1,0 +1,59 @@
+"""The aspiration risk, from an installed pack."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pharynx.analyses.case import WithheldError
+from pharynx.analyses.declaration import Form
+from pharynx.analyses.phonation.schema import (
+    FEATURE_SET,
+    FEATURES,
+    AspirationRisk,
+    PhonationResult,
+)
+from pharynx.analyses.scoring import MODEL_FILE, ScoreRecipe, check_shapes
+from pharynx.packs.card import Card
+from pharynx.packs.pack import Pack
+
+SEXES = "female", "male"
+
+
+def network_input(features: Sequence[float], age: float, sex: str) -> NDArray[np.float32]:
+    return np.array([*features, age, SEXES.index(sex)], np.float32)
+
+
+def check_card(card: Card) -> None:
+    recipe = ScoreRecipe.of(card)
+    recipe.check_features(FEATURE_SET, FEATURES)
+    count = len(recipe.features)
+    check_shapes(card, count + 2, {"risk": [1], "contributions": [1, count], "offset": [1]})
+    if "youden" not in card.thresholds:
+        raise ValueError("it has no threshold")
+
+
+def aspiration_risk(pack: Pack, result: PhonationResult, form: Form) -> AspirationRisk:
+    if result.features is None:
+        raise WithheldError("The voice was not measured.")
+    if form.age is None or form.sex not in SEXES:
+        raise WithheldError("The model needs `age`, and `sex` as female or male.")
+    recipe = ScoreRecipe.of(pack.card)
+    recipe.check_case(form.age, result.conditions)
+    values = {name: getattr(result.features, name) for name in recipe.features}
+    if missing := [name for name, value in values.items() if value is None]:
+        raise WithheldError(
+            f"The voice is too irregular for {', '.join(missing)}, which the model needs. That "
+            "is no sign of a low risk."
+        )
+    row = network_input(list(values.values()), form.age, str(form.sex))
+    risk, contributions, offset = (out[0] for out in pack.networks.run(MODEL_FILE, row[None]))
+    score, threshold = round(float(risk), 4), pack.card.thresholds["youden"]
+    return AspirationRisk(
+        score=score,
+        threshold=threshold,
+        finding="above_threshold" if score > threshold else "below_threshold",
+        offset=round(float(offset), 4),
+        contributions={n: round(float(c), 4) for n, c in zip(values, contributions, strict=True)},
+        unproven=pack.ref.unproven,
+    )

@@ -1,0 +1,126 @@
+"""What goes into and comes out of a phonation analysis."""
+
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import BaseModel, Field, create_model
+
+from pharynx.analyses.declaration import Input, Reason
+from pharynx.analyses.sound.schema import GivenSpan, Recording, Span
+
+MAX_CLIPS = 3
+SHORTEST_CLIP_S, LONGEST_CLIP_S = 0.5, 10
+
+# Score packs are tied to this number. Raise it with any change to a definition.
+FEATURE_SET = 1
+FEATURES = {
+    "f0_mean_hz": "Fundamental frequency",
+    "f0_sd_hz": "Its standard deviation",
+    "f0_min_hz": "Its minimum",
+    "f0_max_hz": "Its maximum",
+    "unvoiced_fraction": "The share of frames with no pitch",
+    "jitter_local": "The change from one period to the next, as a fraction of the period",
+    "jitter_absolute_s": "The same in seconds",
+    "jitter_rap": "Relative average perturbation, over 3 periods; a fraction",
+    "jitter_ppq5": "Period perturbation quotient, over 5 periods; a fraction",
+    "jitter_ddp": "The difference of differences of periods; a fraction",
+    "shimmer_local": "The change from one cycle's amplitude to the next, as a fraction",
+    "shimmer_local_db": "The same in decibels",
+    "shimmer_apq3": "Amplitude perturbation quotient, over 3 periods; a fraction",
+    "shimmer_apq5": "The same over 5 periods",
+    "shimmer_apq11": "The same over 11 periods",
+    "shimmer_dda": "The difference of differences of amplitudes; a fraction",
+    "hnr_db": "Harmonics-to-noise ratio",
+    "hnr_sd_db": "Its standard deviation",
+    "cpps_db": "Smoothed cepstral peak prominence",
+    "cpp_mean_db": "Cepstral peak prominence, unsmoothed",
+    "cpp_sd_db": "Its standard deviation",
+    "qoq_mean": "Quasi-open quotient: the share of the cycle with the flow above half its swing",
+    "qoq_sd": "Its standard deviation",
+    "naq_mean": "Normalised amplitude quotient: the flow's swing over its steepest fall and period",
+    "naq_sd": "Its standard deviation",
+    "qsq_mean": "Quasi-speed quotient: the time from half swing to the summit, over the time back",
+    "qsq_sd": "Its standard deviation",
+    "hrf_mean_db": "Harmonic richness factor: the flow's higher harmonics, summed, over its first",
+    "hrf_sd_db": "Its standard deviation",
+    "h1h2_mean_db": "The flow's first harmonic over its second",
+    "h1h2_sd_db": "Its standard deviation",
+    "intensity_sd_db": "The standard deviation of the sound's level",
+    "alpha_ratio_db": "The power from 1 to 4 kHz, over that from 50 Hz to 1 kHz",
+}
+
+Features = dict[str, float | None]
+if TYPE_CHECKING:
+    VoiceFeatures = BaseModel
+else:
+    VoiceFeatures = create_model(
+        "VoiceFeatures",
+        __doc__="A feature is null where the voice has too few regular cycles for it.",
+        **{name: (float | None, Field(description=text)) for name, text in FEATURES.items()},
+    )
+
+
+class PhonationCorrections(Input):
+    clips: list[GivenSpan] = Field(
+        default=[], max_length=MAX_CLIPS, description="All the clips. One left out is deleted."
+    )
+
+
+class PhonationOutcomes(Input):
+    pas: int | None = Field(
+        default=None, ge=1, le=8, strict=True, description="The Penetration-Aspiration Scale."
+    )
+
+
+class PhonationMarks(BaseModel):
+    recording: Recording
+    clips: list[Span] = []
+    refusal: Reason | None = None
+
+
+class Clip(Span):
+    features: VoiceFeatures | None = None
+
+
+class Range(BaseModel):
+    low: float
+    median: float
+    high: float
+
+
+class Compared(Range):
+    value: float | None
+
+
+class Comparison(BaseModel):
+    """The lowest, median and highest of a few healthy speakers. It is no norm."""
+
+    sex: Literal["female", "male"]
+    speakers: int
+    ages: tuple[float, float]
+    measures: dict[str, Compared]
+
+
+class AspirationRisk(BaseModel):
+    score: float = Field(description="From 0 to 1: the sigmoid of `offset` plus `contributions`.")
+    threshold: float
+    finding: Literal["above_threshold", "below_threshold"]
+    offset: float
+    contributions: dict[str, float] = Field(description="In log-odds, given age and sex.")
+    unproven: bool
+
+
+class PhonationResult(BaseModel):
+    recording: Recording
+    clips: list[Clip]
+    features: VoiceFeatures | None = Field(default=None, description="The mean over the clips.")
+    pitch_floor_hz: float | None = None
+    pitch_ceiling_hz: float | None = None
+    cepstral_ceiling_hz: float | None = None
+    signal_to_noise_db: float | None = Field(
+        default=None, description="Null if the recording has no pause, or one of digital silence."
+    )
+    conditions: dict[str, str] = Field(
+        default={}, description="What a score pack must have met in its training."
+    )
+    comparison: Comparison | None = None
+    aspiration_risk: AspirationRisk | None = None

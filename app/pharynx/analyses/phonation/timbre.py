@@ -1,0 +1,73 @@
+"""What a clip's long-term spectrum says: which vowel it is, and what else is in it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from pharynx.analyses.sound.frames import decibels
+from pharynx.media.audio import Samples
+
+WINDOW_S = 0.1
+
+
+class Timbre:
+    def __init__(self, clips: Sequence[Samples], rate: int) -> None:
+        size = round(WINDOW_S * rate)
+        frames = np.concatenate(
+            [sliding_window_view(c - c.mean(), size)[:: size // 2] for c in clips]
+        )
+        power = np.mean(np.abs(np.fft.rfft(frames * np.blackman(size))) ** 2, axis=0)
+        self._hz = np.fft.rfftfreq(size, 1 / rate)
+        self._power = power / (power[self._hz >= 50].sum() or 1)
+
+    def level_db(self, low_hz: float, high_hz: float) -> float:
+        """Against the whole sound."""
+        return float(decibels(self._band(low_hz, high_hz).sum()))
+
+    @property
+    def is_surely_i(self) -> bool:
+        """[i] has a low first formant, a high second, and a deep valley between them."""
+        valley = self.level_db(800, 1500)
+        return self.is_like_i and self.level_db(1900, 3600) > valley + 8 and valley < -15
+
+    @property
+    def is_like_i(self) -> bool:
+        valley = self.level_db(800, 1500)
+        # The deeper the valley, the less the second formant need show, as phones dull it.
+        front = self.level_db(1900, 3600) - valley > np.interp(valley, [-45, -20], [-18, 2])
+        return bool(front) and self.level_db(500, 900) < self.level_db(100, 500)
+
+    @property
+    def stops_at_4_khz(self) -> bool:
+        """As sound does that has passed through a telephone, whatever its rate is now."""
+        return self.level_db(4500, 5000) < min(self.level_db(2800, 3300) - 45, -75)
+
+    def fundamental(self, repeats_hz: float) -> float:
+        """A rough voice may repeat only every second or third cycle.
+
+        Little sounds at that rate, and the true harmonics stand above the ones between them.
+        """
+        places = repeats_hz * np.arange(1, 11)
+        peaks = decibels(np.array([self._band(hz - 15, hz + 15).max(initial=0) for hz in places]))
+        for cycles in 3, 2:
+            true = cycles * np.arange(1, 4) - 1
+            contrast = peaks[true] - (peaks[true - 1] + peaks[true + 1]) / 2
+            missing = peaks[: cycles - 1].max() < peaks[cycles - 1] - 18
+            if missing and np.median(contrast) > 5 and cycles * repeats_hz < 500:
+                return cycles * repeats_hz
+        return repeats_hz
+
+    def hiss_db(self) -> float:
+        """The most white or pink noise that fits under the harmonics.
+
+        Breath noise has the vocal tract's valleys, so little fits under it.
+        """
+        edges = np.geomspace(200, min(8000, 0.85 * self._hz[-1]), 9)
+        floors = [np.percentile(self._band(*band), 30) for band in sliding_window_view(edges, 2)]
+        centres, heard = np.sqrt(edges[1:] * edges[:-1]), self._hz[self._hz >= 100]
+        fits = [np.min(floors * centres**slope) * np.sum(heard**-slope) for slope in (0.0, 1.0)]
+        return float(decibels(np.max(fits)))
+
+    def _band(self, low_hz: float, high_hz: float) -> Samples:
+        return self._power[(self._hz >= low_hz) & (self._hz < high_hz)]

@@ -1,0 +1,1 @@
+"""What the two analyses of sound share."""

@@ -1,0 +1,1 @@
+"""Swallow sounds: their spans, 83 features and a dysphagia grade."""

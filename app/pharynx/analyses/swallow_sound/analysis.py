@@ -1,0 +1,93 @@
+"""The swallow sound's declaration."""
+
+from importlib import import_module
+
+from pharynx.analyses.case import Case, WithheldError
+from pharynx.analyses.declaration import AUDIO, Analysis, Assessment, Score
+from pharynx.analyses.scoring import caveats_of
+from pharynx.analyses.sound.schema import SAME_TIME_S, bad_span, check_spans, state_when_resent
+from pharynx.analyses.swallow_sound import grading
+from pharynx.analyses.swallow_sound.schema import (
+    LONGEST_SWALLOW_S,
+    NOISE,
+    SHORTEST_SWALLOW_S,
+    GivenSwallow,
+    SwallowMark,
+    SwallowSoundCorrections,
+    SwallowSoundForm,
+    SwallowSoundMarks,
+    SwallowSoundOutcomes,
+    SwallowSoundResult,
+)
+from pharynx.packs.card import Card
+
+DYSPHAGIA = Score("dysphagia", labels="Hyodo scores from endoscopy")
+
+
+class SwallowSound(
+    Analysis[SwallowSoundForm, SwallowSoundMarks, SwallowSoundCorrections, SwallowSoundResult]
+):
+    kind = "swallow-sound"
+    summary = "The swallows in a recording from the neck, with 83 features of each"
+    medium = AUDIO
+    max_files = 1
+    attachments = (NOISE,)
+    score = DYSPHAGIA
+    measures_media = True
+    form = SwallowSoundForm
+    marks = SwallowSoundMarks
+    corrections = SwallowSoundCorrections
+    outcomes = SwallowSoundOutcomes
+    result = SwallowSoundResult
+
+    def warm_up(self) -> None:
+        import_module("pharynx.media.audio_reading")
+        import_module("pharynx.analyses.swallow_sound.measures")
+
+    def check_card(self, card: Card) -> None:
+        grading.check_card(card)
+
+    def propose(self, case: Case[SwallowSoundForm]) -> SwallowSoundMarks:
+        from pharynx.analyses.swallow_sound.measures import propose
+        from pharynx.media.audio_reading import read_audio
+
+        return propose(case.decoded(read_audio, case.files[0]))
+
+    def correct(
+        self, marks: SwallowSoundMarks, corrections: SwallowSoundCorrections
+    ) -> SwallowSoundMarks:
+        check_spans(corrections.swallows, marks.recording, SHORTEST_SWALLOW_S, LONGEST_SWALLOW_S)
+        ordered = sorted(corrections.swallows, key=lambda given: given.start_s)
+        return marks.model_copy(update={"swallows": [_marked(given, marks) for given in ordered]})
+
+    def measure(
+        self, marks: SwallowSoundMarks, case: Case[SwallowSoundForm]
+    ) -> Assessment[SwallowSoundResult]:
+        from pharynx.analyses.swallow_sound.measures import measure
+        from pharynx.media.audio_reading import read_audio
+
+        audio, noise = case.decoded(read_audio, case.files[0]), case.attachments.get(NOISE)
+        profile = case.decoded(read_audio, noise) if noise else None
+        result, reasons = measure(marks, audio, profile, case.form.microphone_response)
+        unavailable = {}
+        try:
+            result.dysphagia = grading.dysphagia(case.score_pack(), result, case.form.age)
+            reasons += caveats_of(case.score_pack())
+        except WithheldError as why:
+            unavailable[DYSPHAGIA.outcome] = str(why)
+        return Assessment(
+            "done" if result.count else "not_assessable",
+            result,
+            reasons,
+            needs_review=bool(result.dysphagia and result.dysphagia.finding == "needs_review"),
+            unavailable=unavailable,
+        )
+
+
+def _marked(given: GivenSwallow, before: SwallowSoundMarks) -> SwallowMark:
+    if given.peak_s is not None and not given.start_s <= given.peak_s <= given.end_s:
+        raise bad_span("A swallow's peak must lie between its start and its end.")
+    for old in filter(given.matches, before.swallows):
+        if given.peak_s is None or (old.peak_s and abs(given.peak_s - old.peak_s) <= SAME_TIME_S):
+            return old.model_copy(update={"state": state_when_resent(old)})
+    return SwallowMark(**dict(given), state="placed")

@@ -1,0 +1,54 @@
+"""The dysphagia grade, from an installed pack."""
+
+import numpy as np
+
+from pharynx.analyses.case import WithheldError
+from pharynx.analyses.scoring import MODEL_FILE, ScoreRecipe, check_shapes
+from pharynx.analyses.swallow_sound.schema import (
+    FEATURE_SET,
+    FEATURES,
+    Dysphagia,
+    SwallowSoundResult,
+)
+from pharynx.packs.card import Card
+from pharynx.packs.pack import Pack
+
+# Each class with the highest Hyodo score that belongs to it.
+TWO_CLASSES = {"normal": 0, "dysphagic": 12}
+FOUR_CLASSES = {"normal": 0, "mild": 4, "moderate": 9, "severe": 12}
+OUTPUT = "probabilities"
+
+
+def check_card(card: Card) -> None:
+    recipe = ScoreRecipe.of(card)
+    recipe.check_features(FEATURE_SET, FEATURES)
+    check_shapes(card, len(recipe.features), {OUTPUT: [1, len(recipe.classes)]})
+    if recipe.classes not in (list(TWO_CLASSES), list(FOUR_CLASSES)):
+        raise ValueError("its classes are not those of the Hyodo score")
+    if len(recipe.classes) == 2 and "youden" not in card.thresholds:
+        raise ValueError("it has no threshold")
+
+
+def dysphagia(pack: Pack, result: SwallowSoundResult, age: float | None) -> Dysphagia:
+    if result.count is None:
+        raise WithheldError("There is no measured swallow to grade.")
+    recipe = ScoreRecipe.of(pack.card)
+    recipe.check_case(age, result.conditions)
+    rows = [
+        np.array([[getattr(swallow.features, name) for name in recipe.features]], np.float32)
+        for swallow in result.swallows
+        if swallow.features
+    ]
+    mean = np.mean([pack.networks.run(MODEL_FILE, row)[0][0] for row in rows], axis=0)
+    threshold = pack.card.thresholds.get("youden")
+    chosen = int(mean.argmax() if threshold is None else mean[1] > threshold)
+    # The rules take coughs and knocks for swallows too, and a verdict on a cough would be wrong.
+    heard = all(swallow.state != "proposed" for swallow in result.swallows)
+    return Dysphagia(
+        probabilities={
+            name: round(float(p), 4) for name, p in zip(recipe.classes, mean, strict=True)
+        },
+        threshold=threshold,
+        finding=recipe.classes[chosen] if heard else "needs_review",
+        unproven=pack.ref.unproven,
+    )

@@ -1,0 +1,137 @@
+"""The one formula: from a recording and its swallows to the result."""
+
+import math
+
+import numpy as np
+
+from pharynx.analyses.declaration import Reason
+from pharynx.analyses.sound import frames
+from pharynx.analyses.sound.frames import PER_SECOND
+from pharynx.analyses.sound.schema import Recording
+from pharynx.analyses.swallow_sound.cleaning import (
+    IN_BAND,
+    SEGMENT,
+    cleaned_segment,
+    noise_spectrum,
+)
+from pharynx.analyses.swallow_sound.detection import find_swallows
+from pharynx.analyses.swallow_sound.features import swallow_features
+from pharynx.analyses.swallow_sound.schema import (
+    BAND_HZ,
+    Swallow,
+    SwallowFeatures,
+    SwallowMark,
+    SwallowSoundMarks,
+    SwallowSoundResult,
+    response_points,
+)
+from pharynx.media.audio import Audio, Samples, is_clipped
+
+QUIET_SHARE = 0.2
+MAX_EXCESS_NOISE_DB = 10
+
+NO_SWALLOW = Reason(
+    code="no_swallow_found",
+    message="No swallow was found, which does not mean that there was none. Listen and mark any "
+    "by hand, or record again with the microphone on the neck and a second of quiet around each "
+    "swallow.",
+)
+UNFIT_NOISE = Reason(
+    code="unfit_noise_profile",
+    message="The noise profile is silent, too short, or much louder than the recording's quiet "
+    "parts. Record a second of it with the same microphone and gain, or send none.",
+)
+CUT_OFF = Reason(
+    code="swallow_cut_off",
+    message="A swallow lies within 0.4 s of the recording's start or end, so part of its segment "
+    "is silence.",
+)
+CAVEATS = {
+    ("coding", "lossy"): Reason(
+        code="lossy_coding",
+        message="Lossy coding smears clicks and drops quiet detail. Send WAV or FLAC as recorded.",
+    ),
+    ("bandwidth", "narrow"): Reason(
+        code="low_sample_rate",
+        message=f"The sample rate is under {frames.RATE} Hz, so the band may not reach "
+        f"{BAND_HZ[1]} Hz. That lowers every feature of frequency.",
+    ),
+    ("level", "clipped"): Reason(
+        code="clipped",
+        message="A swallow overloaded the recorder, which distorts its features. Lower the gain.",
+    ),
+}
+
+
+def propose(audio: Audio) -> SwallowSoundMarks:
+    swallows = [
+        SwallowMark(
+            start_s=burst.start / PER_SECOND,
+            peak_s=_time_of(burst.peak),
+            end_s=burst.stop / PER_SECOND,
+        )
+        for burst in find_swallows(audio.resampled(frames.RATE))
+    ]
+    return SwallowSoundMarks(recording=Recording.of(audio), swallows=swallows)
+
+
+def measure(
+    marks: SwallowSoundMarks, audio: Audio, profile: Audio | None, response: str | None
+) -> tuple[SwallowSoundResult, list[Reason]]:
+    """A result with no `count` is a refusal."""
+    result = SwallowSoundResult(recording=marks.recording)
+    samples = audio.resampled(frames.RATE)
+    noise = noise_spectrum(samples, QUIET_SHARE)
+    if profile:
+        quiet, noise = noise, noise_spectrum(profile.resampled(frames.RATE), 1)
+        if noise is None or (quiet is not None and _excess_db(noise, quiet) > MAX_EXCESS_NOISE_DB):
+            return result, [UNFIT_NOISE]
+    if noise is not None:
+        result.noise_profile = "supplied" if profile else "quiet_parts"
+    points = response_points(response) if response else None
+    for mark in marks.swallows:
+        peak_s = _loudest_moment(samples, mark) if mark.peak_s is None else mark.peak_s
+        segment = cleaned_segment(samples, peak_s, noise, points)
+        previous = result.swallows[-1].peak_s if result.swallows else None
+        result.swallows.append(
+            Swallow(
+                **mark.model_dump(exclude={"peak_s"}),
+                peak_s=peak_s,
+                since_previous_s=None if previous is None else round(peak_s - previous, 3),
+                clipped=is_clipped(audio.between(max(0, peak_s - 0.1), peak_s + 0.1), audio.lossy),
+                features=SwallowFeatures(**swallow_features(segment)) if segment.any() else None,
+            )
+        )
+    if not any(swallow.features for swallow in result.swallows):
+        return result, [NO_SWALLOW]
+    peaks = [swallow.peak_s for swallow in result.swallows]
+    result.count = len(peaks)
+    if len(peaks) > 1:
+        result.mean_spacing_s = round((peaks[-1] - peaks[0]) / (len(peaks) - 1), 3)
+    result.conditions = {
+        "coding": "lossy" if audio.lossy else "lossless",
+        "bandwidth": "narrow" if audio.rate < frames.RATE else "full",
+        "level": "clipped" if any(swallow.clipped for swallow in result.swallows) else "unclipped",
+        "microphone": "corrected" if points else "uncorrected",
+    }
+    caveats = [CAVEATS[item] for item in result.conditions.items() if item in CAVEATS]
+    if min(peaks[0], audio.duration_s - peaks[-1]) < SEGMENT / 2 / frames.RATE - 0.02:
+        caveats.append(CUT_OFF)
+    return result, caveats
+
+
+def _time_of(frame: int) -> float:
+    return (frame + 0.5) / PER_SECOND
+
+
+def _loudest_moment(samples: Samples, mark: SwallowMark) -> float:
+    start, stop = math.ceil(mark.start_s * PER_SECOND), math.floor(mark.end_s * PER_SECOND)
+    first = max(0, start - 5)
+    around = samples[first * frames.HOP : (stop + 5) * frames.HOP]
+    power = frames.moving_mean(frames.band_powers(around, list(BAND_HZ))[:, 0], 3)
+    return _time_of(start + int(power[start - first : stop - first].argmax()))
+
+
+def _excess_db(noise: Samples, quiet: Samples) -> float:
+    louder, softer = (frames.decibels(np.sum(part[IN_BAND] ** 2)) for part in (noise, quiet))
+    return float(louder - softer)

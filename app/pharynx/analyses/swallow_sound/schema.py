@@ -1,0 +1,124 @@
+"""What goes into and comes out of a swallow-sound analysis."""
+
+import re
+from itertools import pairwise
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, Field, create_model
+
+from pharynx.analyses.declaration import Form, Input
+from pharynx.analyses.sound.schema import GivenSpan, Recording, Span
+
+BAND_HZ = 200, 3000
+BLOCKS = 15
+MAX_SWALLOWS = 1500
+SHORTEST_SWALLOW_S, LONGEST_SWALLOW_S = 0.05, 5
+NOISE = "noise"
+
+# Score packs are tied to this number. Raise it with any change to a definition.
+FEATURE_SET = 1
+_AXES = "time", "frequency", "both"
+FEATURES = (
+    *(f"spectrum_{name}" for name in ("max_db", "peak_hz", "mean_hz", "sd_hz", "median_hz")),
+    *(f"spectrum_{name}" for name in ("q1_q2", "q2_q3", "energy_db")),
+    *(f"spectrogram_{name}" for name in ("max_db", "peak_s", "peak_hz")),
+    *(f"spectrogram_peak_from_centre_{axis}" for axis in _AXES),
+    "spectrogram_energy_db",
+    *(
+        f"block{block:02}_{name}"
+        for block in range(1, BLOCKS + 1)
+        for name in ("median_hz", "q1_q2", "q2_q3", "energy_db")
+    ),
+    "mask_area",
+    "mask_share",
+    *(f"mask_from_{point}_{axis}" for point in ("centre", "peak") for axis in _AXES),
+)
+
+if TYPE_CHECKING:
+    SwallowFeatures = BaseModel
+else:
+    SwallowFeatures = create_model("SwallowFeatures", **dict.fromkeys(FEATURES, (float, ...)))
+
+
+def response_points(text: str) -> list[tuple[float, float]]:
+    """Frequency and sensitivity, from `200:-6 1000:0 3000:-2.5`."""
+    number = r"[-+]?\d{1,6}(?:\.\d+)?"
+    pairs = [
+        re.fullmatch(f"({number}):({number})", pair) for pair in text.replace(",", " ").split()
+    ]
+    points = sorted((float(pair[1]), float(pair[2])) for pair in pairs if pair)
+    if len(points) < max(2, len(pairs)):
+        raise ValueError("write two or more pairs of Hz:dB, such as 200:-6 1000:0 3000:-2.5")
+    if any(lower[0] == higher[0] for lower, higher in pairwise(points)):
+        raise ValueError("give each frequency once")
+    if points[0][0] > BAND_HZ[0] or points[-1][0] < BAND_HZ[1]:
+        raise ValueError(f"cover {BAND_HZ[0]} to {BAND_HZ[1]} Hz")
+    if max(db for _, db in points) - min(db for _, db in points) > 60:
+        raise ValueError("the sensitivities must lie within 60 dB of each other")
+    return points
+
+
+def _readable(text: str) -> str:
+    response_points(text)
+    return text
+
+
+class SwallowSoundForm(Form):
+    microphone_response: (
+        Annotated[str, Field(max_length=20_000), AfterValidator(_readable)] | None
+    ) = Field(
+        default=None, description="Its sensitivity as pairs of Hz:dB, such as `200:-6 3000:0`."
+    )
+
+
+class GivenSwallow(GivenSpan):
+    peak_s: float | None = Field(default=None, description="If left out, the loudest moment.")
+
+
+class SwallowSoundCorrections(Input):
+    swallows: list[GivenSwallow] = Field(
+        default=[],
+        max_length=MAX_SWALLOWS,
+        description="All the swallows. One sent as it is is confirmed; one left out is deleted.",
+    )
+
+
+class SwallowSoundOutcomes(Input):
+    hyodo: int | None = Field(
+        default=None, ge=0, le=12, strict=True, description="The total of Hyodo's endoscopic score."
+    )
+
+
+class SwallowMark(Span):
+    peak_s: float | None = None
+
+
+class SwallowSoundMarks(BaseModel):
+    recording: Recording
+    swallows: list[SwallowMark] = []
+
+
+class Swallow(Span):
+    peak_s: float
+    since_previous_s: float | None = Field(description="From peak to peak.")
+    clipped: bool
+    features: SwallowFeatures | None
+
+
+class Dysphagia(BaseModel):
+    probabilities: dict[str, float] = Field(description="By class; the mean over the swallows.")
+    threshold: float | None = Field(description="For two classes: where `dysphagic` begins.")
+    finding: str = Field(description="A class, or `needs_review` until the swallows are confirmed.")
+    unproven: bool
+
+
+class SwallowSoundResult(BaseModel):
+    recording: Recording
+    swallows: list[Swallow] = []
+    count: int | None = Field(default=None, description="Null if none was found, never 0.")
+    mean_spacing_s: float | None = None
+    noise_profile: Literal["supplied", "quiet_parts", "none"] = "none"
+    conditions: dict[str, str] = Field(
+        default={}, description="What a score pack must have met in its training."
+    )
+    dysphagia: Dysphagia | None = None

@@ -1,0 +1,20 @@
+"""`pharynx demo`: the same commands on a folder of their own, where simulated scores load."""
+
+import typer
+
+from pharynx.cli import analyze, keys, packs, serve, train
+from pharynx.settings import DemoSettings
+
+app = typer.Typer()
+for command in serve.worker, analyze.analyze, train.cohort:
+    app.command()(command)
+app.add_typer(keys.app, name="keys")
+app.add_typer(packs.app, name="packs")
+
+
+@app.callback(invoke_without_command=True)
+def demo(context: typer.Context, host: serve.Host = "127.0.0.1", port: serve.Port = 8000) -> None:
+    """Serve a demonstration, in which simulated scores load and every record is stamped."""
+    context.obj = DemoSettings
+    if context.invoked_subcommand is None:
+        serve.serve(context, host, port)

@@ -1,0 +1,74 @@
+"""`pharynx packs`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pharynx.cli.modes import private_settings
+from pharynx.errors import PharynxError
+
+app = typer.Typer(help="List, install and roll back model packs.", no_args_is_help=True)
+
+
+@app.command("list")
+def list_packs(context: typer.Context) -> None:
+    """Show the pack in service for each purpose, then every installation and rollback."""
+    from pharynx.analyses.admission import MARKERS, SCORERS
+    from pharynx.analyses.analyser import source_in_service
+    from pharynx.packs.pack import read_card
+    from pharynx.packs.shelf import Shelf
+
+    settings = private_settings(context)
+    for name in *MARKERS, *SCORERS:
+        if source := source_in_service(name, settings):
+            card, _ = read_card(source.folder)
+            notes = [card.evidence, source.origin, *["unproven"] * bool(source.override)]
+            print(f"{name:14} {card.version}  {card.outcome} ({', '.join(notes)})")
+        else:
+            print(f"{name:14} none, so its score is null")
+    for event in Shelf(settings.data_dir).history().events:
+        override = f", overriding the evidence rule: {event.override}" if event.override else ""
+        what = f"{event.action} {event.name} {event.version}"
+        print(f"{event.at:%Y-%m-%d %H:%M} UTC  {what} by {event.user}{override}")
+
+
+@app.command()
+def install(
+    context: typer.Context,
+    folder: Annotated[Path, typer.Argument(exists=True, file_okay=False)],
+    override: Annotated[
+        str | None,
+        typer.Option(metavar="REASON", help="Install a score that did not beat age and sex."),
+    ] = None,
+) -> None:
+    """Check a pack and put it in service. Running workers use it from their next analysis."""
+    from pharynx.analyses.admission import admit
+    from pharynx.packs.shelf import Shelf
+
+    if override is not None and not (override.strip() and override.isprintable()):
+        raise PharynxError("bad_reason", "The reason for an override must be one line of text.")
+    settings = private_settings(context)
+
+    def admitted(candidate: Path) -> str | None:
+        pack = admit(candidate, settings, override)
+        pack.networks.warm_up()
+        if pack.card.name in settings.packs:
+            message = f"PHARYNX_PACKS chooses the {pack.card.name} pack. Unset it first."
+            raise PharynxError("pack_pinned", message)
+        return override if pack.ref.unproven else None
+
+    admitted(folder)
+    event = Shelf(settings.data_dir).install(folder, admitted)
+    print(f"Installed {event.name} {event.version}{', as unproven' if event.override else ''}")
+
+
+@app.command()
+def rollback(
+    context: typer.Context, name: Annotated[str, typer.Argument(help="From `packs list`.")]
+) -> None:
+    """Withdraw the pack last installed under a name. The one before it serves again."""
+    from pharynx.packs.shelf import Shelf
+
+    event = Shelf(private_settings(context).data_dir).rollback(name)
+    print(f"Withdrew {event.name} {event.version}")

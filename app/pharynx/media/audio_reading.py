@@ -1,0 +1,135 @@
+"""Reads sound by its content, whatever the file is called."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http import HTTPStatus
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import InputContainer
+from numpy.typing import NDArray
+
+from pharynx.errors import PharynxError
+from pharynx.media.audio import Audio, is_clipped
+from pharynx.media.limits import Limits
+
+# FFmpeg also reads playlists, which would make it open other files and addresses.
+CONTAINERS = (
+    "aac,aiff,amr,asf,au,avi,caf,flac,matroska,mov,mp3,mpeg,mpegts,nistsphere,nsp,ogg,w64,wav,wv"
+)
+LOWEST_RATE = 2000
+LEVEL_SECONDS = 0.05
+
+
+def inspect_audio(path: Path, limits: Limits) -> None:
+    """Refuses a file that its size or header rules out. Headers lie about length."""
+    with _opened(path, limits):
+        pass
+
+
+def read_audio(path: Path, limits: Limits) -> Audio:
+    with _opened(path, limits) as (container, stream):
+        blocks: list[NDArray[np.float32]] = []
+        count = rate = 0
+        # Interleaved, as PyAV miscounts the planes of eight or more channels.
+        as_floats = av.AudioResampler("flt")
+        for frame in _frames(container, stream):
+            for converted in as_floats.resample(frame):
+                blocks.append(_channels(converted))
+                count, rate = count + converted.samples, converted.sample_rate
+                limits.check_audio_length(count, rate, len(blocks[-1]))
+        codec = stream.codec_context.codec
+        name, lossy = codec.canonical_name, not codec.lossless
+    if not count:
+        raise PharynxError("empty_file", "The file holds no sound. Record it again.")
+    channels = np.concatenate(blocks, axis=1)
+    del blocks
+    if rate < LOWEST_RATE or not np.isfinite(channels).all():
+        raise _damaged()
+    chosen = _live_channel(channels, rate, lossy)
+    return Audio(channels[chosen].copy(), rate, name, lossy, chosen, len(channels))
+
+
+@contextmanager
+def _opened(path: Path, limits: Limits) -> Iterator[tuple[InputContainer, av.AudioStream]]:
+    """FFmpeg's errors quote paths, so none is passed on."""
+    if not path.is_file():
+        raise PharynxError("undecodable", "The recording must be an ordinary file that exists.")
+    if not path.stat().st_size:
+        raise PharynxError("empty_file", "The file is empty. Export it and send it again.")
+    limits.check_audio_bytes(path.stat().st_size)
+    try:
+        container = av.open(
+            f"file:{path}",
+            container_options={"format_whitelist": CONTAINERS},
+            metadata_errors="ignore",
+        )
+    except av.FFmpegError as error:
+        raise PharynxError(
+            "unsupported_format",
+            "The file is no sound that Pharynx reads, or its header is damaged. Send WAV, FLAC, "
+            "m4a, MP3, Ogg, WebM or NSP.",
+            HTTPStatus.UNSUPPORTED_MEDIA_TYPE,
+        ) from error
+    with container:
+        stream = container.streams.best("audio")
+        if not isinstance(stream, av.AudioStream):
+            message = "The file has no sound track that Pharynx reads."
+            raise PharynxError("no_sound", message, HTTPStatus.UNSUPPORTED_MEDIA_TYPE)
+        try:
+            yield container, stream
+        except (av.FFmpegError, ValueError) as error:
+            raise _damaged() from error
+
+
+def _frames(container: InputContainer, stream: av.AudioStream) -> Iterator[av.AudioFrame]:
+    """Tags before or after the sound may fail to decode. A hole in it would shift every time."""
+    seconds, broken = 0.0, False
+    for packet in container.demux(stream):
+        try:
+            frames = packet.decode()
+        except av.InvalidDataError:
+            broken = seconds > 0
+            continue
+        if frames and broken:
+            raise _damaged()
+        for frame in frames:
+            seconds += frame.samples / frame.sample_rate
+            yield frame
+    declared = (stream.duration or 0) * (stream.time_base or 0)
+    if broken and seconds < declared - 0.25:
+        raise _damaged()
+
+
+def _channels(frame: av.AudioFrame) -> NDArray[np.float32]:
+    interleaved = np.array(frame.to_ndarray(), np.float32)
+    return interleaved.reshape(frame.samples, -1).T
+
+
+def _damaged() -> PharynxError:
+    message = "The recording is damaged or cut short. Export it and send it again."
+    return PharynxError("undecodable", message)
+
+
+def _live_channel(channels: NDArray[np.float32], rate: int, lossy: bool) -> int:
+    """Channels are never mixed: one may be dead, inverted, or no microphone at all."""
+    size = round(LEVEL_SECONDS * rate)
+    usable = channels.shape[1] // size * size
+    if len(channels) == 1 or not usable:
+        return 0
+    blocks = [channel[:usable].reshape(-1, size) for channel in channels]
+    levels = np.array([channel.std(1) for channel in blocks])
+    # The tenth-loudest block, so that the pop of a dead input does not count.
+    loudness = np.sort(levels)[:, -min(10, (levels.shape[1] + 1) // 2)]
+    # The first wins a near tie, since voice laboratories put the electroglottograph second.
+    chosen = int(np.argmax(loudness >= loudness.max() / 2))
+    loudest = np.argsort(levels[chosen])[-40:]
+    heard = [channel[loudest].ravel() for channel in blocks]
+    if loudness[chosen] and is_clipped(heard[chosen], lossy):
+        # Recorders keep a quieter copy for this case.
+        for index, other in enumerate(heard):
+            copy = other.std() > 0 and abs(np.corrcoef(other, heard[chosen])[0, 1]) > 0.8
+            if copy and loudness[index] > loudness[chosen] / 20 and not is_clipped(other, lossy):
+                return index
+    return chosen

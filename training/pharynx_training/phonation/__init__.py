@@ -1,0 +1,1 @@
+"""The neural additive model of the voice, and simulated voices."""

@@ -1,0 +1,49 @@
+"""What a score is trained to predict, and the manifest's column that says it."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from pharynx.errors import PharynxError
+from pharynx.media.table import Row
+from pharynx_training.request import Request
+
+
+@dataclass(frozen=True)
+class Labels:
+    column: str
+    scale: range
+    # The values of each class, mildest first. A value in none is left out.
+    classes: Mapping[str, range]
+
+    def value(self, row: Row) -> int | None:
+        number = row.number(self.column)
+        if number is not None and number not in self.scale:
+            limits = f"{self.scale[0]} to {self.scale[-1]}"
+            raise row.error(f"`{self.column}` is {number:g}. Write a whole number from {limits}.")
+        return None if number is None else int(number)
+
+    def class_of(self, value: int | None) -> int | None:
+        return next((i for i, span in enumerate(self.classes.values()) if value in span), None)
+
+    def __str__(self) -> str:
+        spans = {name: sorted({span[0], span[-1]}) for name, span in self.classes.items()}
+        listed = (f"{name} ({' to '.join(map(str, ends))})" for name, ends in spans.items())
+        return f"`{self.column}`: {', '.join(listed)}"
+
+
+# For an outcome that Pharynx does not serve.
+YES_OR_NO = Labels("label", range(2), {"absent": range(1), "present": range(1, 2)})
+
+
+def labels_for(request: Request, served: str, labels: Labels) -> Labels:
+    """The served outcome is learnt only from its own column, so no other can pass for it."""
+    if not request.outcome or request.evidence not in ("clinical", "simulated"):
+        raise PharynxError(
+            "no_outcome",
+            f"Say what the labels are: `--outcome {served}`, or another name for a model that is "
+            "only evaluated; and `--evidence clinical` or `--evidence simulated`.",
+        )
+    if not re.fullmatch(r"[\w-]{1,64}", request.outcome):
+        raise PharynxError("no_outcome", "Name the outcome in letters, digits and underscores.")
+    return labels if request.outcome == served else YES_OR_NO

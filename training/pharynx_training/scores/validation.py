@@ -1,0 +1,107 @@
+"""Nested cross-validation by patient, and the gain over a baseline."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import compress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pharynx.packs.card import Metric, Network
+from pharynx_training.scores.cohort import Example
+from pharynx_training.splits import folds_by_patient
+from pharynx_training.statistics import Flags, Floats, bootstrap, macro_auroc, youden_threshold
+
+log = logging.getLogger(__name__)
+
+OUTER_FOLDS, INNER_FOLDS = 5, 4
+
+
+@dataclass(frozen=True)
+class Model:
+    """Everything in it was chosen on its own examples: features, settings and threshold."""
+
+    features: list[str]
+    # Both give a probability for each example and class.
+    predict: Callable[[Sequence[Example]], Floats]
+    inner_predictions: Floats
+    export: Callable[[Path], Network]
+
+
+Learner = Callable[[Sequence[Example], int], Model]
+Baseline = Callable[[Sequence[Example], Sequence[Example], int], Floats]
+
+
+@dataclass(frozen=True)
+class Validation:
+    metrics: dict[str, Metric]
+    baseline: dict[str, Metric]
+    gain: Metric
+    threshold: float | None
+
+
+def labels_of(examples: Sequence[Example]) -> NDArray[np.int_]:
+    return np.array([example.label for example in examples])
+
+
+def folds_of(examples: Sequence[Example], count: int, seed: int) -> NDArray[np.int_]:
+    return folds_by_patient([e.patient for e in examples], [e.label for e in examples], count, seed)
+
+
+def parted(examples: Sequence[Example], held: Flags) -> tuple[list[Example], list[Example]]:
+    """Those to learn from, and those held out."""
+    return list(compress(examples, ~held)), list(compress(examples, held))
+
+
+def validate(
+    examples: Sequence[Example],
+    classes: Sequence[str],
+    learn: Learner,
+    baseline: Baseline,
+    seed: int,
+) -> Validation:
+    folds, labels = folds_of(examples, OUTER_FOLDS, seed), labels_of(examples)
+    scores, guesses = np.zeros((2, len(examples), len(classes)))
+    calls = np.zeros_like(labels)
+    for fold in range(OUTER_FOLDS):
+        held = folds == fold
+        learning, unseen = parted(examples, held)
+        model = learn(learning, seed)
+        scores[held], guesses[held] = model.predict(unseen), baseline(learning, unseen, seed)
+        threshold = _threshold(model.inner_predictions, labels[~held])
+        calls[held] = scores[held].argmax(1) if threshold is None else scores[held, 1] > threshold
+        log.info("Fold %d of %d chose %s", fold + 1, OUTER_FOLDS, ", ".join(model.features))
+
+    def measured(statistic: Callable[[NDArray[Any]], float]) -> Metric:
+        return bootstrap(statistic, [example.patient for example in examples])
+
+    def area(of: Floats, rows: NDArray[Any]) -> float:
+        return macro_auroc(of[rows], labels[rows])
+
+    def recall(label: int) -> Metric:
+        hits = calls[labels == label] == label
+        patients = [example.patient for example in examples if example.label == label]
+        return bootstrap(lambda rows: float(hits[rows].mean()), patients)
+
+    names = (
+        ["specificity", "sensitivity"] if len(classes) == 2 else [f"recall_{c}" for c in classes]
+    )
+    errors = np.square(scores - np.eye(len(classes))[labels]).sum(1) / 2
+    return Validation(
+        metrics={
+            "auroc": measured(lambda rows: area(scores, rows)),
+            **{name: recall(label) for label, name in enumerate(names)},
+            "brier": measured(lambda rows: float(errors[rows].mean())),
+        },
+        baseline={"auroc": measured(lambda rows: area(guesses, rows))},
+        # Out of fold, a baseline that knows nothing falls below a coin's 0.5, which is no gain.
+        gain=measured(lambda rows: area(scores, rows) - max(area(guesses, rows), 0.5)),
+        threshold=_threshold(scores, labels),
+    )
+
+
+def _threshold(scores: Floats, labels: NDArray[np.int_]) -> float | None:
+    return youden_threshold(scores[:, 1], labels == 1) if scores.shape[1] == 2 else None

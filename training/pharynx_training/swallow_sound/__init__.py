@@ -1,0 +1,1 @@
+"""The support vector machines for swallow sounds, and simulated swallows."""

@@ -1,0 +1,124 @@
+"""The paper's support vector machine, with its searches for features and settings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations, product
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from skl2onnx import to_onnx
+from skl2onnx.common.data_types import FloatTensorType
+from sklearn import config_context
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.model_selection import PredefinedSplit
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+from pharynx.analyses.swallow_sound.grading import OUTPUT
+from pharynx.analyses.swallow_sound.schema import FEATURES
+from pharynx.packs.card import Network
+from pharynx_training.onnx_file import write_checked
+from pharynx_training.scores.cohort import Example
+from pharynx_training.scores.validation import INNER_FOLDS, Model, folds_of, labels_of, parted
+from pharynx_training.statistics import Floats, macro_auroc
+
+CANDIDATES = 9
+# The paper's number of features, by the number of classes.
+COMBINED = {2: 4, 4: 6}
+# The grid is searched for the best combinations only; all of them would take twenty times longer.
+FINALISTS = 4
+COSTS, WIDTHS = (0.25, 1, 4, 16), (1 / 16, 1 / 4, 1, 4)
+
+
+@dataclass(frozen=True)
+class Setting:
+    columns: tuple[int, ...]
+    cost: float = 1
+    width: float = 1
+
+    def machine(self) -> SVC:
+        # Weights balance the classes, where the paper threw swallows away.
+        return SVC(C=self.cost, gamma=self.width / len(self.columns), class_weight="balanced")
+
+
+class Swallows:
+    """The examples' swallows, a row each."""
+
+    def __init__(self, examples: Sequence[Example]) -> None:
+        self._counts = np.array([len(example.rows) for example in examples])
+        self.table = np.concatenate([example.rows for example in examples]).astype(np.float32)
+        self.labels = self.each(labels_of(examples))
+
+    def each(self, by_example: NDArray[np.int_]) -> NDArray[np.int_]:
+        return np.repeat(by_example, self._counts)
+
+    def by_example(self, scores: Floats) -> Floats:
+        starts = np.cumsum(self._counts) - self._counts
+        return np.asarray(np.add.reduceat(scores, starts) / self._counts[:, None])
+
+
+def learn(examples: Sequence[Example], seed: int) -> Model:
+    swallows, folds = Swallows(examples), folds_of(examples, INNER_FOLDS, seed)
+    setting = _search(examples, swallows, swallows.each(folds))
+    columns, classes = list(setting.columns), len(set(swallows.labels))
+
+    def predicted(pipeline: Pipeline, others: Sequence[Example]) -> Floats:
+        unseen = Swallows(others)
+        return unseen.by_example(pipeline.predict_proba(unseen.table[:, columns]))
+
+    inner = np.zeros((len(examples), classes))
+    for fold in range(INNER_FOLDS):
+        learning, unseen = parted(examples, folds == fold)
+        inner[folds == fold] = predicted(_calibrated(setting, learning, seed), unseen)
+    final = _calibrated(setting, examples, seed)
+    return Model(
+        features=[FEATURES[column] for column in columns],
+        predict=lambda others: predicted(final, others),
+        inner_predictions=inner,
+        export=lambda path: _export(final, swallows.table[:, columns], path),
+    )
+
+
+def _search(examples: Sequence[Example], swallows: Swallows, folds: NDArray[np.int_]) -> Setting:
+    table, labels = StandardScaler().fit_transform(swallows.table), swallows.labels
+    classes = len(set(labels))
+    scores = swallows.each(np.array([example.entry.value for example in examples]))
+    # On standardised columns this ranks as the correlation with the clinicians' score does.
+    ranked = np.argsort(-np.abs(table.T @ (scores - scores.mean())), kind="stable")
+
+    def merit(setting: Setting) -> float:
+        chosen, margins = table[:, setting.columns], np.zeros((len(table), classes))
+        for fold in range(INNER_FOLDS):
+            machine = setting.machine().fit(chosen[folds != fold], labels[folds != fold])
+            margin = machine.decision_function(chosen[folds == fold])
+            margins[folds == fold] = margin if classes > 2 else np.outer(margin, [-1, 1])
+        return macro_auroc(swallows.by_example(margins), labels_of(examples))
+
+    # The checks take longer than a small fit.
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        tried = map(Setting, combinations(ranked[:CANDIDATES].tolist(), COMBINED[classes]))
+        finalists = sorted(tried, key=merit, reverse=True)[:FINALISTS]
+        grid = product([finalist.columns for finalist in finalists], COSTS, WIDTHS)
+        return max((Setting(*point) for point in grid), key=merit)
+
+
+def _calibrated(setting: Setting, examples: Sequence[Example], seed: int) -> Pipeline:
+    """Platt's sigmoid, fitted to the margins of patients whom the machine had not seen."""
+    swallows = Swallows(examples)
+    split = PredefinedSplit(swallows.each(folds_of(examples, INNER_FOLDS, seed)))
+    calibrated = CalibratedClassifierCV(setting.machine(), cv=split, ensemble=False)
+    pipeline = make_pipeline(StandardScaler(), calibrated)
+    return pipeline.fit(swallows.table[:, setting.columns], swallows.labels)
+
+
+def _export(pipeline: Pipeline, samples: Floats, path: Path) -> Network:
+    model = to_onnx(
+        pipeline,
+        initial_types=[("input", FloatTensorType([1, samples.shape[1]]))],
+        name="dysphagia",
+        options={"zipmap": False},
+    )
+    del model.graph.output[0]  # the label, which the service draws from several swallows
+    return write_checked(model, samples, [pipeline.predict_proba(samples)], {OUTPUT: 1e-3}, path)

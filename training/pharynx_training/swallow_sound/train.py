@@ -1,0 +1,50 @@
+"""`pharynx train swallow-sound`: from recordings and Hyodo scores to a dysphagia pack."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from pharynx.analyses.swallow_sound.analysis import DYSPHAGIA, SwallowSound
+from pharynx.analyses.swallow_sound.grading import FOUR_CLASSES, TWO_CLASSES
+from pharynx.analyses.swallow_sound.schema import FEATURE_SET, FEATURES, SwallowSoundResult
+from pharynx.errors import PharynxError
+from pharynx.packs.card import Card
+from pharynx_training.request import Request
+from pharynx_training.scores.cohort import measure_cohort
+from pharynx_training.scores.labels import Labels, labels_for
+from pharynx_training.scores.manifest import read_manifest
+from pharynx_training.statistics import Floats
+
+
+def _hyodo(highest: dict[str, int]) -> Labels:
+    spans = [range(below + 1, top + 1) for below, top in pairwise([-1, *highest.values()])]
+    return Labels("hyodo", range(13), dict(zip(highest, spans, strict=True)))
+
+
+DESIGNS = {"two-class": _hyodo(TWO_CLASSES), "four-class": _hyodo(FOUR_CLASSES)}
+
+
+def train(request: Request) -> Card | None:
+    """Writes the pack and returns its card. A dry run only checks the recordings and labels."""
+    analysis, design = SwallowSound(), request.design_among(DESIGNS)
+    labels = labels_for(request, DYSPHAGIA.outcome, DESIGNS[design])
+    if len(labels.classes) != len(DESIGNS[design].classes):
+        raise PharynxError("unknown_design", f"Only `{DYSPHAGIA.outcome}` has four classes.")
+    if request.effort != 1:
+        raise PharynxError("invalid_request", "A support vector machine has no steps to scale.")
+    cohort = measure_cohort(analysis.kind, read_manifest(request, analysis, labels), labels, _rows)
+    cohort.keep_usual_conditions()
+    cohort.check_size(labels)
+    if request.dry_run:
+        return None
+    # Imported here so that a dry run needs no scikit-learn.
+    from pharynx_training.scores.run import Task, validated_pack
+    from pharynx_training.swallow_sound.machines import learn
+
+    task = Task(analysis.kind, design, labels, FEATURE_SET, "the sound of swallows")
+    return validated_pack(request, task, cohort, learn)
+
+
+def _rows(result: SwallowSoundResult) -> Floats:
+    measured = [swallow.features for swallow in result.swallows if swallow.features]
+    return np.array([[getattr(features, name) for name in FEATURES] for features in measured])
