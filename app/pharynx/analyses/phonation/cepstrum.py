@@ -16,6 +16,8 @@ RATE = 10_000
 FLOOR_HZ, CEILING_HZ = 60, 330
 _WINDOW, _HOP, _FFT = 1000, 20, 1024
 _PRE_EMPHASIS = math.exp(-2 * math.pi * 50 / RATE)
+_POSITIONS = (np.arange(_WINDOW) - (_WINDOW - 1) / 2) / (_WINDOW + 1)
+_GAUSSIAN = (np.exp(-48 * _POSITIONS**2) - math.exp(-12)).astype(np.float32)
 # Quefrency 0 holds the recording's gain. Any value far above the trend gives the same robust fit.
 _FIXED_GAIN = 10
 # The mean over 10 ms, or 1 ms of quefrency, of a curve drawn straight between its samples.
@@ -39,15 +41,15 @@ def cepstral_features(samples: Samples, ceiling_hz: float) -> dict[str, float]:
 def _cepstrogram(samples: Samples) -> Samples:
     """Power by frame and quefrency."""
     emphasised = np.append(samples[0], samples[1:] - _PRE_EMPHASIS * samples[:-1])
+    emphasised = (emphasised / (np.abs(emphasised).max() or 1)).astype(np.float32)
     first = (len(samples) - _WINDOW) % _HOP // 2
     frames = sliding_window_view(emphasised, _WINDOW)[first::_HOP]
-    position = np.linspace(-0.5, 0.5, _WINDOW) * (_WINDOW - 1) / (_WINDOW + 1)
-    gaussian = np.exp(-48 * position**2) - math.exp(-12)
-    padded = np.zeros((len(frames), _FFT))
+    padded = np.zeros((len(frames), _FFT), np.float32)
     np.subtract(frames, frames.mean(1, keepdims=True), out=padded[:, :_WINDOW])
-    padded[:, :_WINDOW] *= gaussian
-    magnitude = np.abs(np.fft.rfft(padded)).astype(np.float32)
-    cepstrum = np.fft.irfft(np.log(magnitude + np.float32(1e-20)))[:, : _FFT // 2 + 1]
+    padded[:, :_WINDOW] *= _GAUSSIAN
+    # Without a `norm`, NumPy widens the transform to doubles, which is far slower.
+    magnitude = np.abs(np.fft.rfft(padded, norm="ortho"))
+    cepstrum = np.fft.irfft(np.log(magnitude + 1e-20).astype(np.complex64))[:, : _FFT // 2 + 1]
     cepstrum[:, 0] = _FIXED_GAIN
     return np.square(cepstrum)
 
@@ -71,7 +73,7 @@ def _prominence(power: Samples, ceiling_hz: float) -> Samples:
     slope = _median(level[:, -pairs:] - level[:, :pairs]) / (level.shape[1] - pairs)
     bins = np.arange(level.shape[1], dtype=np.float32)
     intercept = _median(level - slope[:, None] * bins)
-    return height - (intercept + slope * place)
+    return np.asarray(height - (intercept + slope * place))
 
 
 def _median(rows: Samples) -> Samples:

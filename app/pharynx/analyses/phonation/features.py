@@ -59,7 +59,7 @@ class Voicing:
         self.for_cepstrum: Samples = self.sound.resample(cepstrum.RATE, 50).values[0]
         count = len(self.for_cepstrum) * glottis.RATE // cepstrum.RATE
         self.narrow = np.fft.irfft(np.fft.rfft(self.for_cepstrum)[: count // 2 + 1], count)
-        self.pitch = pitch_track(self.narrow)
+        self.pitch = pitch_track(self.narrow, every=3)
         self.timbre = Timbre([self.narrow], glottis.RATE)
         voiced = self.pitch.hz[self.pitch.hz > 0]
         self.f0_hz = self.timbre.fundamental(float(np.median(voiced))) if len(voiced) else 0.0
@@ -108,8 +108,11 @@ def _from_praat(sound: parselmouth.Sound, search: Search) -> dict[str, float]:
     }
     for name, kind in _JITTERS.items():
         found[name] = call(pulses, f"Get jitter ({kind})", *_PERIODS)
-    for name, kind in _SHIMMERS.items():
-        found[name] = call([sound, pulses], f"Get shimmer ({kind})", *_PERIODS, _AMPLITUDE_FACTOR)
+    # Praat's shimmer commands on a sound each measure the same peaks again.
+    if call(pulses, "Get number of points") >= 3:
+        peaks = call([sound, pulses], "To AmplitudeTier (period)", *_PERIODS)
+        for name, kind in _SHIMMERS.items():
+            found[name] = call(peaks, f"Get shimmer ({kind})", *_PERIODS[2:4], _AMPLITUDE_FACTOR)
     return found
 
 

@@ -91,17 +91,20 @@ def _predictors(samples: Samples, weights: Samples) -> Samples:
     covariance = (frames * emphasis) @ frames.transpose(0, 2, 1)
     ridge = (1e-7 * covariance[:, :1, :1] + 1e-300) * np.eye(ORDER)
     solved = np.linalg.solve(covariance[:, 1:, 1:] + ridge, -covariance[:, 1:, :1])[..., 0]
-    return np.stack([_formants_only(row) for row in solved])
+    return _formants_only(solved)
 
 
 def _formants_only(coefficients: Samples) -> Samples:
     """A real positive root models the source's tilt, which must stay in the flow."""
-    roots = np.roots(np.append(1, coefficients))
-    roots = roots[(roots.imag != 0) | (roots.real < 0)]
-    outside = np.abs(roots) > 1
-    roots[outside] = 1 / roots[outside].conjugate()
-    kept = np.atleast_1d(np.poly(roots).real)
-    return np.pad(kept, (0, ORDER + 1 - len(kept))) / kept.sum()
+    companions = np.tile(np.eye(ORDER, k=-1), (len(coefficients), 1, 1))
+    companions[:, 0] = -coefficients
+    roots = np.linalg.eigvals(companions).astype(complex)
+    roots[(roots.imag == 0) & (roots.real > 0)] = 0
+    roots /= np.maximum(np.abs(roots) ** 2, 1)  # mirrors an unstable one into the circle
+    filters = np.eye(1, ORDER + 1, dtype=complex).repeat(len(roots), 0)
+    for root in roots.T:
+        filters[:, 1:] -= root[:, None] * filters[:, :-1]
+    return np.asarray(filters.real / filters.real.sum(1, keepdims=True))
 
 
 def _inverse_filtered(samples: Samples, filters: Samples) -> Samples:

@@ -32,7 +32,7 @@ def propose(audio: Audio) -> PhonationMarks:
         marks.refusal = refusals.RATE_TOO_LOW
         return marks
     narrow = audio.resampled(frames.RATE)
-    powers, pitch = frames.band_powers(narrow, BANDS_HZ), frames.pitch_track(narrow)
+    powers, pitch = frames.band_powers(narrow, BANDS_HZ), frames.pitch_track(narrow, every=2)
     level = decibels(powers.sum(1))
     held = [s for s in steady_stretches(powers, pitch.hz) if _stands_alone(s, level)]
     held.sort(key=lambda stretch: stretch.level_db + 20 * np.log10(len(stretch)), reverse=True)

@@ -61,4 +61,4 @@ def _cycles(samples: Samples, f0_hz: float) -> Samples:
     starts, lengths = dips[:-1][whole, None], lengths[whole, None]
     times = starts + lengths * (0.2 + np.arange(_POINTS) / _POINTS)
     cycles = np.interp(times, np.arange(len(fine)), fine)
-    return cycles[np.ptp(cycles, axis=1) > 1e-3 * np.abs(fine).max()]
+    return np.asarray(cycles[np.ptp(cycles, axis=1) > 1e-3 * np.abs(fine).max()])

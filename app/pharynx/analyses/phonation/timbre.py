@@ -70,4 +70,4 @@ class Timbre:
         return float(decibels(np.max(fits)))
 
     def _band(self, low_hz: float, high_hz: float) -> Samples:
-        return self._power[(self._hz >= low_hz) & (self._hz < high_hz)]
+        return np.extract((self._hz >= low_hz) & (self._hz < high_hz), self._power)

@@ -51,13 +51,16 @@ class Pitch(NamedTuple):
         return np.asarray(np.abs(self.hz[:, None] / [50, 60, 100, 120] - 1).min(1) < 0.005)
 
 
-def pitch_track(samples: Samples) -> Pitch:
-    """Finds a pitch however quiet or rough the sound is, so callers judge by `strength`."""
+def pitch_track(samples: Samples, every: int = 1) -> Pitch:
+    """Finds a pitch however quiet or rough the sound is, so callers judge by `strength`.
+
+    Only one frame in `every` is analysed, and its neighbours repeat it.
+    """
     count = len(samples) // HOP
     if len(samples) <= 4 * RATE / LOWEST_PITCH_HZ or not samples.any():
         return Pitch(np.zeros(count), np.zeros(count))
     pitch = parselmouth.Sound(samples, RATE).to_pitch_ac(
-        time_step=1 / PER_SECOND,
+        time_step=every / PER_SECOND,
         pitch_floor=LOWEST_PITCH_HZ,
         pitch_ceiling=HIGHEST_PITCH_HZ,
         max_number_of_candidates=8,
@@ -66,7 +69,7 @@ def pitch_track(samples: Samples) -> Pitch:
         # Above Praat's 0.01, which takes a rough voice's subharmonic for its pitch.
         octave_cost=0.04,
     )
-    nearest = np.rint(np.arange(count) + 0.5 - pitch.x1 * PER_SECOND).astype(int)
+    nearest = np.rint((np.arange(count) + 0.5 - pitch.x1 * PER_SECOND) / every).astype(int)
     chosen = pitch.selected_array.take(nearest, mode="clip")
     return Pitch(chosen["frequency"], chosen["strength"] * (chosen["frequency"] > 0))
 

@@ -26,7 +26,7 @@ def noise_spectrum(samples: Samples, quietest_share: float) -> Samples | None:
     powers = np.abs(np.fft.rfft((blocks - blocks.mean(1, keepdims=True)) * taper)) ** 2
     loudness = powers[:, (hz >= BAND_HZ[0]) & (hz <= BAND_HZ[1])].sum(1)
     power = powers[np.argsort(loudness)[:count]].mean(0)
-    return np.sqrt(np.interp(HZ, hz, power) * SEGMENT / np.sum(taper**2))
+    return np.asarray(np.sqrt(np.interp(HZ, hz, power) * SEGMENT / np.sum(taper**2)))
 
 
 def cleaned_segment(

@@ -62,7 +62,8 @@ def _floor(level: Samples) -> Samples:
     live = np.where(level > level.max() - DYNAMIC_RANGE_DB, level, level.max() - DYNAMIC_RANGE_DB)
     centres = np.arange(0, len(level) + PER_SECOND, PER_SECOND)
     around = (live[max(0, centre - FLOOR_REACH) : centre + FLOOR_REACH] for centre in centres)
-    return np.interp(np.arange(len(level)), centres, [np.percentile(part, 20) for part in around])
+    quiet = [float(np.percentile(part, 20)) for part in around]
+    return np.asarray(np.interp(np.arange(len(level)), centres, quiet))
 
 
 def _bursts(level: Samples, floor: Samples) -> list[Burst]:
