@@ -52,6 +52,13 @@ def upload(client, content=BLANK, headers=None, name="film", **fields):
     return client.post(UPLOAD, files={"file": (name, content)}, data=fields, headers=headers)
 
 
+def send(client, kind, path, noise=None, headers=None, **fields):
+    files = {
+        name: file.read_bytes() for name, file in {"file": path, "noise": noise}.items() if file
+    }
+    return client.post(f"/v1/analyses/{kind}", files=files, data=fields, headers=headers)
+
+
 def finished(client, record_id):
     def read():
         record = client.get(f"/v1/analyses/{record_id}").json()
@@ -61,15 +68,17 @@ def finished(client, record_id):
 
 
 class Server:
-    def __init__(self, folder, **settings):
-        self.data_dir, self._log, self._settings = folder / "data", folder / "log", settings
+    def __init__(self, folder, command="serve", **settings):
+        self._log, self._command = folder / "log", command
+        self._settings = {"data_dir": folder / "data", **settings}
+        self.data_dir = folder / ("data/demo" if command == "demo" else "data")
         self._clients = []
 
     def start(self):
         with self._log.open("w") as log:
             self.process = psutil.Popen(
-                [PHARYNX, "serve", "--port", "0"],
-                env=environment(data_dir=self.data_dir, **self._settings),
+                [PHARYNX, self._command, "--port", "0"],
+                env=environment(**self._settings),
                 stdout=log,
                 stderr=log,
             )
@@ -95,6 +104,10 @@ class Server:
         key = Keys(engine).create(name, Role(role))
         engine.dispose()
         return self._client({"Authorization": f"Bearer {key}"})
+
+    def run(self, *arguments):
+        """A command on this server's data, under `demo` if the server is."""
+        return pharynx(*["demo"] * (self._command == "demo"), *arguments, **self._settings)
 
     def analysers(self):
         """The children that have loaded models, which leaves out the one that reads headers."""

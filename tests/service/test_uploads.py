@@ -14,7 +14,8 @@ def test_an_upload_is_stored_with_its_fields_and_file(admin):
     assert response.status_code == 201
     assert record.items() >= {**fields, "age": 7.5, "review_status": "preliminary"}.items()
     assert (record["status"], record["result"]["an_ratio"]) == ("not_assessable", None)
-    assert record["files"] == [{"sha256": hashlib.sha256(BLANK).hexdigest(), "size": len(BLANK)}]
+    sha256 = hashlib.sha256(BLANK).hexdigest()
+    assert record["files"] == [{"sha256": sha256, "size": len(BLANK), "field": "file"}]
     assert admin.get(response.headers["Location"]).json() == record
     assert admin.get(f"{response.headers['Location']}/files/0").content == BLANK
 

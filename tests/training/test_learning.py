@@ -54,14 +54,19 @@ def test_a_missing_landmark_teaches_nothing():
 
 
 def test_the_parity_check_notices_another_network(tmp_path):
+    import onnx
+
+    from pharynx_training.onnx_file import ParityError, write_checked
+
     class Filter(torch.nn.Conv2d):
         def forward(self, views):
             return (super().forward(views),)
 
     samples, path = torch.randn(2, 2, 8, 8), tmp_path / "filter.onnx"
     export.export(Filter(2, 4, 3), samples, {"out": 1e-4}, path)
-    with pytest.raises(export.ParityError):
-        export.check_parity(Filter(2, 4, 3), path.read_bytes(), samples, {"out": 1e-4}, "filter")
+    others = [Filter(2, 4, 3)(samples)[0].detach().numpy()]
+    with pytest.raises(ParityError):
+        write_checked(onnx.load(path), samples.numpy(), others, {"out": 1e-4}, path)
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from pharynx_training import statistics
-from pharynx_training.splits import reserve_patients
+from pharynx_training.splits import folds_by_patient, reserve_patients
 
 
 def test_wilsons_interval_matches_newcombes_example():
@@ -48,3 +48,23 @@ def test_the_reserved_patients_do_not_depend_on_row_order():
         == reserved
         != reserve_patients(patients, 0.15, seed=1)
     )
+
+
+def test_youdens_threshold_lies_between_the_scores_that_it_parts():
+    scores, positive = np.array([0.1, 0.2, 0.3, 0.5, 0.6, 0.9]), np.array([0, 0, 0, 1, 0, 1], bool)
+    assert statistics.youden_threshold(scores, positive) == 0.4
+
+
+def test_the_macro_auroc_weighs_each_class_alike():
+    labels = np.array([0, 0, 0, 0, 1, 2])
+    scores = np.stack([labels == 0, labels == 1, np.zeros(6)], 1).astype(float)
+    assert statistics.macro_auroc(scores, labels) == pytest.approx((1 + 1 + 0.5) / 3)
+
+
+def test_folds_keep_patients_whole_and_share_out_a_rare_class():
+    patients = [str(row // 2) for row in range(100)]
+    labels = np.arange(100) < 20
+    folds = folds_by_patient(patients, labels.tolist(), 5, seed=0)
+    assert (folds[::2] == folds[1::2]).all()
+    assert np.bincount(folds[labels]).tolist() == [4] * 5
+    assert (folds_by_patient(patients[::-1], labels[::-1].tolist(), 5, seed=0)[::-1] == folds).all()

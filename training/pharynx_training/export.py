@@ -25,7 +25,8 @@ def export(
     """Writes `network` for one sample at a time. `tolerances` names its outputs, in order."""
     network = copy.deepcopy(network).cpu().eval()
     _round_kernels(network)
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    for exporter in "torch.onnx", "onnx_ir", "onnxscript":
+        logging.getLogger(exporter).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
             network,

@@ -1,9 +1,11 @@
 """Reads sound by its content, whatever the file is called."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
 from pathlib import Path
+from typing import BinaryIO
 
 import av
 import numpy as np
@@ -59,28 +61,29 @@ def _opened(path: Path, limits: Limits) -> Iterator[tuple[InputContainer, av.Aud
     if not path.stat().st_size:
         raise PharynxError("empty_file", "The file is empty. Export it and send it again.")
     limits.check_audio_bytes(path.stat().st_size)
-    try:
-        container = av.open(
-            f"file:{path}",
-            container_options={"format_whitelist": CONTAINERS},
-            metadata_errors="ignore",
-        )
-    except av.FFmpegError as error:
-        raise PharynxError(
-            "unsupported_format",
-            "The file is no sound that Pharynx reads, or its header is damaged. Send WAV, FLAC, "
-            "m4a, MP3, Ogg, WebM or NSP.",
-            HTTPStatus.UNSUPPORTED_MEDIA_TYPE,
-        ) from error
-    with container:
+    # Opened by descriptor, since FFmpeg would let a file's name decide its format.
+    with os.fdopen(os.open(path, os.O_RDONLY), "rb") as file, _container(file) as container:
         stream = container.streams.best("audio")
         if not isinstance(stream, av.AudioStream):
             message = "The file has no sound track that Pharynx reads."
             raise PharynxError("no_sound", message, HTTPStatus.UNSUPPORTED_MEDIA_TYPE)
         try:
             yield container, stream
-        except (av.FFmpegError, ValueError) as error:
+        except (av.FFmpegError, ValueError, OSError) as error:
             raise _damaged() from error
+
+
+def _container(file: BinaryIO) -> InputContainer:
+    options = {"format_whitelist": CONTAINERS}
+    try:
+        return av.open(file, "r", container_options=options, metadata_errors="ignore")
+    except (av.FFmpegError, OSError) as error:
+        raise PharynxError(
+            "unsupported_format",
+            "The file is no sound that Pharynx reads, or its header is damaged. Send WAV, FLAC, "
+            "m4a, MP3, Ogg, WebM or NSP.",
+            HTTPStatus.UNSUPPORTED_MEDIA_TYPE,
+        ) from error
 
 
 def _frames(container: InputContainer, stream: av.AudioStream) -> Iterator[av.AudioFrame]:
@@ -98,7 +101,8 @@ def _frames(container: InputContainer, stream: av.AudioStream) -> Iterator[av.Au
             seconds += frame.samples / frame.sample_rate
             yield frame
     declared = (stream.duration or 0) * (stream.time_base or 0)
-    if broken and seconds < declared - 0.25:
+    # FLAC's reader steps over damage without an error, but its header's length is exact.
+    if (broken or container.format.name == "flac") and seconds < declared - 0.05:
         raise _damaged()
 
 

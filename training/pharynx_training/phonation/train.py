@@ -26,8 +26,8 @@ def train(request: Request) -> Card | None:
     cohort = measure_cohort(analysis.kind, read_manifest(request, analysis, labels), labels, _row)
     cohort.keep(lambda example: example.entry.form.sex in SEXES, "`sex` is not female or male")
     cohort.keep_usual_conditions()
-    cohort.check_size(labels)
-    usable = np.mean([np.isnan(e.rows[0]) for e in cohort.examples], 0) <= MAX_NULL_SHARE
+    nulls = sum((np.isnan(e.rows[0]) for e in cohort.examples), np.zeros(len(FEATURES)))
+    usable = nulls <= MAX_NULL_SHARE * len(cohort.examples)
     cohort.keep(lambda example: not np.isnan(example.rows[0, usable]).any(), "a feature is null")
     cohort.check_size(labels)
     if request.dry_run:

@@ -14,8 +14,12 @@ from pharynx_training.scores.validation import INNER_FOLDS, folds_of, labels_of
 from pharynx_training.statistics import Floats
 
 
-def predict_baseline(learning: Sequence[Example], unseen: Sequence[Example], seed: int) -> Floats:
-    """Age may bend and differ by sex, or a flexible model could beat this without the sound."""
+def predict_baselines(learning: Sequence[Example], unseen: Sequence[Example], seed: int) -> Floats:
+    """Probabilities from two logistic regressions, of which a score must beat the better.
+
+    The plain one is the steadier in a small cohort. In the other, age may bend and differ by
+    sex, or a flexible score could win without the sound.
+    """
     ages, groups = [0], [3, 4, 5, 6]
     shapes = [
         make_column_transformer(
@@ -28,15 +32,17 @@ def predict_baseline(learning: Sequence[Example], unseen: Sequence[Example], see
             (SplineTransformer(n_knots=4), [1, 2]),
         ]
     ]
-    search = GridSearchCV(
-        make_pipeline(shapes[0], LogisticRegression(max_iter=1000)),
+    plain = make_pipeline(shapes[0], LogisticRegression(max_iter=1000))
+    flexible = GridSearchCV(
+        plain,
         {"columntransformer": shapes, "logisticregression__C": [0.3, 3, 30]},
         scoring="neg_log_loss",
         cv=PredefinedSplit(folds_of(learning, INNER_FOLDS, seed)),
     )
     middle = float(np.median([example.age for example in learning]))
-    search.fit(np.array([_known(e, middle) for e in learning], object), labels_of(learning))
-    return np.asarray(search.predict_proba(np.array([_known(e, middle) for e in unseen], object)))
+    seen, new = (np.array([_known(e, middle) for e in side], object) for side in (learning, unseen))
+    fitted = (model.fit(seen, labels_of(learning)) for model in (plain, flexible))
+    return np.stack([model.predict_proba(new) for model in fitted], axis=1)
 
 
 def _known(example: Example, middle_age: float) -> list[float | str]:

@@ -9,7 +9,7 @@ from pharynx.analyses.scoring import MODEL_FILE, ScoreRecipe
 from pharynx.packs.card import Card, DataSource, Evidence
 from pharynx_training.packing import NO_TERMS, version_of, write_pack
 from pharynx_training.request import Request
-from pharynx_training.scores.baseline import predict_baseline
+from pharynx_training.scores.baseline import predict_baselines
 from pharynx_training.scores.cohort import Cohort, Example
 from pharynx_training.scores.labels import Labels
 from pharynx_training.scores.validation import Learner, validate
@@ -26,7 +26,7 @@ class Task:
 
 def validated_pack(request: Request, task: Task, cohort: Cohort, learn: Learner) -> Card:
     examples, classes = cohort.examples, list(task.labels.classes)
-    validation = validate(examples, classes, learn, predict_baseline, request.seed)
+    validation = validate(examples, classes, learn, predict_baselines, request.seed)
     model = learn(examples, request.seed)
     ages = [example.age for example in examples]
     recipe = ScoreRecipe(

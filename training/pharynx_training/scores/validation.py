@@ -32,7 +32,8 @@ class Model:
 
 
 Learner = Callable[[Sequence[Example], int], Model]
-Baseline = Callable[[Sequence[Example], Sequence[Example], int], Floats]
+# Learns from some examples, and predicts others: by example, baseline and class.
+Baselines = Callable[[Sequence[Example], Sequence[Example], int], Floats]
 
 
 @dataclass(frozen=True)
@@ -60,20 +61,24 @@ def validate(
     examples: Sequence[Example],
     classes: Sequence[str],
     learn: Learner,
-    baseline: Baseline,
+    baselines: Baselines,
     seed: int,
 ) -> Validation:
     folds, labels = folds_of(examples, OUTER_FOLDS, seed), labels_of(examples)
-    scores, guesses = np.zeros((2, len(examples), len(classes)))
+    scores, guessed = np.zeros((len(examples), len(classes))), []
     calls = np.zeros_like(labels)
     for fold in range(OUTER_FOLDS):
         held = folds == fold
         learning, unseen = parted(examples, held)
         model = learn(learning, seed)
-        scores[held], guesses[held] = model.predict(unseen), baseline(learning, unseen, seed)
+        scores[held] = model.predict(unseen)
+        guessed.append(baselines(learning, unseen, seed))
         threshold = _threshold(model.inner_predictions, labels[~held])
         calls[held] = scores[held].argmax(1) if threshold is None else scores[held, 1] > threshold
         log.info("Fold %d of %d chose %s", fold + 1, OUTER_FOLDS, ", ".join(model.features))
+
+    guesses = np.concatenate(guessed)[np.argsort(np.argsort(folds, kind="stable"))]
+    best = max(guesses.swapaxes(0, 1), key=lambda guess: macro_auroc(guess, labels))
 
     def measured(statistic: Callable[[NDArray[Any]], float]) -> Metric:
         return bootstrap(statistic, [example.patient for example in examples])
@@ -96,9 +101,9 @@ def validate(
             **{name: recall(label) for label, name in enumerate(names)},
             "brier": measured(lambda rows: float(errors[rows].mean())),
         },
-        baseline={"auroc": measured(lambda rows: area(guesses, rows))},
+        baseline={"auroc": measured(lambda rows: area(best, rows))},
         # Out of fold, a baseline that knows nothing falls below a coin's 0.5, which is no gain.
-        gain=measured(lambda rows: area(scores, rows) - max(area(guesses, rows), 0.5)),
+        gain=measured(lambda rows: area(scores, rows) - max(area(best, rows), 0.5)),
         threshold=_threshold(scores, labels),
     )
 

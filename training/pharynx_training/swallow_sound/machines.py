@@ -1,5 +1,6 @@
 """The paper's support vector machine, with its searches for features and settings."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations, product
@@ -114,11 +115,12 @@ def _calibrated(setting: Setting, examples: Sequence[Example], seed: int) -> Pip
 
 
 def _export(pipeline: Pipeline, samples: Floats, path: Path) -> Network:
-    model = to_onnx(
-        pipeline,
-        initial_types=[("input", FloatTensorType([1, samples.shape[1]]))],
-        name="dysphagia",
-        options={"zipmap": False},
-    )
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        model = to_onnx(
+            pipeline,
+            initial_types=[("input", FloatTensorType([1, samples.shape[1]]))],
+            name="dysphagia",
+            options={"zipmap": False},
+        )
     del model.graph.output[0]  # the label, which the service draws from several swallows
     return write_checked(model, samples, [pipeline.predict_proba(samples)], {OUTPUT: 1e-3}, path)

@@ -20,6 +20,7 @@ MAX_PAUSE_SD_DB = 3.5
 DIGITAL_SILENCE_BELOW_DB = 90
 # Stricter than for a pause, as some breath noise passes for hiss.
 MAX_HISS_DB = -13
+_STRADDLING = 4  # frames that are part padding
 
 
 class Background(NamedTuple):
@@ -39,7 +40,7 @@ def background(audio: Audio, clips: Sequence[Span], timbre: Timbre) -> Backgroun
     voice_db = min(float(decibels(power[span].mean())) for span in spans)
     # Recorders and editors pad with zeros, which say nothing of the room.
     live = np.flatnonzero(decibels(power) > voice_db - DIGITAL_SILENCE_BELOW_DB)
-    first, last = live[0], live[-1] + 1
+    first, last = live[0] + _STRADDLING, live[-1] + 1 - _STRADDLING
     if last - first >= PAUSE:
         windows = decibels(sliding_window_view(power[first:last], PAUSE).mean(1))
         quietest = first + int(windows.argmin())

@@ -18,6 +18,7 @@ from pharynx.media.audio import Audio, is_clipped
 
 # From here up, inverse filtering errs on a breathy [i]; see benchmarks/phonation_glottal.py.
 HIGH_FOR_I_HZ = 180
+IRREGULAR_BELOW_DB, IRREGULAR_JITTER = 7, 0.05
 MIN_VOICED_SHARE = 0.25
 
 
@@ -62,7 +63,8 @@ def measure(marks: PhonationMarks, audio: Audio) -> tuple[PhonationResult, list[
 
 def _caveats(conditions: dict[str, str], features: Features) -> list[Reason]:
     caveats = [refusals.CAVEATS[item] for item in conditions.items() if item in refusals.CAVEATS]
-    if None in features.values() or (features["hnr_db"] or 0) < refusals.IRREGULAR_BELOW_DB:
+    hnr_db, jitter = features["hnr_db"] or 0, features["jitter_local"] or 0
+    if None in features.values() or hnr_db < IRREGULAR_BELOW_DB or jitter > IRREGULAR_JITTER:
         caveats.append(refusals.IRREGULAR)
     elif conditions["vowel"] == "i" and (features["f0_mean_hz"] or 0) > HIGH_FOR_I_HZ:
         caveats.append(refusals.HIGH_I)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pharynx.analyses.phonation import cepstrum, refusals
+from pharynx.analyses.phonation.background import MAX_HISS_DB
 from pharynx.analyses.phonation.features import Search, Voicing
 from pharynx.analyses.phonation.schema import MAX_CLIPS, PhonationMarks
 from pharynx.analyses.phonation.steadiness import BANDS_HZ, WINDOW, Stretch, steady_stretches
@@ -39,6 +40,8 @@ def propose(audio: Audio) -> PhonationMarks:
     vowels = [stretch for stretch in held[:MAX_HEARD] if _is_voice(stretch, audio, level)]
     if vowels:
         marks.clips = _clips(_best(vowels, audio), audio)
+    elif held and _is_drowned(held[0], audio, pitch):
+        marks.refusal = refusals.TOO_NOISY
     else:
         marks.refusal = refusals.TOO_SHORT if _has_syllable(level, pitch) else refusals.NO_VOICE
     return marks
@@ -82,10 +85,15 @@ def _is_voice(stretch: Stretch, audio: Audio, level: Samples) -> bool:
 def _is_machine(voicing: Voicing, timbre: Timbre) -> bool:
     """Mains hum or a beep. No person holds a pitch to a part in a thousand."""
     f0_hz = voicing.f0_hz
-    if timbre.is_surely_i or np.median(np.abs(voicing.pitch.hz / f0_hz - 1)) > 0.001:
+    if timbre.has_formant or np.median(np.abs(voicing.pitch.hz / f0_hz - 1)) > 0.001:
         return False
     mains = bool(voicing.pitch.is_mains.mean() > 0.5)
     return mains or timbre.level_db(f0_hz - 40, f0_hz + 40) > -0.05
+
+
+def _is_drowned(stretch: Stretch, audio: Audio, pitch: Pitch) -> bool:
+    pitched = np.median(pitch.strength[stretch.start : stretch.stop]) > 0.6
+    return bool(pitched) and Timbre([_middle(stretch, audio)], audio.rate).hiss_db() > MAX_HISS_DB
 
 
 def _has_syllable(level: Samples, pitch: Pitch) -> bool:

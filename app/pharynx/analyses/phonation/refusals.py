@@ -5,7 +5,6 @@ from pharynx.analyses.declaration import Reason
 LOWEST_RATE_HZ, FULL_RATE_HZ = 8000, 20_000
 # Deliyski, Shaw and Evans (J Voice 19, 2005) ask for 30 dB or more.
 REFUSED_BELOW_DB, QUIET_FROM_DB = 20, 30
-IRREGULAR_BELOW_DB = 7
 
 _AGAIN = 'Record a steady "ee" for three seconds or more, after a second of silence.'
 

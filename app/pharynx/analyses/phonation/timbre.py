@@ -39,6 +39,13 @@ class Timbre:
         return bool(front) and self.level_db(500, 900) < self.level_db(100, 500)
 
     @property
+    def has_formant(self) -> bool:
+        """Hum and beeps only fall away from their lowest tones."""
+        low, open_first = self.level_db(100, 500), self.level_db(500, 1500)
+        valley, high_second = self.level_db(800, 1500), self.level_db(1900, 3600)
+        return open_first > low > -25 or high_second > max(valley, -45)
+
+    @property
     def stops_at_4_khz(self) -> bool:
         """As sound does that has passed through a telephone, whatever its rate is now."""
         return self.level_db(4500, 5000) < min(self.level_db(2800, 3300) - 45, -75)
@@ -53,7 +60,7 @@ class Timbre:
         for cycles in 3, 2:
             true = cycles * np.arange(1, 4) - 1
             contrast = peaks[true] - (peaks[true - 1] + peaks[true + 1]) / 2
-            missing = peaks[: cycles - 1].max() < peaks[cycles - 1] - 18
+            missing = peaks[: cycles - 1].max() < peaks[cycles - 1] - 15
             if missing and np.median(contrast) > 5 and cycles * repeats_hz < 500:
                 return cycles * repeats_hz
         return repeats_hz

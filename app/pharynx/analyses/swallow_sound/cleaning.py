@@ -3,30 +3,35 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from pharynx.analyses.sound.frames import RATE
+from pharynx.analyses.sound.frames import RATE, Flags
 from pharynx.analyses.swallow_sound.schema import BAND_HZ
 from pharynx.media.audio import Samples
 
 SEGMENT = 6400
-HZ = np.fft.rfftfreq(SEGMENT, 1 / RATE)
-IN_BAND = (BAND_HZ[0] <= HZ) & (BAND_HZ[1] >= HZ)
-_BLOCK = 512
-_LEAST_BLOCKS = 2
+_FRAME, _HOP = 256, 128
+# Applied twice, it sums to one where frames overlap by half.
+_TAPER = np.sin(np.pi * (np.arange(_FRAME) + 0.5) / _FRAME)
+_LEAST_FRAMES = 4
+
+
+def in_band(size: int) -> tuple[Samples, Flags]:
+    """The frequencies of a transform of this size, and which of them are kept."""
+    hz = np.fft.rfftfreq(size, 1 / RATE)
+    return hz, (hz >= BAND_HZ[0]) & (hz <= BAND_HZ[1])
 
 
 def noise_spectrum(samples: Samples, quietest_share: float) -> Samples | None:
-    """The magnitude that this noise has in a segment's spectrum. None if there is too little."""
-    blocks = samples[: len(samples) // _BLOCK * _BLOCK].reshape(-1, _BLOCK)
-    blocks = blocks[np.ptp(blocks, axis=1) > 0]  # padding is no noise
-    count = int(len(blocks) * quietest_share)
-    if count < _LEAST_BLOCKS:
+    """A frame's magnitudes in the band, with zeros outside. None if there is too little noise."""
+    frames = samples[: len(samples) // _FRAME * _FRAME].reshape(-1, _FRAME)
+    frames = frames[np.ptp(frames, axis=1) > 0]  # padding is no noise
+    count = int(len(frames) * quietest_share)
+    if count < _LEAST_FRAMES:
         return None
-    taper, hz = np.hanning(_BLOCK), np.fft.rfftfreq(_BLOCK, 1 / RATE)
-    powers = np.abs(np.fft.rfft((blocks - blocks.mean(1, keepdims=True)) * taper)) ** 2
-    loudness = powers[:, (hz >= BAND_HZ[0]) & (hz <= BAND_HZ[1])].sum(1)
-    power = powers[np.argsort(loudness)[:count]].mean(0)
-    return np.asarray(np.sqrt(np.interp(HZ, hz, power) * SEGMENT / np.sum(taper**2)))
+    spectra = np.fft.rfft((frames - frames.mean(1, keepdims=True)) * _TAPER)
+    powers = np.abs(spectra) ** 2 * in_band(_FRAME)[1]
+    return np.asarray(np.sqrt(powers[np.argsort(powers.sum(1))[:count]].mean(0)))
 
 
 def cleaned_segment(
@@ -38,14 +43,22 @@ def cleaned_segment(
     """Silence stands in for what lies beyond either end of the recording."""
     first = round(peak_s * RATE) - SEGMENT // 2
     heard = samples[max(first, 0) : first + SEGMENT]
-    segment = np.zeros(SEGMENT)
+    segment: Samples = np.zeros(SEGMENT)
     segment[max(-first, 0) :][: len(heard)] = heard - heard.mean(dtype=np.float64)
-    spectrum = np.fft.rfft(segment)
-    magnitude = np.abs(spectrum)
     if noise is not None:
-        magnitude = (magnitude - noise * np.sqrt(len(heard) / SEGMENT)).clip(0)
+        segment = _subtracted(segment, noise)
+    hz, kept = in_band(SEGMENT)
+    spectrum = np.fft.rfft(segment) * kept
     if response:
         frequencies, sensitivities = zip(*response, strict=True)
-        sensitivity_db = np.interp(HZ, frequencies, sensitivities)
-        magnitude /= 10 ** ((sensitivity_db - sensitivity_db[IN_BAND].max()) / 20)
-    return np.fft.irfft(IN_BAND * magnitude * np.exp(1j * np.angle(spectrum)))
+        sensitivity_db = np.interp(hz, frequencies, sensitivities)
+        spectrum /= 10 ** ((sensitivity_db - sensitivity_db[kept].max()) / 20)
+    return np.fft.irfft(spectrum)
+
+
+def _subtracted(segment: Samples, noise: Samples) -> Samples:
+    """Frame by frame, as one long transform would smear the swallow over its quiet blocks."""
+    spectra = np.fft.rfft(sliding_window_view(np.pad(segment, _HOP), _FRAME)[::_HOP] * _TAPER)
+    spectra = (np.abs(spectra) - noise).clip(0) * np.exp(1j * np.angle(spectra))
+    frames = np.fft.irfft(spectra) * _TAPER
+    return np.ravel(frames[:-1, _HOP:] + frames[1:, :_HOP])

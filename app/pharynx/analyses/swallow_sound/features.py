@@ -4,8 +4,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from pharynx.analyses.sound.frames import RATE, decibels
-from pharynx.analyses.swallow_sound.cleaning import HZ, IN_BAND, SEGMENT
-from pharynx.analyses.swallow_sound.schema import BAND_HZ, BLOCKS, FEATURES
+from pharynx.analyses.swallow_sound.cleaning import SEGMENT, in_band
+from pharynx.analyses.swallow_sound.schema import BLOCKS, FEATURES
 from pharynx.media.audio import Samples
 
 # 105 frames, so that each block has seven.
@@ -19,12 +19,13 @@ def swallow_features(segment: Samples) -> dict[str, float]:
 
 
 def _of_spectrum(segment: Samples) -> list[float]:
-    hz, magnitude = HZ[IN_BAND], np.abs(np.fft.rfft(segment))[IN_BAND] * 2 / SEGMENT
+    hz, kept = in_band(SEGMENT)
+    hz, magnitude = hz[kept], np.abs(np.fft.rfft(segment))[kept] * 2 / SEGMENT
     mean = np.average(hz, weights=magnitude)
     return [
         _level(magnitude.max()),
         hz[magnitude.argmax()],
-        mean,
+        float(mean),
         np.sqrt(np.average((hz - mean) ** 2, weights=magnitude)),
         *_quartiles(hz, magnitude),
         _level(magnitude),
@@ -32,10 +33,9 @@ def _of_spectrum(segment: Samples) -> list[float]:
 
 
 def _of_spectrogram(segment: Samples) -> list[float]:
-    taper, hz = np.hamming(_WINDOW), np.fft.rfftfreq(_WINDOW, 1 / RATE)
-    in_band = (hz >= BAND_HZ[0]) & (hz <= BAND_HZ[1])
+    taper, (hz, kept) = np.hamming(_WINDOW), in_band(_WINDOW)
     frames = sliding_window_view(segment, _WINDOW)[::_HOP]
-    hz, magnitude = hz[in_band], np.abs(np.fft.rfft(frames * taper))[:, in_band] * 2 / taper.sum()
+    hz, magnitude = hz[kept], np.abs(np.fft.rfft(frames * taper))[:, kept] * 2 / taper.sum()
     # Both axes run from 0 to 1, so that a distance in both has a meaning.
     extent = np.array(magnitude.shape) - 1
     frame, line = divmod(int(magnitude.argmax()), len(hz))

@@ -9,7 +9,6 @@ from pharynx.analyses.sound import frames
 from pharynx.analyses.sound.frames import PER_SECOND
 from pharynx.analyses.sound.schema import Recording
 from pharynx.analyses.swallow_sound.cleaning import (
-    IN_BAND,
     SEGMENT,
     cleaned_segment,
     noise_spectrum,
@@ -133,5 +132,5 @@ def _loudest_moment(samples: Samples, mark: SwallowMark) -> float:
 
 
 def _excess_db(noise: Samples, quiet: Samples) -> float:
-    louder, softer = (frames.decibels(np.sum(part[IN_BAND] ** 2)) for part in (noise, quiet))
+    louder, softer = (frames.decibels(np.sum(part**2)) for part in (noise, quiet))
     return float(louder - softer)

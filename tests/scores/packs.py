@@ -1,0 +1,76 @@
+"""Score packs with known answers, written without torch."""
+
+import hashlib
+
+import numpy as np
+import onnx
+
+from pharynx.packs.card import Card
+
+WEIGHTS = {"hnr_db": -0.1, "jitter_local": 50}
+OFFSET = 2
+
+
+def _pack(folder, graph, weights, name, recipe, changes):
+    model = onnx.parser.parse_model(f'<ir_version: 9, opset_import: ["" : 19]> {graph}')
+    for key, value in weights.items():
+        model.graph.initializer.append(onnx.numpy_helper.from_array(np.float32(value), key))
+    folder.mkdir()
+    (folder / "model.onnx").write_bytes(content := model.SerializeToString())
+
+    def shapes(tensors):
+        return {t.name: [axis.dim_value for axis in t.type.tensor_type.shape.dim] for t in tensors}
+
+    network = {"inputs": shapes(model.graph.input), "outputs": shapes(model.graph.output)}
+    fields = {
+        "name": name,
+        "version": folder.name,
+        "evidence": "clinical",
+        **dict.fromkeys(("intended_use", "population", "command"), "Tests"),
+        **dict.fromkeys(("limitations", "training_data"), ()),
+        **{"metrics": {}, "baseline": {}, "thresholds": {"youden": 0.4}},
+        "gain": {"value": 0.1, "interval": (0.02, 0.18), "n": 100},
+        "preprocessing": {"feature_set": 1, "ages": [40, 90], **recipe} | changes.pop("recipe", {}),
+        "files": {"model.onnx": network | {"sha256": hashlib.sha256(content).hexdigest()}},
+    }
+    (folder / "card.json").write_text(Card(**fields | changes).model_dump_json())
+    return folder
+
+
+def aspiration_pack(folder, offset=OFFSET, **changes):
+    graph = """g (float[1,4] input) => (float[1] risk, float[1,2] contributions, float[1] offset) {
+        contributions = MatMul(input, weights)
+        offset = Identity(bias)
+        total = MatMul(contributions, ones)
+        odds = Add(total, bias)
+        risk = Sigmoid(odds)
+    }"""
+    weights = {"weights": np.eye(4, 2) * list(WEIGHTS.values()), "bias": [offset], "ones": [1, 1]}
+    recipe = {
+        "features": list(WEIGHTS),
+        "classes": ["low_risk", "high_risk"],
+        "conditions": {"vowel": ["i"], "coding": ["lossless"]},
+    }
+    return _pack(
+        folder, graph, weights, "phonation", recipe, {"outcome": "aspiration_risk"} | changes
+    )
+
+
+def dysphagia_pack(folder, **changes):
+    """It calls a swallow dysphagic when its mean frequency is under 1000 Hz."""
+    graph = """g (float[1,1] input) => (float[1,2] probabilities) {
+        odds = Gemm(input, weights, bias)
+        probabilities = Softmax(odds)
+    }"""
+    weights = {"weights": [[0.01, 0]], "bias": [0, 10]}
+    recipe = {
+        "features": ["spectrum_mean_hz"],
+        "classes": ["normal", "dysphagic"],
+        "conditions": {},
+    }
+    return _pack(
+        folder, graph, weights, "swallow-sound", recipe, {"outcome": "dysphagia"} | changes
+    )
+
+
+UNPROVEN = {"value": 0.05, "interval": (-0.01, 0.11), "n": 100}

@@ -1,0 +1,157 @@
+import json
+import math
+import shutil
+from pathlib import Path
+
+import pytest
+
+from pharynx.analyses.admission import admit
+from pharynx.analyses.analyser import Analyser
+from pharynx.analyses.declaration import Form
+from pharynx.errors import PharynxError
+from pharynx.settings import DemoSettings, Settings
+from tests.harness import pharynx
+from tests.media.sounds import saved, scene, vowel
+from tests.scores.packs import OFFSET, UNPROVEN, WEIGHTS, aspiration_pack
+
+
+@pytest.fixture
+def run(tmp_path):
+    return lambda *words, **settings: pharynx(*words, data_dir=tmp_path / "data", **settings)
+
+
+@pytest.fixture
+def analyse(tmp_path):
+    analyser = Analyser(Settings(data_dir=tmp_path / "data"), ["phonation"])
+
+    def analyse(name="i", codec="pcm_s16le", **form):
+        path = saved(tmp_path / "voice.mka", scene(vowel(1, vowel=name)), codec=codec)
+        return analyser.analyse("phonation", [path], Form(**{"age": 70, "sex": "male"} | form))
+
+    return analyse
+
+
+@pytest.mark.parametrize("gain", [UNPROVEN, UNPROVEN | {"interval": (0, 0.1)}, None])
+def test_a_score_must_beat_age_and_sex(tmp_path, gain):
+    pack = aspiration_pack(tmp_path / "pack", gain=gain)
+    with pytest.raises(PharynxError) as refusal:
+        admit(pack, Settings())
+    assert refusal.value.code == "unproven_pack"
+    assert admit(pack, Settings(), override="A trial").ref.unproven
+
+
+@pytest.mark.parametrize(
+    ("changes", "code"),
+    [
+        ({"outcome": "als"}, "wrong_outcome"),
+        ({"outcome": "dysphagia"}, "wrong_outcome"),
+        ({"name": "cephalogram"}, "wrong_outcome"),
+        ({"name": "knee"}, "bad_pack"),
+        ({"evidence": "simulated"}, "weak_evidence"),
+        ({"evidence": "model-labelled"}, "weak_evidence"),
+        ({"thresholds": {}}, "bad_pack"),
+        ({"recipe": {"feature_set": 0}}, "bad_pack"),
+        ({"recipe": {"features": ["hnr_db", "charm"]}}, "bad_pack"),
+        ({"recipe": {"features": ["hnr_db"]}}, "bad_pack"),
+        ({"recipe": {"ages": None}}, "bad_pack"),
+    ],
+)
+def test_no_override_lets_these_in(tmp_path, changes, code):
+    with pytest.raises(PharynxError) as refusal:
+        admit(aspiration_pack(tmp_path / "pack", **changes), Settings(), override="Please")
+    assert refusal.value.code == code
+
+
+def test_a_simulated_score_loads_only_in_the_demo_and_must_still_beat_age_and_sex(tmp_path):
+    assert admit(aspiration_pack(tmp_path / "good", evidence="simulated"), DemoSettings())
+    with pytest.raises(PharynxError, match="does not beat"):
+        admit(aspiration_pack(tmp_path / "bad", evidence="simulated", gain=None), DemoSettings())
+
+
+def test_a_changed_file_is_refused_and_nothing_is_installed(run, tmp_path):
+    pack = aspiration_pack(tmp_path / "pack")
+    shutil.copy(aspiration_pack(tmp_path / "other", offset=9) / "model.onnx", pack)
+    assert "does not match its card" in run("packs", "install", pack).stderr
+    assert "install " not in run("packs", "list").stdout
+
+
+def test_an_installed_pack_scores_at_once_and_outlives_its_source(run, analyse, tmp_path):
+    before, models = analyse()
+    assert (before.result["aspiration_risk"], models) == (None, [])
+    assert "pharynx train phonation" in before.unavailable["aspiration_risk"]
+
+    assert run("packs", "install", aspiration_pack(tmp_path / "first")).returncode == 0
+    shutil.rmtree(tmp_path / "first")
+    after, (model,) = analyse()
+    terms = {name: weight * after.result["features"][name] for name, weight in WEIGHTS.items()}
+    risk = after.result["aspiration_risk"]
+    assert risk["contributions"] == pytest.approx(terms, abs=1e-3)
+    assert risk["score"] == pytest.approx(
+        1 / (1 + math.exp(-OFFSET - sum(terms.values()))), abs=1e-3
+    )
+    assert (after.unavailable, model.version, risk["unproven"]) == ({}, "first", False)
+
+
+def test_a_score_is_withheld_outside_what_its_pack_learnt(run, analyse, tmp_path):
+    run("packs", "install", aspiration_pack(tmp_path / "pack"))
+    for case, why in [
+        ({"age": None}, "needs `age`"),
+        ({"sex": "unknown"}, "needs `age`, and `sex`"),
+        ({"age": 9}, "ages 40 to 90"),
+        ({"name": "a"}, "vowel is `other`"),
+        ({"codec": "aac"}, "coding is `lossy`"),
+    ]:
+        findings, _ = analyse(**case)
+        assert (findings.status, findings.result["aspiration_risk"]) == ("done", None)
+        assert why in findings.unavailable["aspiration_risk"]
+
+
+def test_rollbacks_go_back_one_installation_at_a_time(run, analyse, tmp_path):
+    first, second = (
+        aspiration_pack(tmp_path / "first"),
+        aspiration_pack(tmp_path / "second", offset=9),
+    )
+    for pack in first, second, second:
+        run("packs", "install", pack)
+    for versions in ["second"], ["first"], []:
+        assert [model.version for model in analyse()[1]] == versions
+        assert run("packs", "rollback", "phonation").returncode == (0 if versions else 1)
+
+
+def test_an_override_is_recorded_and_marks_every_score(run, analyse, tmp_path):
+    pack = aspiration_pack(tmp_path / "pack", gain=UNPROVEN)
+    assert "does not beat age and sex" in run("packs", "install", pack).stderr
+    assert run("packs", "install", pack, "--override", " ").returncode == 1
+    run("packs", "install", pack, "--override", "For trial 7").check_returncode()
+    findings, (model,) = analyse()
+    assert (findings.result["aspiration_risk"]["unproven"], model.unproven) == (True, True)
+    assert [reason.code for reason in findings.reasons] == ["unproven"]
+    run("packs", "rollback", "phonation")
+    assert "overriding the evidence rule: For trial 7" in run("packs", "list").stdout
+
+
+def test_a_pack_of_marks_can_be_installed_too(run, tmp_path):
+    shipped = Path(__file__).parents[2] / "models" / "cephalogram"
+    pinned = json.dumps({"cephalogram": str(shipped)})
+    assert "Unset it" in run("packs", "install", shipped, packs=pinned).stderr
+    run("packs", "install", shipped).check_returncode()
+    assert "(model-labelled, installed)" in run("packs", "list").stdout
+
+
+def test_no_setting_gets_round_the_rule(run, tmp_path):
+    pack = aspiration_pack(tmp_path / "pack", evidence="simulated")
+    voice = saved(tmp_path / "voice.wav", vowel())
+    pinned = run("analyze", "phonation", voice, packs=json.dumps({"phonation": str(pack)}))
+    assert "must go through `pharynx packs install`" in pinned.stderr
+    assert "only in the demo" in run("packs", "install", pack, demo="true").stderr
+
+    run("demo", "packs", "install", pack).check_returncode()
+    for command in ["serve", "--port", 0], ["worker"], ["analyze", "phonation", voice]:
+        assert "demo's folder" in pharynx(*command, data_dir=tmp_path / "data/demo").stderr
+    shutil.copytree(tmp_path / "data/demo/packs", tmp_path / "data/packs")
+    assert "only in the demo" in run("analyze", "phonation", voice).stderr
+
+
+def test_the_demo_leaves_alone_a_folder_that_only_has_its_name(run, tmp_path):
+    pharynx("keys", "create", "real", "--role", "admin", data_dir=tmp_path / "data/demo")
+    assert "something other than the demo" in run("demo", "keys", "list").stderr

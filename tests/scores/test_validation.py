@@ -1,0 +1,93 @@
+"""The nested cross-validation, on made-up features."""
+
+from functools import partial
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from pharynx.analyses.declaration import Form
+from pharynx.analyses.phonation.schema import FEATURES
+from pharynx_training.scores.cohort import Example
+from pharynx_training.scores.validation import Model, labels_of, validate
+
+pytestmark = pytest.mark.full
+pytest.importorskip("sklearn", reason="`make test-full` installs it")
+
+from pharynx_training.phonation import additive  # noqa: E402
+from pharynx_training.scores.baseline import predict_baselines  # noqa: E402
+
+learn_additive = partial(additive.learn, candidates=list(FEATURES), effort=0.5)
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(0)
+
+
+def example(patient, label, features, age=None, site=""):
+    form = Form(age=age or 40 + patient * 37 % 53, sex=["female", "male"][patient % 3 == 0])
+    entry = SimpleNamespace(form=form, site=site, value=label)
+    return Example(entry, str(patient), int(label), np.array([features], float), {}, "flac")
+
+
+def reading_the_feature(examples, seed):
+    def predict(others):
+        risk = np.array([other.rows[0, 0] for other in others])
+        return np.stack([1 - risk, risk], 1)
+
+    return Model([], predict, predict(examples), None)
+
+
+def validated(examples, learn):
+    return validate(examples, ["no", "yes"], learn, predict_baselines, seed=0)
+
+
+def test_no_patient_is_scored_by_a_model_that_learnt_from_them():
+    examples, scored = [example(n // 3, n // 3 % 2, [0.5]) for n in range(90)], []
+
+    def learn(learning, seed):
+        model = reading_the_feature(learning, seed)
+
+        def predict(unseen):
+            assert not {e.patient for e in learning} & {e.patient for e in unseen}
+            scored.extend(unseen)
+            return model.predict(unseen)
+
+        return Model([], predict, model.inner_predictions, None)
+
+    assert validated(examples, learn).gain.value <= 0
+    assert sorted(map(id, scored)) == sorted(map(id, examples))
+
+
+def test_a_score_that_only_hears_the_site_gains_nothing(random):
+    ill = random.random(200) < np.tile([0.15, 0.85], 100)
+    examples = [example(n, ill[n], [0.1 + 0.8 * (n % 2)], site="AB"[n % 2]) for n in range(200)]
+    validation = validated(examples, reading_the_feature)
+    assert validation.metrics["auroc"].value > 0.75
+    assert validation.gain.interval[0] < 0
+
+
+def test_a_score_that_only_knows_a_bend_in_age_gains_nothing(random):
+    ages = random.uniform(20, 90, 300)
+    risks = 0.1 + 0.8 * ((ages - 55) / 35) ** 2
+    examples = [example(n, random.random() < r, [r], ages[n]) for n, r in enumerate(risks)]
+    validation = validated(examples, reading_the_feature)
+    assert validation.baseline["auroc"].value > 0.7
+    assert validation.gain.interval[0] < 0
+
+
+def test_choosing_among_33_noises_finds_nothing(random):
+    examples = [example(n, n % 2, random.normal(size=33)) for n in range(80)]
+    low, _ = validated(examples, learn_additive).metrics["auroc"].interval
+    assert low < 0.5
+
+
+def test_the_additive_model_finds_a_curve_and_a_cut_off_that_depends_on_sex(random):
+    table = random.normal(size=(500, 33))
+    odds = 2 * (table[:, 4] ** 2 - 1) + 2 * table[:, 20] * np.where(np.arange(500) % 3, 1, -1)
+    ill = random.random(500) < 1 / (1 + np.exp(-odds))
+    examples = [example(n, ill[n], table[n]) for n in range(500)]
+    model = additive.learn(examples[:350], 0, list(FEATURES), effort=1)
+    assert set(model.features[:2]) == {list(FEATURES)[4], list(FEATURES)[20]}
+    assert np.mean(model.predict(examples[350:]).argmax(1) == labels_of(examples[350:])) > 0.75
