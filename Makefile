@@ -21,9 +21,14 @@ lint: .venv-train/installed
 	.venv-train/bin/lint-imports
 
 DATA ?= ../shared/data
-benchmark: .venv/installed
+benchmark: .venv/installed .venv-train/installed
 	.venv/bin/python -m benchmarks.cephalogram_accuracy $(DATA)
 	.venv/bin/python -m benchmarks.cephalogram_robustness $(DATA)
+	.venv/bin/python -m benchmarks.phonation_praat $(DATA)
+	.venv/bin/python -m benchmarks.phonation_gates $(DATA)
+	.venv/bin/python -m benchmarks.phonation_glottal
+	.venv-train/bin/python -m benchmarks.phonation_cohorts $(DATA)
+	.venv/bin/python -m benchmarks.swallow_detection $(DATA)
 	.venv/bin/python -m benchmarks.service $(DATA)
 
 constraints:

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.harness import BLANK, environment
+from tests.media.sounds import saved, vowel
 
 pytestmark = pytest.mark.full
 
@@ -31,5 +32,10 @@ def test_an_installed_copy_analyses_and_migrates_without_torch(way, tmp_path):
 
     record = json.loads(run(pharynx, "analyze", "cephalogram", "film.png", "--json"))
     assert (record["status"], record["models"][0]["name"]) == ("not_assessable", "cephalogram")
+    saved(tmp_path / "voice.wav", vowel())
+    record = json.loads(
+        run(pharynx, "analyze", "phonation", "voice.wav", "--sex", "male", "--json")
+    )
+    assert record["result"]["comparison"]["speakers"]
     assert run(pharynx, "keys", "create", "first", "--role", "admin").startswith("phx_")
     assert "torch" not in run(pip, "freeze")

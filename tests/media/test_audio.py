@@ -161,6 +161,8 @@ def test_damage_is_refused_rather_than_skipped(tmp_path, format, codec, damage):
 def test_limits_count_what_is_decoded(tmp_path):
     path = saved(tmp_path / "0.flac", np.zeros(30 * RATE), codec="flac")
     inspect_audio(path, Limits(audio_seconds=30))
+    with pytest.raises(PharynxError, match="limit of 20 s"):
+        inspect_audio(path, Limits(audio_seconds=20))
     assert code_of(path, audio_seconds=20) == "too_long"
     assert code_of(path, audio_megabytes=1) == "too_long"
     assert code_of(path, audio_megabytes=0.001) == "too_large"

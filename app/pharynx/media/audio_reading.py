@@ -25,9 +25,12 @@ LEVEL_SECONDS = 0.05
 
 
 def inspect_audio(path: Path, limits: Limits) -> None:
-    """Refuses a file that its size or header rules out. Headers lie about length."""
-    with _opened(path, limits):
-        pass
+    """Refuses a file that its size, header or packets' times rule out, without decoding it."""
+    with _opened(path, limits) as (container, stream):
+        # Headers lie about length, so a long one is only a reason to count.
+        if (container.duration or 0) / av.time_base > limits.audio_seconds:
+            ticks = sum(packet.duration or 0 for packet in container.demux(stream))
+            limits.check_audio_seconds(float(ticks * (stream.time_base or 0)))
 
 
 def read_audio(path: Path, limits: Limits) -> Audio:
@@ -40,7 +43,8 @@ def read_audio(path: Path, limits: Limits) -> Audio:
             for converted in as_floats.resample(frame):
                 blocks.append(_channels(converted))
                 count, rate = count + converted.samples, converted.sample_rate
-                limits.check_audio_length(count, rate, len(blocks[-1]))
+                limits.check_audio_seconds(count / rate)
+                limits.check_audio_samples(count * len(blocks[-1]))
         codec = stream.codec_context.codec
         name, lossy = codec.canonical_name, not codec.lossless
     if not count:

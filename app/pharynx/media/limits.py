@@ -34,12 +34,14 @@ class Limits(BaseModel):
             message = f"The file is over the limit of {self.audio_megabytes:g} MB for a recording."
             raise PharynxError("too_large", message, HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
 
-    def check_audio_length(self, count: int, rate: int, channels: int) -> None:
+    def check_audio_seconds(self, seconds: float) -> None:
         # Encoders pad the end by a fraction of a second.
-        if count > (self.audio_seconds + 0.25) * rate:
+        if seconds > self.audio_seconds + 0.25:
             message = f"The recording is over the limit of {self.audio_seconds:g} s. Shorten it."
             raise PharynxError("too_long", message)
-        if 2 * count * channels > self.audio_megabytes * 1e6:
+
+    def check_audio_samples(self, count: int) -> None:
+        if 2 * count > self.audio_megabytes * 1e6:
             raise PharynxError(
                 "too_long",
                 f"As 16-bit samples, the recording is over the limit of {self.audio_megabytes:g} "
