@@ -22,7 +22,7 @@ def praats(samples: Samples, result: PhonationResult) -> dict[str, float]:
     pitch = call(sound, "To Pitch", 0, floor, result.pitch_ceiling_hz)
     pulses = call([sound, pitch], "To PointProcess (cc)")
     cepstrogram = call(sound, "To PowerCepstrogram", 60, 0.002, 5000, 50)
-    peak = 60, result.cepstral_ceiling_hz, 0.05, "Parabolic"
+    peak = result.cepstral_floor_hz, result.cepstral_ceiling_hz, 0.05, "Parabolic"
     trend = 0.001, 0, "Straight", "Robust"
     return {
         "f0_mean_hz": call(pitch, "Get mean", 0, 0, "Hertz"),

@@ -85,11 +85,17 @@ def test_a_kay_file_is_read_exactly(tmp_path):
     assert np.array_equal(sound.samples * 32768, counts)
 
 
-@pytest.mark.parametrize("declared", [0, 0xFFFFFFFF, 10**7])
+@pytest.mark.parametrize("declared", [0, 20_000, 0xFFFFFFFF, 10**7])
 def test_samples_are_counted_where_a_recorder_never_finished_the_header(tmp_path, declared):
     content = saved(tmp_path / "0.wav", VOWEL).read_bytes()
     at = content.index(b"data") + 4
     (tmp_path / "0").write_bytes(content[:at] + struct.pack("<I", declared) + content[at + 4 :])
+    assert len(read(tmp_path / "0").samples) == len(VOWEL)
+
+
+def test_a_chunk_after_the_samples_is_no_sound(tmp_path):
+    content = saved(tmp_path / "0.wav", VOWEL).read_bytes()
+    (tmp_path / "0").write_bytes(content + b"id3 " + struct.pack("<I", 4000) + bytes(4000))
     assert len(read(tmp_path / "0").samples) == len(VOWEL)
 
 
@@ -113,10 +119,22 @@ POP = np.where(np.arange(len(VOWEL)) < 50, 0.9, 0)
         ([POP, VOWEL / 20], 1),
         ([VOWEL, 1.5 * vowel(2, vowel="u")], 0),
         ([CUT, VOWEL], 1),
+        ([hiss(2, 0.3), np.pad(VOWEL[:RATE], RATE // 2)], 1),
         ([CUT, hiss(2, 0.1)], 0),
         ([SILENT] * 5 + [VOWEL] + [SILENT] * 2, 5),
     ],
-    ids=["left dead", "right dead", "inverted", "offset", "pop", "tie", "safety", "clipped", "8"],
+    ids=[
+        "left dead",
+        "right dead",
+        "inverted",
+        "offset",
+        "pop",
+        "tie",
+        "safety",
+        "hiss",
+        "clipped",
+        "8",
+    ],
 )
 def test_one_live_channel_is_taken_unmixed(tmp_path, channels, chosen):
     sound = read(saved(tmp_path / "0.wav", channels, codec="pcm_f32le"))
@@ -126,8 +144,17 @@ def test_one_live_channel_is_taken_unmixed(tmp_path, channels, chosen):
 
 def test_clipping_is_seen_at_any_gain_and_after_resampling():
     sine = np.sin(2 * np.pi * 100 * np.arange(48_000) / 48_000)
-    assert not any(is_clipped(clean, False) for clean in (VOWEL, 8 * VOWEL, sine, SILENT))
-    for cut in CUT, CUT / 50, VOWEL.clip(None, 0.2), audio(CUT).resampled(44_100):
+    assert not any(
+        is_clipped(clean, False)
+        for clean in (VOWEL, 8 * VOWEL, np.rint(30 * VOWEL) / 128, np.rint(12 * sine), sine, SILENT)
+    )
+    for cut in (
+        CUT,
+        CUT / 50,
+        np.rint(100 * CUT),
+        VOWEL.clip(None, 0.2),
+        audio(CUT).resampled(44_100),
+    ):
         assert is_clipped(cut, False)
 
 

@@ -70,6 +70,13 @@ def test_an_i_is_preferred_to_other_vowels_and_a_clean_try_to_a_clipped_one():
         (np.pad(scene(vowel(), room=0.05), (RATE, 0)), "too_noisy"),
         (scene(vowel()) + pink(4, 0.06), "too_noisy"),
         (vowel(3) + hiss(3, 0.08), "too_noisy"),
+        (np.pad(vowel(3) + hiss(3, 0.08), (RATE, 0)), "too_noisy"),
+        (
+            scene(vowel(), room=0.08) * (2 * np.arange(4 * RATE) / RATE - 0.5).clip(0, 1),
+            "too_noisy",
+        ),
+        (scene(vowel(f0_hz=185)) + talk(30)[: 4 * RATE] / 5, "too_noisy"),
+        (vowel(3) + 0.1 * np.sin(2 * np.pi * 50 * TIME), "too_noisy"),
         (vowel(3) + pink(3, 0.1), "too_noisy"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -102,6 +109,23 @@ def test_a_severely_disordered_voice_is_measured(voice, f0_hz, pauses):
 def test_a_vowel_at_the_pitch_of_hum_is_still_a_vowel(name):
     result, _ = analysed(vowel(vowel=name, f0_hz=120, jitter=0, shimmer=0, breath=0))
     assert result.features.f0_mean_hz == pytest.approx(120, rel=0.001)
+
+
+def test_talk_that_stops_for_the_vowel_is_no_background():
+    gap = np.zeros(RATE // 10)
+    result, codes = analysed(scene(np.concatenate([talk() / 4, gap, vowel(3), gap, talk() / 4])))
+    assert (len(result.clips), codes) == (3, [])
+
+
+def test_two_peoples_vowels_are_not_averaged():
+    result, codes = analysed(scene(vowel(1.5, f0_hz=240, tract=1.15), vowel(), vowel()))
+    assert result.features.f0_mean_hz == pytest.approx(130, abs=1)
+    assert codes == ["several_pitches"]
+
+
+def test_an_offset_changes_nothing():
+    plain, shifted = (analysed(scene(vowel()) / 10 + offset)[0].features for offset in (0, 0.05))
+    assert shifted.model_dump() == pytest.approx(plain.model_dump(), rel=0.01)
 
 
 def test_a_tremor_is_measured():

@@ -32,12 +32,12 @@ def assert_agrees_with_praat(sound, result):
         )
 
 
-@pytest.mark.parametrize("f0_hz", [85, 210, 420])
+@pytest.mark.parametrize("f0_hz", [56, 85, 210, 420])
 def test_five_measures_are_praats(f0_hz):
     sound = audio(scene(vowel(1.4, f0_hz=f0_hz, tract=1.15)))
     result = result_of(sound)
     assert result.features.f0_mean_hz == pytest.approx(f0_hz, rel=0.005)
-    assert result.cepstral_ceiling_hz > f0_hz
+    assert result.cepstral_floor_hz < f0_hz < result.cepstral_ceiling_hz
     assert_agrees_with_praat(sound, result)
 
 

@@ -25,10 +25,18 @@ def random():
     return np.random.default_rng(0)
 
 
-def example(patient, label, features, age=None, site=""):
+def example(patient, label, features, age=None, site="", conditions=None, noise_db=None):
     form = Form(age=age or 40 + patient * 37 % 53, sex=["female", "male"][patient % 3 == 0])
     entry = SimpleNamespace(form=form, site=site, value=label)
-    return Example(entry, str(patient), int(label), np.array([features], float), {}, "flac")
+    return Example(
+        entry,
+        str(patient),
+        int(label),
+        np.array([features], float),
+        conditions or {},
+        "flac",
+        noise_db,
+    )
 
 
 def reading_the_feature(examples, seed):
@@ -60,20 +68,33 @@ def test_no_patient_is_scored_by_a_model_that_learnt_from_them():
     assert sorted(map(id, scored)) == sorted(map(id, examples))
 
 
-def test_a_score_that_only_hears_the_site_gains_nothing(random):
+@pytest.mark.parametrize(
+    "places",
+    [
+        [{"site": "A"}, {"site": "B"}],
+        [
+            {"conditions": {"microphone": "uncorrected"}},
+            {"conditions": {"microphone": "corrected"}},
+        ],
+        [{"noise_db": 50}, {"noise_db": 35}],
+    ],
+)
+def test_a_score_that_only_hears_the_place_gains_nothing(random, places):
     ill = random.random(200) < np.tile([0.15, 0.85], 100)
-    examples = [example(n, ill[n], [0.1 + 0.8 * (n % 2)], site="AB"[n % 2]) for n in range(200)]
+    examples = [example(n, ill[n], [0.1 + 0.8 * (n % 2)], **places[n % 2]) for n in range(200)]
     validation = validated(examples, reading_the_feature)
     assert validation.metrics["auroc"].value > 0.75
     assert validation.gain.interval[0] < 0
 
 
-def test_a_score_that_only_knows_a_bend_in_age_gains_nothing(random):
+def test_an_additive_model_that_only_learns_a_bend_in_age_gains_nothing(random):
     ages = random.uniform(20, 90, 300)
     risks = 0.1 + 0.8 * ((ages - 55) / 35) ** 2
-    examples = [example(n, random.random() < r, [r], ages[n]) for n, r in enumerate(risks)]
-    validation = validated(examples, reading_the_feature)
-    assert validation.baseline["auroc"].value > 0.7
+    ill, noises = random.random(300) < risks, random.normal(size=(300, 33))
+    validation = validated(
+        [example(n, ill[n], noises[n], ages[n]) for n in range(300)], learn_additive
+    )
+    assert validation.metrics["auroc"].value > 0.7
     assert validation.gain.interval[0] < 0
 
 

@@ -33,7 +33,11 @@ class ScoreRecipe(BaseModel):
 
     def check_case(self, age: float | None, conditions: Mapping[str, str]) -> None:
         youngest, oldest = self.ages
-        if age is not None and not youngest - AGE_MARGIN <= age <= oldest + AGE_MARGIN:
+        if age is None:
+            raise WithheldError(
+                f"Send `age`: the pack learnt only from {youngest:g} to {oldest:g}."
+            )
+        if not youngest - AGE_MARGIN <= age <= oldest + AGE_MARGIN:
             raise WithheldError(f"The pack learnt only from ages {youngest:g} to {oldest:g}.")
         for name, value in conditions.items():
             if value not in (learnt := self.conditions.get(name, [value])):

@@ -40,6 +40,8 @@ class Audio:
 
 def is_clipped(samples: Samples, lossy: bool) -> bool:
     """Whether samples pile up against a ceiling, which need not be full scale."""
+    if len(samples) < 3:
+        return False
     if lossy and np.mean(np.abs(samples) >= 0.99) > 0.002:
         return True
     centred = samples - samples.mean()
@@ -48,9 +50,12 @@ def is_clipped(samples: Samples, lossy: bool) -> bool:
 
 def _piles_up(samples: Samples) -> bool:
     top = np.percentile(samples, 99.9)
+    levels = np.unique(samples[(samples > top / 2) & (samples <= top)])
+    # In 8-bit or mu-law sound, a few steps are all there is.
+    step = min(1.01 * (1 - levels[-2] / levels[-1]), 0.2) if len(levels) > 1 else 0
     # The narrow band finds slight clipping; the wide one finds tops that a later filter rippled.
     # A sine, the bluntest unclipped wave, puts 1.4 times as much in a band as in the two below it.
-    for band, least in (0.002, 0.002), (0.06, 0.02):
+    for band, least in (max(0.002, step), 0.002), (max(0.06, step), 0.02):
         at_top = np.mean(samples > top * (1 - band))
         below = np.mean(samples > top * (1 - 3 * band)) - at_top
         held = np.mean((samples[2:] > top * (1 - band)) & (samples[:-2] > top * (1 - band)))

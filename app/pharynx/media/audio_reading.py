@@ -1,6 +1,7 @@
 """Reads sound by its content, whatever the file is called."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
@@ -13,7 +14,8 @@ from av.container import InputContainer
 from numpy.typing import NDArray
 
 from pharynx.errors import PharynxError
-from pharynx.media.audio import Audio, is_clipped
+from pharynx.media.audio import Audio
+from pharynx.media.channels import live_channel
 from pharynx.media.limits import Limits
 
 # FFmpeg also reads playlists, which would make it open other files and addresses.
@@ -21,7 +23,6 @@ CONTAINERS = (
     "aac,aiff,amr,asf,au,avi,caf,flac,matroska,mov,mp3,mpeg,mpegts,nistsphere,nsp,ogg,w64,wav,wv"
 )
 LOWEST_RATE = 2000
-LEVEL_SECONDS = 0.05
 
 
 def inspect_audio(path: Path, limits: Limits) -> None:
@@ -53,7 +54,7 @@ def read_audio(path: Path, limits: Limits) -> Audio:
     del blocks
     if rate < LOWEST_RATE or not np.isfinite(channels).all():
         raise _damaged()
-    chosen = _live_channel(channels, rate, lossy)
+    chosen = live_channel(channels, rate, lossy)
     return Audio(channels[chosen].copy(), rate, name, lossy, chosen, len(channels))
 
 
@@ -78,7 +79,8 @@ def _opened(path: Path, limits: Limits) -> Iterator[tuple[InputContainer, av.Aud
 
 
 def _container(file: BinaryIO) -> InputContainer:
-    options = {"format_whitelist": CONTAINERS}
+    options = {"format_whitelist": CONTAINERS, "ignore_length": str(int(_is_longer_wav(file)))}
+    file.seek(0)
     try:
         return av.open(file, "r", container_options=options, metadata_errors="ignore")
     except (av.FFmpegError, OSError) as error:
@@ -88,6 +90,20 @@ def _container(file: BinaryIO) -> InputContainer:
             "m4a, MP3, Ogg, WebM or NSP.",
             HTTPStatus.UNSUPPORTED_MEDIA_TYPE,
         ) from error
+
+
+def _is_longer_wav(file: BinaryIO) -> bool:
+    """A recorder that dies leaves samples beyond the length that it last wrote in the header."""
+    if not re.fullmatch(rb"(?s)RIFF....WAVE", file.read(12)):
+        return False
+    while len(header := file.read(8)) == 8:
+        size = int.from_bytes(header[4:], "little")
+        file.seek(size, os.SEEK_CUR)
+        if header.startswith(b"data"):
+            rest = file.read(512)
+            return len(rest) == 512 and not re.match(rb"\0?([\w ]{4}|ID3|TAG)", rest)
+        file.seek(size % 2, os.SEEK_CUR)
+    return False
 
 
 def _frames(container: InputContainer, stream: av.AudioStream) -> Iterator[av.AudioFrame]:
@@ -118,26 +134,3 @@ def _channels(frame: av.AudioFrame) -> NDArray[np.float32]:
 def _damaged() -> PharynxError:
     message = "The recording is damaged or cut short. Export it and send it again."
     return PharynxError("undecodable", message)
-
-
-def _live_channel(channels: NDArray[np.float32], rate: int, lossy: bool) -> int:
-    """Channels are never mixed: one may be dead, inverted, or no microphone at all."""
-    size = round(LEVEL_SECONDS * rate)
-    usable = channels.shape[1] // size * size
-    if len(channels) == 1 or not usable:
-        return 0
-    blocks = [channel[:usable].reshape(-1, size) for channel in channels]
-    levels = np.array([channel.std(1) for channel in blocks])
-    # The tenth-loudest block, so that the pop of a dead input does not count.
-    loudness = np.sort(levels)[:, -min(10, (levels.shape[1] + 1) // 2)]
-    # The first wins a near tie, since voice laboratories put the electroglottograph second.
-    chosen = int(np.argmax(loudness >= loudness.max() / 2))
-    loudest = np.argsort(levels[chosen])[-40:]
-    heard = [channel[loudest].ravel() for channel in blocks]
-    if loudness[chosen] and is_clipped(heard[chosen], lossy):
-        # Recorders keep a quieter copy for this case.
-        for index, other in enumerate(heard):
-            copy = other.std() > 0 and abs(np.corrcoef(other, heard[chosen])[0, 1]) > 0.8
-            if copy and loudness[index] > loudness[chosen] / 20 and not is_clipped(other, lossy):
-                return index
-    return chosen

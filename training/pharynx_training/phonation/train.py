@@ -23,7 +23,7 @@ def train(request: Request) -> Card | None:
     """Writes the pack and returns its card. A dry run only checks the recordings and labels."""
     analysis, design = Phonation(), request.design_among(["additive"])
     labels = labels_for(request, ASPIRATION.outcome, PAS)
-    cohort = measure_cohort(analysis.kind, read_manifest(request, analysis, labels), labels, _row)
+    cohort = measure_cohort(analysis.kind, read_manifest(request, analysis, labels), labels, _read)
     cohort.keep(lambda example: example.entry.form.sex in SEXES, "`sex` is not female or male")
     cohort.keep_usual_conditions()
     nulls = sum((np.isnan(e.rows[0]) for e in cohort.examples), np.zeros(len(FEATURES)))
@@ -43,5 +43,6 @@ def train(request: Request) -> Card | None:
     )
 
 
-def _row(result: PhonationResult) -> Floats:
-    return np.array([[getattr(result.features, name) for name in FEATURES]], float)
+def _read(result: PhonationResult) -> tuple[Floats, float | None]:
+    row = [getattr(result.features, name) for name in FEATURES]
+    return np.array([row], float), result.signal_to_noise_db

@@ -36,6 +36,7 @@ class Example:
     rows: Floats  # by span, then by feature; NaN where a feature is null
     conditions: dict[str, str]
     format: str
+    noise_db: float | None  # how loud the room is, by the analysis's own measure
 
     @property
     def age(self) -> float:
@@ -80,7 +81,10 @@ def _differs(name: str, value: str, example: Example) -> bool:
 
 
 def measure_cohort(
-    kind: str, entries: Sequence[Entry], labels: Labels, rows_of: Callable[[Any], Floats]
+    kind: str,
+    entries: Sequence[Entry],
+    labels: Labels,
+    read: Callable[[Any], tuple[Floats, float | None]],
 ) -> Cohort:
     cohort, labelled = Cohort(), []
     for entry in entries:
@@ -104,15 +108,17 @@ def measure_cohort(
             first, first_label = first_with[sound]
             if first_label != label:
                 raise entry.row.error(f"{first.row.place} has the same sound in another class.")
-            same_patients.append((first.patient, entry.patient))
+            same_patients.append((first.patient.casefold(), entry.patient.casefold()))
             cohort.leave_out(entry, "the same sound as an earlier file")
         else:
             first_with[sound] = entry, label
-            saved_as = f"{result.recording.codec} {result.recording.sample_rate_hz}"
-            example = Example(
-                entry, entry.patient, label, rows_of(result), result.conditions, saved_as
+            saved_as = result.recording.codec, result.recording.sample_rate_hz, *entry.attachments
+            rows, noise_db = read(result)
+            # Ids that differ only in case are taken for one person, which can only be safer.
+            patient = entry.patient.casefold()
+            cohort.examples.append(
+                Example(entry, patient, label, rows, result.conditions, str(saved_as), noise_db)
             )
-            cohort.examples.append(example)
     cohort.examples = _merged(cohort.examples, same_patients)
     return cohort
 

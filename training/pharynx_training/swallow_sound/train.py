@@ -32,7 +32,7 @@ def train(request: Request) -> Card | None:
         raise PharynxError("unknown_design", f"Only `{DYSPHAGIA.outcome}` has four classes.")
     if request.effort != 1:
         raise PharynxError("invalid_request", "A support vector machine has no steps to scale.")
-    cohort = measure_cohort(analysis.kind, read_manifest(request, analysis, labels), labels, _rows)
+    cohort = measure_cohort(analysis.kind, read_manifest(request, analysis, labels), labels, _read)
     cohort.keep_usual_conditions()
     cohort.check_size(labels)
     if request.dry_run:
@@ -45,6 +45,7 @@ def train(request: Request) -> Card | None:
     return validated_pack(request, task, cohort, learn)
 
 
-def _rows(result: SwallowSoundResult) -> Floats:
+def _read(result: SwallowSoundResult) -> tuple[Floats, float | None]:
     measured = [swallow.features for swallow in result.swallows if swallow.features]
-    return np.array([[getattr(features, name) for name in FEATURES] for features in measured])
+    rows = [[getattr(features, name) for name in FEATURES] for features in measured]
+    return np.array(rows), result.noise_level_db

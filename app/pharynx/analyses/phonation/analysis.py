@@ -6,6 +6,7 @@ from pharynx.analyses.case import Case, WithheldError
 from pharynx.analyses.declaration import AUDIO, Analysis, Assessment, Form, Score
 from pharynx.analyses.phonation import risk
 from pharynx.analyses.phonation.comparison import compare
+from pharynx.analyses.phonation.refusals import SEVERAL_PITCHES
 from pharynx.analyses.phonation.schema import (
     LONGEST_CLIP_S,
     SHORTEST_CLIP_S,
@@ -61,8 +62,11 @@ class Phonation(Analysis[Form, PhonationMarks, PhonationCorrections, PhonationRe
         result.comparison = compare(result, case.form.sex)
         unavailable = {}
         try:
-            result.aspiration_risk = risk.aspiration_risk(case.score_pack(), result, case.form)
-            reasons += caveats_of(case.score_pack())
+            pack = case.score_pack()
+            if SEVERAL_PITCHES in reasons:
+                raise WithheldError(SEVERAL_PITCHES.message)
+            result.aspiration_risk = risk.aspiration_risk(pack, result, case.form)
+            reasons += caveats_of(pack)
         except WithheldError as why:
             unavailable[ASPIRATION.outcome] = str(why)
         return Assessment(

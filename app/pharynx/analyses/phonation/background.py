@@ -1,56 +1,109 @@
-"""How far a voice stands above the room."""
+"""How far a voice stands above the room.
+
+A hoarse voice is noisy too, so the room is judged in the pauses. Their sound counts only if it
+could be going on under the vowel, which leaves out a cough, or talk that stops for the vowel.
+"""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from pharynx.analyses.phonation.refusals import QUIET_FROM_DB, REFUSED_BELOW_DB
 from pharynx.analyses.phonation.timbre import Timbre
 from pharynx.analyses.sound import frames
-from pharynx.analyses.sound.frames import HOP, PER_SECOND, decibels
+from pharynx.analyses.sound.frames import PER_SECOND, Flags, decibels, moving_mean
 from pharynx.analyses.sound.schema import Span
-from pharynx.media.audio import Audio
+from pharynx.media.audio import Audio, Samples
 
-PAUSE = 3 * PER_SECOND // 10
+REACH_S = 20
+# In frames.
+SHORTEST_PAUSE, NEAREST_PAUSES, FADE = 25, 300, 8
 # Less of a dip than this may be the voice's own.
 LEAST_DIP_DB = 6
-MAX_PAUSE_SD_DB = 3.5
 DIGITAL_SILENCE_BELOW_DB = 90
 # Stricter than for a pause, as some breath noise passes for hiss.
 MAX_HISS_DB = -13
-_STRADDLING = 4  # frames that are part padding
 
 
 class Background(NamedTuple):
     signal_to_noise_db: float | None
+    audible: bool
     too_noisy: bool
 
-    @property
-    def audible(self) -> bool:
-        return self.signal_to_noise_db is not None and self.signal_to_noise_db < QUIET_FROM_DB
+
+def background(audio: Audio, clips: Sequence[Span], f0_hz: float, timbre: Timbre) -> Background:
+    """The worst that any clip has."""
+    judged = [_around(group, audio, f0_hz) for group in _neighbours(clips)]
+    ratios = [ratio for ratio, _ in judged if ratio is not None]
+    if (over_hum := _over_hum_db(clips[0], audio)) < QUIET_FROM_DB:
+        ratios.append(over_hum)
+    if ratios:
+        return Background(min(ratios), min(ratios) < QUIET_FROM_DB, min(ratios) < REFUSED_BELOW_DB)
+    hisses = timbre.hiss_db() > MAX_HISS_DB
+    # Hiss that starts and stops with the voice may be its breath, or a gated room.
+    return Background(None, hisses, hisses and not all(gated for _, gated in judged))
 
 
-def background(audio: Audio, clips: Sequence[Span], timbre: Timbre) -> Background:
-    """Judged in a pause where there is one, since a hoarse voice is noisy too."""
-    narrow = audio.resampled(frames.RATE)
-    power = frames.band_powers(narrow, [75, 3900])[:, 0]
-    spans = [slice(round(c.start_s * PER_SECOND), round(c.end_s * PER_SECOND)) for c in clips]
-    voice_db = min(float(decibels(power[span].mean())) for span in spans)
+def _over_hum_db(clip: Span, audio: Audio) -> float:
+    """Mains hum is one exact tone below the voice, so it needs no pause."""
+    samples = audio.between(clip.start_s, clip.end_s).astype(float)
+    taper = np.hanning(len(samples))
+    turns = np.exp(
+        2j * np.pi * np.outer([50, 60, 45, 55, 65], np.arange(len(samples))) / audio.rate
+    )
+    powers = 2 * np.abs(turns @ (taper * (samples - samples.mean())) / taper.sum()) ** 2
+    hum = powers[:2].max() if powers[:2].max() > 30 * powers[2:].mean() else 0
+    return round(-float(decibels(hum / samples.var())), 1)
+
+
+def _neighbours(clips: Sequence[Span]) -> list[list[Span]]:
+    groups: list[list[Span]] = []
+    for clip in clips:
+        if groups and clip.start_s - groups[-1][-1].end_s < 0.5:
+            groups[-1].append(clip)
+        else:
+            groups.append([clip])
+    return groups
+
+
+def _around(clips: Sequence[Span], audio: Audio, f0_hz: float) -> tuple[float | None, bool]:
+    """The ratio, if a pause tells it, and whether digital silence lies on both sides."""
+    from_s = max(0, clips[0].start_s - REACH_S)
+    near = replace(audio, samples=audio.between(from_s, clips[-1].end_s + REACH_S))
+    narrow = near.resampled(frames.RATE)
+    spectra = frames.band_powers(narrow, list(range(75, 3900, 50)))
+    level = decibels(spectra.sum(1))
+    first, last = (round((s - from_s) * PER_SECOND) for s in (clips[0].start_s, clips[-1].end_s))
+    voice = spectra[first:last].mean(0)
+    voice_db = float(decibels(voice.sum()))
     # Recorders and editors pad with zeros, which say nothing of the room.
-    live = np.flatnonzero(decibels(power) > voice_db - DIGITAL_SILENCE_BELOW_DB)
-    first, last = live[0] + _STRADDLING, live[-1] + 1 - _STRADDLING
-    if last - first >= PAUSE:
-        windows = decibels(sliding_window_view(power[first:last], PAUSE).mean(1))
-        quietest = first + int(windows.argmin())
-        ratio = round(voice_db - float(windows.min()), 1)
-        if ratio > DIGITAL_SILENCE_BELOW_DB:
-            return Background(None, too_noisy=False)
-        pitch = frames.pitch_track(narrow[quietest * HOP : (quietest + PAUSE) * HOP])
-        fading_voice = np.mean((pitch.strength > 0.7) & ~pitch.is_mains) > 0.3
-        even = decibels(power[quietest : quietest + PAUSE]).std() < MAX_PAUSE_SD_DB
-        if ratio >= QUIET_FROM_DB or (ratio >= LEAST_DIP_DB and even and not fading_voice):
-            return Background(ratio, too_noisy=ratio < REFUSED_BELOW_DB)
-    padded = len(power) - (last - first) >= PAUSE
-    return Background(None, too_noisy=not padded and timbre.hiss_db() > MAX_HISS_DB)
+    zeros = level < voice_db - DIGITAL_SILENCE_BELOW_DB
+    taken = zeros | (level > voice_db - LEAST_DIP_DB) | _same_voice(narrow, f0_hz)
+    pauses = np.flatnonzero(moving_mean(taken.astype(float), 2 * FADE + 1) == 0)
+    pauses = pauses[np.argsort(np.maximum(first - pauses, pauses - last))][:NEAREST_PAUSES]
+    room = _sound_that_goes_on(spectra[pauses[np.argsort(level[pauses])]], voice)
+    ratio = None if room is None else round(voice_db - float(decibels(room.sum())), 1)
+    return ratio, bool(zeros[:first].any() and zeros[last:].any())
+
+
+def _same_voice(narrow: Samples, f0_hz: float) -> Flags:
+    """Where it has only faded."""
+    pitch = frames.pitch_track(narrow, every=4)
+    octaves = np.log2(pitch.hz.clip(1) / f0_hz)
+    same = (np.abs(octaves - octaves.round()) < 0.2) & (pitch.strength > 0.6) & ~pitch.is_mains
+    return np.asarray(same)
+
+
+def _sound_that_goes_on(quietest_first: Samples, voice: Samples) -> Samples | None:
+    """The spectrum of the largest share of the pauses that fits under the voice's."""
+    if len(quietest_first) < SHORTEST_PAUSE:
+        return None
+    for share in 0.8, 0.4, 0:
+        group = quietest_first[: max(SHORTEST_PAUSE, round(share * len(quietest_first)))]
+        room: Samples = group.mean(0)
+        sustained = np.median(group.sum(1)) > room.sum() / 10
+        if sustained and np.percentile(decibels(room) - decibels(voice), 85) < 4:
+            return room
+    return None

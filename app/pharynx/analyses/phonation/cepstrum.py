@@ -27,12 +27,12 @@ _OVER_QUEFRENCY = np.array([1, *[2] * 9, 1], np.float32) / 20
 _PLAIN_STEP = 5
 
 
-def cepstral_features(samples: Samples, ceiling_hz: float) -> dict[str, float]:
+def cepstral_features(samples: Samples, floor_hz: float, ceiling_hz: float) -> dict[str, float]:
     power = _cepstrogram(samples)
-    plain = _prominence(power[::_PLAIN_STEP], ceiling_hz)
+    plain = _prominence(power[::_PLAIN_STEP], floor_hz, ceiling_hz)
     smooth = _averaged(_averaged(power, _OVER_TIME).T, _OVER_QUEFRENCY).T
     return {
-        "cpps_db": float(_prominence(smooth, ceiling_hz).mean()),
+        "cpps_db": float(_prominence(smooth, floor_hz, ceiling_hz).mean()),
         "cpp_mean_db": float(plain.mean()),
         "cpp_sd_db": float(plain.std(ddof=1)),
     }
@@ -65,9 +65,9 @@ def _averaged(rows: Samples, weights: Samples) -> Samples:
     return total
 
 
-def _prominence(power: Samples, ceiling_hz: float) -> Samples:
+def _prominence(power: Samples, floor_hz: float, ceiling_hz: float) -> Samples:
     level = 10 * np.log10(np.ascontiguousarray(power) + np.float32(1e-30))
-    height, place = _peaks(level, math.ceil(RATE / ceiling_hz), RATE // FLOOR_HZ)
+    height, place = _peaks(level, math.ceil(RATE / ceiling_hz), int(RATE / floor_hz))
     # Theil's incomplete method: the median slope between points half the range apart.
     pairs = level.shape[1] // 2
     slope = _median(level[:, -pairs:] - level[:, :pairs]) / (level.shape[1] - pairs)

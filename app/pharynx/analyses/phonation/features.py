@@ -41,28 +41,46 @@ class Search:
 
     floor_hz: float
     ceiling_hz: float
-    cepstral_ceiling_hz: float
+    cepstral_hz: tuple[float, float]
 
     @classmethod
     def around(cls, pitches_hz: Sequence[float]) -> "Search":
         floor = max(LOWEST_PITCH_HZ, 5 * round(0.65 * min(pitches_hz) / 5))
         ceiling = 5 * round(1.6 * max(pitches_hz) / 5)
         high = 1.1 * max(pitches_hz) > cepstrum.CEILING_HZ
-        return cls(floor, ceiling, ceiling if high else cepstrum.CEILING_HZ)
+        low = min(pitches_hz) < 1.1 * cepstrum.FLOOR_HZ
+        widened = floor if low else cepstrum.FLOOR_HZ, ceiling if high else cepstrum.CEILING_HZ
+        return cls(floor, ceiling, widened)
 
 
 class Voicing:
     """One clip at each of the rates that its measures need."""
 
     def __init__(self, samples: Samples, rate: int) -> None:
-        self.sound = parselmouth.Sound(samples.astype(np.float64), rate)
+        samples = samples.astype(np.float64)
+        # Praat counts an offset as amplitude, which lowers shimmer; a smaller one, by under 1%.
+        if abs(samples.mean()) > 0.1 * samples.std():
+            samples -= samples.mean()
+        self.sound = parselmouth.Sound(samples, rate)
         self.for_cepstrum: Samples = self.sound.resample(cepstrum.RATE, 50).values[0]
         count = len(self.for_cepstrum) * glottis.RATE // cepstrum.RATE
         self.narrow = np.fft.irfft(np.fft.rfft(self.for_cepstrum)[: count // 2 + 1], count)
         self.pitch = pitch_track(self.narrow, every=3)
         self.timbre = Timbre([self.narrow], glottis.RATE)
         voiced = self.pitch.hz[self.pitch.hz > 0]
-        self.f0_hz = self.timbre.fundamental(float(np.median(voiced))) if len(voiced) else 0.0
+        self.f0_hz = (
+            self.timbre.fundamental(float(np.sort(voiced)[len(voiced) // 2]))
+            if len(voiced)
+            else 0.0
+        )
+
+    @property
+    def is_machine(self) -> bool:
+        """Mains hum or a pure tone. No person holds a pitch to a part in a thousand."""
+        if self.timbre.has_formant or np.median(np.abs(self.pitch.hz / self.f0_hz - 1)) > 0.001:
+            return False
+        pure = self.timbre.level_db(self.f0_hz - 40, self.f0_hz + 40) > -0.05
+        return pure or bool(self.pitch.is_mains.mean() > 0.5)
 
     def f0_beside(self, highest_hz: float) -> float:
         """Another clip at twice or thrice this pitch shows this one to be a subharmonic."""
@@ -73,7 +91,7 @@ class Voicing:
 
     def features(self, search: Search) -> Features:
         found = _from_praat(self.sound, search) | _from_levels(self.narrow)
-        found |= cepstrum.cepstral_features(self.for_cepstrum, search.cepstral_ceiling_hz)
+        found |= cepstrum.cepstral_features(self.for_cepstrum, *search.cepstral_hz)
         if math.isfinite(found["f0_mean_hz"]):
             found |= glottal_features(self.narrow, found["f0_mean_hz"])
         return {name: _rounded(found.get(name, math.nan)) for name in FEATURES}
@@ -82,6 +100,11 @@ class Voicing:
 def search_for(voicings: Sequence[Voicing]) -> Search:
     highest_hz = max(voicing.f0_hz for voicing in voicings)
     return Search.around([voicing.f0_beside(highest_hz) for voicing in voicings])
+
+
+def differ_in_pitch(pitches_hz: Sequence[float]) -> bool:
+    """By more than five semitones, which one person's tries at a comfortable pitch do not."""
+    return max(pitches_hz) > 2 ** (5 / 12) * min(pitches_hz)
 
 
 def mean_features(clips: Sequence[Features]) -> Features:

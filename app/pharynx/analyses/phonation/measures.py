@@ -5,7 +5,7 @@ import numpy as np
 from pharynx.analyses.declaration import Reason
 from pharynx.analyses.phonation import refusals
 from pharynx.analyses.phonation.background import background
-from pharynx.analyses.phonation.features import Voicing, mean_features, search_for
+from pharynx.analyses.phonation.features import Voicing, differ_in_pitch, mean_features, search_for
 from pharynx.analyses.phonation.schema import (
     Clip,
     Features,
@@ -33,19 +33,19 @@ def measure(marks: PhonationMarks, audio: Audio) -> tuple[PhonationResult, list[
         return result, [marks.refusal or refusals.NO_CLIPS]
     cuts = [audio.between(clip.start_s, clip.end_s) for clip in marks.clips]
     voicings = [Voicing(cut, audio.rate) for cut in cuts]
-    if any(np.mean(voicing.pitch.hz > 0) < MIN_VOICED_SHARE for voicing in voicings):
+    if any(np.mean(v.pitch.hz > 0) < MIN_VOICED_SHARE or v.is_machine for v in voicings):
         return result, [refusals.NO_VOICE]
     if any(is_clipped(cut, audio.lossy) for cut in cuts):
         return result, [refusals.CLIPPED]
     timbre = Timbre(cuts, audio.rate)
-    room = background(audio, marks.clips, timbre)
+    room = background(audio, marks.clips, voicings[0].f0_hz, timbre)
     result.signal_to_noise_db = room.signal_to_noise_db
     if room.too_noisy:
         return result, [refusals.TOO_NOISY]
 
     search = search_for(voicings)
     result.pitch_floor_hz, result.pitch_ceiling_hz = search.floor_hz, search.ceiling_hz
-    result.cepstral_ceiling_hz = search.cepstral_ceiling_hz
+    result.cepstral_floor_hz, result.cepstral_ceiling_hz = search.cepstral_hz
     by_clip = [voicing.features(search) for voicing in voicings]
     for clip, features in zip(result.clips, by_clip, strict=True):
         clip.features = VoiceFeatures(**features)
@@ -56,9 +56,14 @@ def measure(marks: PhonationMarks, audio: Audio) -> tuple[PhonationResult, list[
         "vowel": "i" if timbre.is_like_i else "other",
         "coding": "lossy" if audio.lossy else "lossless",
         "bandwidth": "narrow" if narrow else "full",
-        "background": "audible" if room.audible else "quiet",
+        "background": "audible" if room.audible else "none_heard",
     }
-    return result, _caveats(result.conditions, overall)
+    caveats = _caveats(result.conditions, overall)
+    unheard = marks.other_pitches and any(clip.state == "proposed" for clip in marks.clips)
+    pitches = [hz for features in by_clip if (hz := features["f0_mean_hz"])]
+    if unheard or (pitches and differ_in_pitch(pitches)):
+        caveats.append(refusals.SEVERAL_PITCHES)
+    return result, caveats
 
 
 def _caveats(conditions: dict[str, str], features: Features) -> list[Reason]:

@@ -36,6 +36,11 @@ IRREGULAR = Reason(
     message="The voice has few regular cycles, so pitch, jitter, shimmer and the glottal measures "
     "are uncertain or null. CPPS does not depend on them.",
 )
+SEVERAL_PITCHES = Reason(
+    code="several_pitches",
+    message="Vowels were held at clearly different pitches, perhaps by two people. Listen, and "
+    "confirm clips of the patient at one comfortable pitch.",
+)
 HIGH_I = Reason(
     code="glottal_measures_uncertain",
     message="The pitch lies near the first formant of [i], where inverse filtering is inexact. "

@@ -75,6 +75,7 @@ class PhonationMarks(BaseModel):
     recording: Recording
     clips: list[Span] = []
     refusal: Reason | None = None
+    other_pitches: bool = False
 
 
 class Clip(Span):
@@ -115,10 +116,9 @@ class PhonationResult(BaseModel):
     features: VoiceFeatures | None = Field(default=None, description="The mean over the clips.")
     pitch_floor_hz: float | None = None
     pitch_ceiling_hz: float | None = None
+    cepstral_floor_hz: float | None = None
     cepstral_ceiling_hz: float | None = None
-    signal_to_noise_db: float | None = Field(
-        default=None, description="Null if the recording has no pause, or one of digital silence."
-    )
+    signal_to_noise_db: float | None = Field(default=None, description="Null if no pause tells it.")
     conditions: dict[str, str] = Field(
         default={}, description="What a score pack must have met in its training."
     )

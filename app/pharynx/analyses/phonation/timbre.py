@@ -59,9 +59,9 @@ class Timbre:
         peaks = decibels(np.array([self._band(hz - 15, hz + 15).max(initial=0) for hz in places]))
         for cycles in 3, 2:
             true = cycles * np.arange(1, 4) - 1
-            contrast = peaks[true] - (peaks[true - 1] + peaks[true + 1]) / 2
-            missing = peaks[: cycles - 1].max() < peaks[cycles - 1] - 15
-            if missing and np.median(contrast) > 5 and cycles * repeats_hz < 500:
+            contrast = np.median(peaks[true] - (peaks[true - 1] + peaks[true + 1]) / 2)
+            lack = peaks[cycles - 1] - peaks[: cycles - 1].max()
+            if lack > 15 and contrast > max(5, 30 - lack) and cycles * repeats_hz < 500:
                 return cycles * repeats_hz
         return repeats_hz
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from pharynx.analyses.sound.frames import RATE, Flags
+from pharynx.analyses.sound.frames import RATE, Flags, decibels
 from pharynx.analyses.swallow_sound.schema import BAND_HZ
 from pharynx.media.audio import Samples
 
@@ -32,6 +32,11 @@ def noise_spectrum(samples: Samples, quietest_share: float) -> Samples | None:
     spectra = np.fft.rfft((frames - frames.mean(1, keepdims=True)) * _TAPER)
     powers = np.abs(spectra) ** 2 * in_band(_FRAME)[1]
     return np.asarray(np.sqrt(powers[np.argsort(powers.sum(1))[:count]].mean(0)))
+
+
+def level_db(noise: Samples) -> float:
+    """Against a sine at full scale."""
+    return float(decibels(np.sum(noise**2) * 4 / (_FRAME * np.sum(_TAPER**2))))
 
 
 def cleaned_segment(

@@ -11,6 +11,7 @@ from pharynx.analyses.sound.schema import Recording
 from pharynx.analyses.swallow_sound.cleaning import (
     SEGMENT,
     cleaned_segment,
+    level_db,
     noise_spectrum,
 )
 from pharynx.analyses.swallow_sound.detection import find_swallows
@@ -57,7 +58,7 @@ CAVEATS = {
     ),
     ("level", "clipped"): Reason(
         code="clipped",
-        message="A swallow overloaded the recorder, which distorts its features. Lower the gain.",
+        message="The sound overloaded the recorder, which distorts it. Lower the gain.",
     ),
 }
 
@@ -81,9 +82,10 @@ def measure(
     result = SwallowSoundResult(recording=marks.recording)
     samples = audio.resampled(frames.RATE)
     noise = noise_spectrum(samples, QUIET_SHARE)
+    quiet_db = result.noise_level_db = None if noise is None else round(level_db(noise), 1)
     if profile:
-        quiet, noise = noise, noise_spectrum(profile.resampled(frames.RATE), 1)
-        if noise is None or (quiet is not None and _excess_db(noise, quiet) > MAX_EXCESS_NOISE_DB):
+        noise = noise_spectrum(profile.resampled(frames.RATE), 1)
+        if noise is None or (quiet_db and level_db(noise) > quiet_db + MAX_EXCESS_NOISE_DB):
             return result, [UNFIT_NOISE]
     if noise is not None:
         result.noise_profile = "supplied" if profile else "quiet_parts"
@@ -97,12 +99,13 @@ def measure(
                 **mark.model_dump(exclude={"peak_s"}),
                 peak_s=peak_s,
                 since_previous_s=None if previous is None else round(peak_s - previous, 3),
-                clipped=is_clipped(audio.between(max(0, peak_s - 0.1), peak_s + 0.1), audio.lossy),
+                clipped=_is_clipped_at(audio, peak_s),
                 features=SwallowFeatures(**swallow_features(segment)) if segment.any() else None,
             )
         )
     if not any(swallow.features for swallow in result.swallows):
-        return result, [NO_SWALLOW]
+        overloaded = _is_clipped_at(audio, int(np.abs(audio.samples).argmax()) / audio.rate)
+        return result, [NO_SWALLOW, *[CAVEATS["level", "clipped"]] * overloaded]
     peaks = [swallow.peak_s for swallow in result.swallows]
     result.count = len(peaks)
     if len(peaks) > 1:
@@ -131,6 +134,5 @@ def _loudest_moment(samples: Samples, mark: SwallowMark) -> float:
     return _time_of(start + int(power[start - first : stop - first].argmax()))
 
 
-def _excess_db(noise: Samples, quiet: Samples) -> float:
-    louder, softer = (frames.decibels(np.sum(part**2)) for part in (noise, quiet))
-    return float(louder - softer)
+def _is_clipped_at(audio: Audio, time_s: float) -> bool:
+    return is_clipped(audio.between(max(0, time_s - 0.1), time_s + 0.1), audio.lossy)

@@ -118,6 +118,7 @@ class SwallowSoundResult(BaseModel):
     count: int | None = Field(default=None, description="Null if none was found, never 0.")
     mean_spacing_s: float | None = None
     noise_profile: Literal["supplied", "quiet_parts", "none"] = "none"
+    noise_level_db: float | None = Field(default=None, description="Of the quiet parts, in band.")
     conditions: dict[str, str] = Field(
         default={}, description="What a score pack must have met in its training."
     )
