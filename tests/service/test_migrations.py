@@ -7,12 +7,19 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+from pharynx.analyses.registry import ANALYSES
 from pharynx.errors import PharynxError
+from pharynx.packs.shelf import History
+from pharynx.settings import Settings
+from pharynx.store.analyses import current_findings
 from pharynx.store.database import FILE, open_database
+from pharynx.store.store import Store
 from pharynx.store.tables import Base
 from tests.harness import Server
 
 RELEASED = sorted(Path(__file__).with_name("released").glob("*.sql"))
+# A change of marks that needs no media, and a field that it must leave alone.
+HARMLESS = {"cephalogram": ({"mm_per_px": 0.21}, "an_ratio")}
 
 
 def test_the_migrations_build_the_tables_that_the_code_uses(tmp_path):
@@ -45,7 +52,23 @@ def test_records_of_a_released_schema_open_whole_and_take_a_review(tmp_path, dum
         client = server.client()
         records = client.get("/v1/analyses").json()["items"]
         assert holds(records, json.loads(dump.with_suffix(".json").read_text()))
-        signed = next(record for record in records if record["review_status"] == "final")
-        amendment = {"revision": signed["revision"], "marks": {"mm_per_px": 0.21}, "signature": "x"}
-        after = client.post(f"/v1/analyses/{signed['id']}/reviews", json=amendment).json()
-        assert after["result"]["an_ratio"] == signed["result"]["an_ratio"]
+        signed = [record for record in records if record["review_status"] == "final"]
+        assert signed
+        for record in signed:
+            ANALYSES[record["kind"]].marks.model_validate(stored_marks(tmp_path, record))
+            marks, kept = HARMLESS.get(record["kind"], (None, "recording"))
+            amendment = {"revision": record["revision"], "marks": marks, "signature": "x"}
+            after = client.post(f"/v1/analyses/{record['id']}/reviews", json=amendment).json()
+            assert after["result"][kept] == record["result"][kept]
+
+
+def stored_marks(folder, record):
+    row = Store(Settings(data_dir=folder / "data")).analyses.find(id=record["id"])
+    return current_findings(row).marks
+
+
+def test_a_released_history_of_packs_opens_whole():
+    content = Path(__file__).with_name("released").joinpath("history-1.json").read_text()
+    history = History.model_validate_json(content)
+    assert holds(history.model_dump(mode="json"), json.loads(content))
+    assert [event.version for event in history.installs("phonation")] == ["first"]
