@@ -62,6 +62,7 @@ class Record(BaseModel):
     kind: str
     demo: bool = Field(default=False, description="Made by `pharynx demo`; never for a patient.")
     status: Status
+    progress: float | None = Field(default=None, description="From 0 to 1, while a video runs.")
     review_status: ReviewStatus = "preliminary"
     revision: int = Field(default=0, description="The number of reviews so far.")
     created_at: datetime

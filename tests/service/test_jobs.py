@@ -12,6 +12,7 @@ from pharynx.settings import Settings
 from pharynx.store.analyses import current_findings
 from pharynx.store.store import Store
 from pharynx.store.tables import AnalysisRow
+from tests.harness import eventually
 
 
 @pytest.fixture
@@ -64,6 +65,20 @@ def test_a_file_that_crashes_or_hangs_its_decoder_fails_alone(
     ]
     assert "ValueError" in caplog.text
     assert "SECRET" not in caplog.text
+
+
+def test_a_long_job_reports_progress_and_stops_when_erased(settings, store, add, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
+    worker = Worker(settings, store, factory="tests.service.unruly:Unruly")
+    kept, erased, later = add("plod"), add("plod"), add("behave")
+    with ThreadPoolExecutor(2) as pool:
+        runs = pool.map(worker.run, [kept, erased])
+        eventually(lambda: store.analyses.find(id=erased).progress)
+        store.analyses.erase(erased)
+        list(runs)
+    worker.run(later)
+    rows = [store.analyses.find(id=record_id) for record_id in (kept, later)]
+    assert [(row.status, row.attempt, row.progress) for row in rows] == [("done", 1, None)] * 2
 
 
 def test_an_overtaken_attempt_cannot_store_its_result(store, add):

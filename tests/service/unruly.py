@@ -10,7 +10,7 @@ class Unruly:
     def __init__(self, settings):
         pass
 
-    def analyse(self, kind, files, form, attachments):
+    def analyse(self, kind, files, form, attachments, folder, progress):
         (file,) = files
         order = file.read_text()
         if order == "crash once":
@@ -19,6 +19,10 @@ class Unruly:
             ctypes.string_at(0)
         if order == "hang":
             time.sleep(600)
+        if order == "plod":
+            for tenth in range(10):
+                progress(tenth / 10)
+                time.sleep(0.5)
         if order == "hoard":
             bytearray(10**10)
         if order == "raise":

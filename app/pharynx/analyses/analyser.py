@@ -1,6 +1,6 @@
 """Runs analyses in this process, with the packs that are in service."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -8,7 +8,7 @@ from typing import Self
 from pydantic import BaseModel
 
 from pharynx.analyses.admission import MARKERS, SCORERS, admit
-from pharynx.analyses.case import Case
+from pharynx.analyses.case import Case, ignore_progress
 from pharynx.analyses.declaration import Form
 from pharynx.analyses.findings import Findings
 from pharynx.analyses.registry import ANALYSES
@@ -79,10 +79,12 @@ class Analyser:
         files: Sequence[Path],
         form: Form,
         attachments: Mapping[str, Path] | None = None,
+        folder: Path | None = None,
+        progress: Callable[[float], None] = ignore_progress,
     ) -> tuple[Findings, list[ModelRef]]:
         analysis, packs = ANALYSES[kind], self._in_service(_pack_names(kind))
         scorer = packs.get(kind, analysis.score.how_to_get(kind)) if analysis.score else ""
-        case = Case(form, files, attachments or {}, self._settings, packs, scorer)
+        case = Case(form, files, attachments or {}, self._settings, packs, scorer, folder, progress)
         marks = analysis.propose(case)
         return Findings.measured(analysis, marks, case), [pack.ref for pack in packs.values()]
 
@@ -105,6 +107,9 @@ class Analyser:
             scorer = analysis.score.how_to_get(kind)
         case = Case(form, files, attachments, self._settings, scorer=scorer)
         return Findings.measured(analysis, marks, case)
+
+    def frame(self, kind: str, files: Sequence[Path], folder: Path, number: int) -> bytes:
+        return ANALYSES[kind].frame(files, folder, number)
 
     def _in_service(self, names: Iterable[str]) -> dict[str, Pack]:
         sources = {name: source_in_service(name, self._settings) for name in names}

@@ -18,6 +18,10 @@ class WithheldError(Exception):
     """Why a score is not given. The marks and measures still are."""
 
 
+def ignore_progress(share: float) -> None:
+    pass
+
+
 @dataclass(frozen=True)
 class Case(Generic[FormT]):
     form: FormT
@@ -27,6 +31,10 @@ class Case(Generic[FormT]):
     packs: Mapping[str, Pack] = field(default_factory=dict)
     # The pack that gives the score, or why there is none.
     scorer: Pack | str = "No pack was asked for this score."
+    # Where to keep what a viewer will need, if the record is stored.
+    folder: Path | None = None
+    # Takes the share done. Each call starts the time limit afresh.
+    progress: Callable[[float], None] = ignore_progress
     _decoded: dict[Path, Any] = field(default_factory=dict, init=False, repr=False)
 
     def decoded(self, read: Callable[[Path, Limits], MediaT], path: Path) -> MediaT:

@@ -1,7 +1,9 @@
 """What every analysis declares. Routes, schemas, the CLI and reviews are built from it."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Annotated, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
@@ -99,6 +101,7 @@ class Analysis(ABC, Generic[FormT, MarksT, CorrectionsT, ResultT]):
     score: Score | None = None
     # If not, `measure` gets only the form during a review, and runs in the HTTP process.
     measures_media = False
+    has_frames = False
     form: type[FormT]
     marks: type[MarksT]
     corrections: type[CorrectionsT]
@@ -124,6 +127,10 @@ class Analysis(ABC, Generic[FormT, MarksT, CorrectionsT, ResultT]):
     @abstractmethod
     def propose(self, case: Case[FormT]) -> MarksT:
         """Decodes the files and places marks."""
+
+    def frame(self, files: Sequence[Path], folder: Path, number: int) -> bytes:
+        """An analysed frame as PNG, for a kind that `has_frames`."""
+        raise NotImplementedError
 
     @abstractmethod
     def correct(self, marks: MarksT, corrections: CorrectionsT) -> MarksT:

@@ -5,14 +5,14 @@ from http import HTTPStatus
 from typing import Annotated, BinaryIO
 
 from fastapi import APIRouter, Query
-from fastapi.responses import StreamingResponse
+from fastapi.responses import Response, StreamingResponse
 
 from pharynx.api.problems import documented
 from pharynx.api.schemas import AnyRecord, Authenticated, Page, ReviewRequest
-from pharynx.desk import access, reviews
+from pharynx.desk import access, reviews, viewing
 from pharynx.desk.service import Service
 
-BYTES = "application/octet-stream"
+BYTES, PNG = "application/octet-stream", "image/png"
 
 
 def _chunks(file: BinaryIO) -> Iterator[bytes]:
@@ -50,6 +50,15 @@ def router(service: Service) -> APIRouter:
         return StreamingResponse(
             _chunks(access.open_upload(store, caller, id, index)), media_type=BYTES
         )
+
+    @routes.get(
+        "/{id}/frames/{number}",
+        response_class=Response,
+        responses={200: {"content": {PNG: {}}}, **documented(404, 409, 503)},
+    )
+    def get_frame(caller: Authenticated, id: str, number: int) -> Response:
+        """A video's frame exactly as it was analysed: upright, with square pixels, from 0."""
+        return Response(viewing.frame(service, caller, id, number), media_type=PNG)
 
     @routes.delete("/{id}", status_code=HTTPStatus.NO_CONTENT, responses=documented(403, 404))
     def erase_analysis(caller: Authenticated, id: str) -> None:

@@ -19,6 +19,7 @@ def analyze(
     age: Annotated[float | None, typer.Option(help="In years.")] = None,
     sex: Annotated[str | None, typer.Option(help="female, male, other or unknown.")] = None,
     mm_per_px: Annotated[float | None, typer.Option(help="A film's pixel width, if known.")] = None,
+    fps: Annotated[float | None, typer.Option(help="For a video with no timing.")] = None,
     noise: Annotated[
         Path | None,
         typer.Option(exists=True, dir_okay=False, help="For a swallow sound: the room alone."),
@@ -31,6 +32,9 @@ def analyze(
     ] = False,
 ) -> None:
     """Analyse files here and print the record. Nothing is stored."""
+    from rich.console import Console
+    from rich.progress import Progress
+
     from pharynx.analyses.analyser import Analyser
     from pharynx.analyses.registry import analysis_of
     from pharynx.records import FileRef, build_record
@@ -40,6 +44,7 @@ def analyze(
     given = {
         "age": age,
         "sex": sex,
+        "fps": fps,
         "mm_per_px": mm_per_px,
         "microphone_response": microphone_response,
     }
@@ -48,7 +53,13 @@ def analyze(
     if unknown := attachments.keys() - analysis.attachments:
         raise PharynxError("invalid_request", f"{kind} takes no --{unknown.pop()}.")
     settings = settings_for(context)
-    findings, models = Analyser(settings, [kind]).analyse(kind, files, form, attachments)
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Analysing", total=None)
+        findings, models = Analyser(settings, [kind]).analyse(
+            *(kind, files, form, attachments),
+            progress=lambda share: bar.update(task, total=1, completed=share),
+        )
     references = []
     for field, path in [*(("file", path) for path in files), *attachments.items()]:
         with path.open("rb") as file:

@@ -74,7 +74,10 @@ def _measured(service: Service, row: AnalysisRow, marks: BaseModel) -> Findings:
         return Findings.measured(analysis, marks, Case(form))
     files, attachments = service.store.blobs.by_field(row.id, row.files)
     models = [ModelRef.model_validate(model) for model in row.models]
-    return service.measurer.measure(row.kind, marks, files, form, attachments, models)
+    return cast(
+        Findings,
+        service.bench.call("measure_again", row.kind, marks, files, form, attachments, models),
+    )
 
 
 def _status_after(

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from pharynx.analyses.registry import ANALYSES
+from pharynx.jobs.bench import Bench
 from pharynx.jobs.inspector import Inspector
-from pharynx.jobs.measurer import Measurer
 from pharynx.jobs.worker import Worker
 from pharynx.settings import Settings
 from pharynx.store.store import Store
@@ -18,7 +18,7 @@ class Service:
     store: Store
     worker: Worker
     inspector: Inspector
-    measurer: Measurer
+    bench: Bench
 
 
 @contextmanager
@@ -26,12 +26,12 @@ def running(settings: Settings) -> Iterator[Service]:
     store = Store(settings)
     inspectors = {analysis.medium.inspector for analysis in ANALYSES.values()}
     inspector = Inspector(inspectors, settings, settings.job_megabytes)
-    worker, measurer = Worker(settings, store), Measurer(settings)
+    worker, bench = Worker(settings, store), Bench(settings)
     worker.start()
     try:
         inspector.wait_until_started()
-        yield Service(settings, store, worker, inspector, measurer)
+        yield Service(settings, store, worker, inspector, bench)
     finally:
         worker.stop()
         inspector.close()
-        measurer.close()
+        bench.close()

@@ -40,15 +40,23 @@ def main(parent: Connection) -> None:
     factory, arguments, seconds, megabytes = parent.recv()
     with suppress(ValueError):  # a tighter limit is already in force
         resource.setrlimit(resource.RLIMIT_DATA, (megabytes * 10**6,) * 2)
+
+    def wind_up() -> None:
+        # The parent enforces the time limit. This ends a stuck child that has lost its parent.
+        signal.alarm(math.ceil(seconds) + 5)
+
+    def report(share: float) -> None:
+        wind_up()
+        parent.send(("progress", share))
+
     kind, handler = _outcome(lambda: pkgutil.resolve_name(factory)(*arguments))
     parent.send((kind, None if kind == "value" else handler))
     while kind == "value":
         if not parent.poll(IDLE_SECONDS):
             _return_free_memory()
-        method, arguments = parent.recv()
-        # The parent enforces the time limit. This ends a stuck child that has lost its parent.
-        signal.alarm(math.ceil(seconds) + 5)
-        parent.send(_outcome(getattr(handler, method), *arguments))
+        method, arguments, reports = parent.recv()
+        wind_up()
+        parent.send(_outcome(getattr(handler, method), *arguments, *[report] * reports))
         signal.alarm(0)
 
 

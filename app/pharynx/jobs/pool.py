@@ -5,13 +5,15 @@ import subprocess
 import sys
 import threading
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from multiprocessing import Pipe
 from typing import Any
 
 START_SECONDS = 120
+
+Listener = Callable[[float], None]
 
 _ENVIRONMENT = {
     # onnxruntime does the heavy work; other libraries' thread pools would only cost memory.
@@ -60,12 +62,16 @@ class Child:
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    def call(self, method: str, *arguments: Any) -> Any:
-        """Runs a method in the child. A PharynxError raised there is raised here."""
+    def call(self, method: str, *arguments: Any, on_progress: Listener | None = None) -> Any:
+        """Runs a method in the child. A PharynxError raised there is raised here.
+
+        With `on_progress`, the method gets a last argument to report to, and the time limit
+        counts from its latest report.
+        """
         try:
             self.wait_until_started()
-            self._pipe.send((method, arguments))
-            return self._answer(self._seconds)
+            self._pipe.send((method, arguments, on_progress is not None))
+            return self._answer(self._seconds, on_progress)
         except OSError as error:
             raise self._died() from error
 
@@ -83,20 +89,31 @@ class Child:
         self._process.wait()
         self._pipe.close()
 
-    def _answer(self, seconds: float) -> Any:
-        if not self._pipe.poll(seconds):
-            self.stop()
-            raise HangError
-        try:
-            kind, content = self._pipe.recv()
-        except (EOFError, ConnectionError) as error:
-            raise self._died() from error
+    def _answer(self, seconds: float, on_progress: Listener | None = None) -> Any:
+        kind, content = self._message(seconds)
+        while on_progress and kind == "progress":
+            try:
+                on_progress(content)
+            except BaseException:
+                # It is still at work, and its answer would go to the next borrower.
+                self.stop()
+                raise
+            kind, content = self._message(seconds)
         if kind == "crash":
             self.stop()
             raise CrashError(content)
         if kind == "refusal":
             raise content
         return content
+
+    def _message(self, seconds: float) -> Any:
+        if not self._pipe.poll(seconds):
+            self.stop()
+            raise HangError
+        try:
+            return self._pipe.recv()
+        except (EOFError, ConnectionError) as error:
+            raise self._died() from error
 
     def _died(self) -> CrashError:
         self.stop()

@@ -5,6 +5,7 @@ import threading
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from pharynx.analyses.analyser import LoadedModel
 from pharynx.analyses.findings import Findings
@@ -31,6 +32,10 @@ CRASHED = Findings.failed(
 GIVEN_UP = Findings.failed(
     "interrupted", "The analysis was interrupted too often to finish. Send the file again."
 )
+
+
+class _UnwantedError(Exception):
+    """The record was erased, or another worker has taken it over."""
 
 
 class Worker:
@@ -75,12 +80,18 @@ class Worker:
                 paths, attachments = self._store.blobs.by_field(record_id, files)
                 form, models = ANALYSES[kind].form.model_validate(fields), []
                 try:
-                    findings, models = child.call("analyse", kind, paths, form, attachments)
+                    findings, models = child.call(
+                        "analyse",
+                        *(kind, paths, form, attachments, self._store.blobs.folder(record_id)),
+                        on_progress=partial(self._advance, record_id, attempt),
+                    )
+                except _UnwantedError:
+                    return
                 except PharynxError as error:
                     findings = Findings.failed(error.code, error.message)
                 except HangError:
                     limit = f"{self._settings.job_seconds:g} s"
-                    message = f"The analysis ran past its limit of {limit}. Export the file again."
+                    message = f"The analysis made no progress for {limit}. Export the file again."
                     findings = Findings.failed("timed_out", message)
                 except CrashError as error:
                     log.warning("Analysis %s crashed: %s", record_id, error)
@@ -91,6 +102,10 @@ class Worker:
             self.on_finish(record_id)
             log.info("Analysis %s: %s", record_id, findings.status)
             return
+
+    def _advance(self, record_id: str, attempt: int, share: float) -> None:
+        if not self._store.analyses.advance(record_id, attempt, share):
+            raise _UnwantedError
 
     @contextmanager
     def _started_child(self) -> Iterator[Child]:

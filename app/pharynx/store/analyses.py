@@ -33,6 +33,7 @@ def as_record(row: AnalysisRow) -> Record:
         files=row.files,
         models=row.models,
         demo=row.demo,
+        progress=row.progress,
         outcomes={name: value for r in row.reviews for name, value in (r.outcomes or {}).items()},
         machine=row.findings if row.reviews else None,
         reviews=[{**vars(review), "result": review.findings["result"]} for review in row.reviews],
@@ -75,11 +76,17 @@ class Analyses:
         change = (
             sa.update(AnalysisRow)
             .where(AnalysisRow.id == record_id, AnalysisRow.status.in_(UNFINISHED))
-            .values(status="running", attempt=AnalysisRow.attempt + 1)
+            .values(status="running", attempt=AnalysisRow.attempt + 1, progress=None)
             .returning(AnalysisRow.kind, AnalysisRow.attempt, AnalysisRow.form, AnalysisRow.files)
         )
         with self._engine.begin() as connection:
             return connection.execute(change).one_or_none()
+
+    def advance(self, record_id: str, attempt: int, progress: float) -> bool:
+        """False if the attempt was overtaken or the record erased."""
+        change = sa.update(AnalysisRow).filter_by(id=record_id, attempt=attempt, status="running")
+        with self._engine.begin() as connection:
+            return bool(connection.execute(change.values(progress=round(progress, 3))).rowcount)
 
     def finish(
         self, record_id: str, attempt: int, findings: Findings, models: Sequence[ModelRef] = ()
@@ -89,6 +96,7 @@ class Analyses:
         change = change.values(
             status=findings.status,
             finished_at=now(),
+            progress=None,
             findings=findings.model_dump(mode="json"),
             models=[model.model_dump(mode="json") for model in models],
         )

@@ -19,8 +19,12 @@ class Blobs:
         for folder in self._media, self._unsettled:
             folder.mkdir(mode=0o700, exist_ok=True)
 
+    def folder(self, record_id: str) -> Path:
+        """An analysis may add files of its own here. They are erased with the record."""
+        return self._media / record_id
+
     def paths(self, record_id: str, count: int) -> list[Path]:
-        return [self._media / record_id / str(index) for index in range(count)]
+        return [self.folder(record_id) / str(index) for index in range(count)]
 
     def by_field(
         self, record_id: str, files: Sequence[Mapping[str, Any]]

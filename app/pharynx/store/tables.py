@@ -96,6 +96,7 @@ class AnalysisRow(Base):
     findings: Mapped[dict[str, Any] | None]
     models: Mapped[list[Any]] = mapped_column(default=list)
     demo: Mapped[bool] = mapped_column(server_default=sa.false())
+    progress: Mapped[float | None] = mapped_column(sa.Float)
 
     reviews: Mapped[list[ReviewRow]] = relationship(
         lazy="joined", order_by=ReviewRow.revision, viewonly=True

@@ -1,4 +1,4 @@
-"""Stamps the records that the demo makes."""
+"""The demo's stamp, and the progress of a long analysis."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -11,3 +11,4 @@ def upgrade() -> None:
     op.add_column(
         "analyses", sa.Column("demo", sa.Boolean, nullable=False, server_default=sa.false())
     )
+    op.add_column("analyses", sa.Column("progress", sa.Float))

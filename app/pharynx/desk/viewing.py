@@ -1,0 +1,21 @@
+"""What a viewer shows beside a record's marks."""
+
+from http import HTTPStatus
+
+from pharynx.analyses.registry import ANALYSES
+from pharynx.desk import access
+from pharynx.desk.service import Service
+from pharynx.errors import PharynxError
+from pharynx.store.analyses import current_findings
+from pharynx.store.keys import Caller
+
+
+def frame(service: Service, caller: Caller, record_id: str, number: int) -> bytes:
+    """As PNG."""
+    row, blobs = access.row_for(service.store, caller, record_id), service.store.blobs
+    if not ANALYSES[row.kind].has_frames or current_findings(row).marks is None:
+        message = "Only a video that has been analysed has frames."
+        raise PharynxError("no_such_frame", message, HTTPStatus.NOT_FOUND)
+    files, _ = blobs.by_field(row.id, row.files)
+    png: bytes = service.bench.call("frame", row.kind, files, blobs.folder(row.id), number)
+    return png
