@@ -1,0 +1,1 @@
+"""Swallows and their reflex times in a videofluoroscopic study."""

@@ -1,0 +1,127 @@
+"""From the timer's probabilities to swallows and their two marks."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pharynx.analyses.vfss.pictures import resolution
+from pharynx.analyses.vfss.recipe import (
+    AT_HYOID,
+    AT_RAMUS,
+    PAST_RAMUS,
+    SWALLOWING,
+    Floats,
+    Recipe,
+)
+from pharynx.analyses.vfss.scanning import Trace
+from pharynx.analyses.vfss.schema import Mark, Unseen
+
+# In pictures: how far a swallow's state may begin from its hyoid mark, or flicker off.
+SLACK, FLICKER = 6, 3
+SHORTEST_SWALLOW_S, CLOSEST_SWALLOWS_S, LONGEST_WAIT_S = 0.15, 0.8, 1.0
+
+
+@dataclass(frozen=True)
+class Found:
+    ramus: Mark
+    hyoid: Mark
+    first_frame: int
+    confidence: float
+    time_resolution_s: float | None
+
+
+@dataclass(frozen=True)
+class Events:
+    swallows: list[Found]
+    # Where barium passed the ramus and stayed, and no swallow came.
+    unanswered_frames: list[int]
+
+
+def find_events(trace: Trace, recipe: Recipe) -> Events:
+    swallows, earliest = [], 0
+    for start, end in _swallow_spans(trace, recipe):
+        hyoid = _hyoid(trace.chances, start, earliest, recipe)
+        ramus = _ramus(trace.chances, earliest, start if isinstance(hyoid, str) else hyoid, end, recipe)
+        around = slice(max(start - 3 * SLACK, 0), end + SLACK)
+        swallows.append(
+            Found(
+                *(_mark(trace, at) for at in (ramus, hyoid)),
+                first_frame=int(trace.frames[start]),
+                confidence=float(trace.chances[start:end, SWALLOWING].max()),
+                time_resolution_s=resolution(trace.seconds[around], trace.changes[around]),
+            )
+        )
+        earliest = end
+    return Events(swallows, _unanswered(trace))
+
+
+def _mark(trace: Trace, at: int | Unseen) -> Mark:
+    return Mark(frame=None, unseen=at) if isinstance(at, str) else Mark(frame=trace.frames.item(at))
+
+
+def _runs(chances: Floats) -> list[tuple[int, int]]:
+    likely = np.flatnonzero(chances > 0.5)
+    groups = np.split(likely, np.flatnonzero(np.diff(likely) > FLICKER) + 1)
+    return [(int(group[0]), int(group[-1]) + 1) for group in groups if len(group)]
+
+
+def _swallow_spans(trace: Trace, recipe: Recipe) -> list[tuple[int, int]]:
+    spans, seconds = [], trace.seconds
+    for start, end in _runs(trace.chances[:, SWALLOWING]):
+        if (
+            trace.chances[start:end, SWALLOWING].max() < recipe.swallow
+            or trace.confidence[max(start - 40, 0) : end + 40].max() < recipe.lateral_view
+            or seconds[min(end, len(seconds) - 1)] - seconds[start] < SHORTEST_SWALLOW_S
+        ):
+            continue
+        # In drinking from a cup, the next swallow begins before the last has ended.
+        for again, _ in _runs(trace.chances[:end, AT_HYOID]):
+            if seconds[again] - seconds[start] >= CLOSEST_SWALLOWS_S:
+                spans.append((start, again))
+                start = again
+        spans.append((start, end))
+    return spans
+
+
+def _centre(heat: Floats, peak: int) -> int:
+    near = np.arange(max(peak - 2, 0), min(peak + 3, len(heat)))
+    return round(float(np.average(near, weights=heat[near] ** 2 + 1e-12)))
+
+
+def _hyoid(chances: Floats, start: int, earliest: int, recipe: Recipe) -> int | Unseen:
+    heat, low = chances[:, AT_HYOID], max(start - SLACK, earliest)
+    peak = low + int(heat[low : start + SLACK].argmax())
+    at = _centre(heat, peak) if heat[peak] >= recipe.mark else start
+    # A movement can be seen to begin only after a picture without it.
+    return at or "starts_late"
+
+
+def _ramus(chances: Floats, earliest: int, hyoid: int, end: int, recipe: Recipe) -> int | Unseen:
+    """The crossing from which barium stays past the ramus until the swallow."""
+    heat, past = chances[:, AT_RAMUS], chances[:, PAST_RAMUS]
+    last = min(hyoid + 3 * SLACK, end)
+    places = np.arange(earliest, last)
+    totals = np.append(0, past.cumsum(dtype=float))
+    until = np.maximum(places + 1, hyoid + 1)
+    stays = (totals[until] - totals[places]) / (until - places)
+    was_clear = 1 - np.array([past[max(at - SLACK, 0) : max(at - 1, 1)].min() for at in places])
+    scores = heat[places] * np.minimum(2.5 * stays, 1) * np.minimum(2.5 * was_clear, 1)
+    if scores.max() >= recipe.mark:
+        return _centre(heat, int(places[scores.argmax()])) or "starts_late"
+    if earliest == 0 and past[:2].min() > 0.5 and stays[0] > 0.5:
+        return "starts_late"
+    # A slow bolus has no one likely picture, but still a first one.
+    for start, stop in _runs(past[earliest:end]):
+        if start and earliest + stop > hyoid and past[earliest + start : earliest + stop].max() > 0.8:
+            return earliest + start
+    return "too_little_barium"
+
+
+def _unanswered(trace: Trace) -> list[int]:
+    return [
+        int(trace.frames[start])
+        for start, end in _runs(trace.chances[:, PAST_RAMUS])
+        if trace.seconds[end - 1] - trace.seconds[start] >= LONGEST_WAIT_S
+        and trace.chances[max(start - SLACK, 0) : start + SLACK, AT_RAMUS].max() > 0.5
+        and trace.chances[start : end + 3 * SLACK, SWALLOWING].max() < 0.5
+    ]

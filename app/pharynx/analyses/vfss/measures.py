@@ -1,0 +1,153 @@
+"""From marks to the result: times, response times and findings."""
+
+from pharynx.analyses.declaration import Assessment, Reason
+from pharynx.analyses.vfss.schema import (
+    Finding,
+    Reference,
+    Swallow,
+    SwallowMarks,
+    Unseen,
+    VfssForm,
+    VfssMarks,
+    VfssResult,
+)
+
+YOUNG = Reference(group="young", mean_s=0.21, sd_s=0.26, upper_limit_s=0.73)
+FROM_65 = Reference(group="from_65", mean_s=0.53, sd_s=0.64, upper_limit_s=1.81)
+ADULT_AGE, OLDER_AGE = 18, 65
+# A little over the paper's own 15 frames a second.
+COARSE_S = 0.07
+
+NO_SWALLOW = Reason(
+    code="no_swallow_found",
+    message="No swallow was found. That does not mean that the reflex is absent. Look through "
+    "the study by hand, and add any swallow in a review.",
+)
+NO_AGE = Reason(
+    code="age_unknown",
+    message="With no age, a time between the limits for young and for older adults is borderline.",
+)
+CHILD = Reason(
+    code="age_outside_reference_range",
+    message="The reference values come from adults, so the times are not set against them.",
+)
+FPS_UNUSED = Reason(
+    code="fps_not_used", message="The file has its own timing, which was used instead of `fps`."
+)
+UNSEEN: dict[Unseen, str] = {
+    "starts_late": "The recording starts, or resumes, after {event}.",
+    "too_little_barium": "Too little barium is visible to tell when {event}.",
+    "removed_in_review": "A reviewer could not tell when {event}.",
+}
+EVENTS = {"ramus": "the bolus reached the ramus", "hyoid": "the hyoid's jump began"}
+
+
+def references_for(age: float | None) -> list[Reference]:
+    if age is None:
+        return [YOUNG, FROM_65]
+    return [] if age < ADULT_AGE else [YOUNG] if age < OLDER_AGE else [FROM_65]
+
+
+def finding_for(response_s: float, resolution_s: float, references: list[Reference]) -> Finding:
+    """Each mark may be up to one picture late, so a time that close to a limit decides nothing."""
+    limits = [reference.upper_limit_s for reference in references]
+    if not limits:
+        return "no_reference"
+    if response_s - resolution_s > max(limits):
+        return "delayed"
+    return "within_reference" if response_s + resolution_s <= min(limits) else "borderline"
+
+
+def measure(marks: VfssMarks, form: VfssForm) -> Assessment[VfssResult]:
+    references = references_for(form.age)
+    ordered = sorted(marks.swallows, key=lambda swallow: swallow.frame)
+    rows = [_row(swallow, marks, references) for swallow in ordered]
+    result = VfssResult(
+        video=marks.video,
+        frames=marks.video.timeline.frames,
+        time_resolution_s=marks.time_resolution_s,
+        swallows=rows,
+        references=references,
+        unread_s=marks.unread_s,
+    )
+    reasons = _cautions(marks)
+    if form.fps and marks.video.timed_by == "file":
+        reasons.append(FPS_UNUSED)
+    if not rows:
+        return Assessment("not_assessable", result, [marks.refusal or NO_SWALLOW, *reasons])
+    if len(references) != 1:
+        reasons.append(NO_AGE if references else CHILD)
+    needs_review = any(row.finding == "needs_review" for row in rows)
+    return Assessment("done", result, reasons, needs_review)
+
+
+def _row(swallow: SwallowMarks, marks: VfssMarks, references: list[Reference]) -> Swallow:
+    timeline, both = marks.video.timeline, {"ramus": swallow.ramus, "hyoid": swallow.hyoid}
+    frames = [mark.frame for mark in both.values()]
+    ramus_s, hyoid_s = (None if at is None else round(timeline.seconds(at), 4) for at in frames)
+    response_s = None if ramus_s is None or hyoid_s is None else round(hyoid_s - ramus_s, 4)
+    # Frames may have been lost just before a mark.
+    gaps = [timeline.seconds(at) - timeline.seconds(at - 1) for at in frames if at]
+    resolution_s = round(max(swallow.time_resolution_s or marks.time_resolution_s or 0, 0, *gaps), 4)
+
+    finding: Finding = "not_measurable"
+    z_score = None
+    if not marks.from_clinical_pack and any(mark.state == "proposed" for mark in both.values()):
+        finding = "needs_review"
+    elif response_s is not None:
+        finding = finding_for(response_s, resolution_s, references)
+        if len(references) == 1:
+            z_score = round((response_s - references[0].mean_s) / references[0].sd_s, 2)
+    return Swallow(
+        id=swallow.id,
+        frame=swallow.frame,
+        ramus_frame=swallow.ramus.frame,
+        hyoid_frame=swallow.hyoid.frame,
+        ramus_s=ramus_s,
+        hyoid_s=hyoid_s,
+        response_time_s=response_s,
+        time_resolution_s=resolution_s or None,
+        ramus_state=swallow.ramus.state,
+        hyoid_state=swallow.hyoid.state,
+        reasons=[
+            Reason(code=f"{name}_{mark.unseen}", message=UNSEEN[mark.unseen].format(event=EVENTS[name]))
+            for name, mark in both.items()
+            if mark.unseen
+        ],
+        confidence=swallow.confidence,
+        consistency=swallow.consistency,
+        volume_ml=swallow.volume_ml,
+        finding=finding,
+        z_score=z_score,
+    )
+
+
+def _cautions(marks: VfssMarks) -> list[Reason]:
+    reasons = []
+    timeline = marks.video.timeline
+    marked = [s.ramus.frame for s in marks.swallows if s.ramus.frame is not None]
+    unanswered = [
+        f"{timeline.seconds(frame):.1f} s"
+        for frame in marks.unanswered_frames
+        if all(abs(timeline.seconds(frame) - timeline.seconds(other)) > 1 for other in marked)
+    ]
+    if unanswered:
+        message = (
+            f"Barium seems to pass the ramus at {', '.join(unanswered)}, and no swallow was found "
+            "after it. Look there by hand."
+        )
+        reasons.append(Reason(code="bolus_without_swallow", message=message))
+    if marks.unread_s:
+        seconds = sum(end - start for start, end in marks.unread_s)
+        message = (
+            f"For {seconds:.0f} s, listed in `unread_s`, no throat was seen from the side and no "
+            "swallow was looked for. Look there by hand."
+        )
+        reasons.append(Reason(code="partly_unread", message=message))
+    if marks.swallows and (marks.time_resolution_s or 0) > COARSE_S:
+        message = (
+            f"The study has a new picture only every {marks.time_resolution_s:.3f} s, so each "
+            "time is uncertain by as much. Record at 30 pulses a second if you can."
+        )
+        reasons.append(Reason(code="coarse_timing", message=message))
+    return reasons

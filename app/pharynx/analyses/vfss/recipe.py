@@ -1,0 +1,35 @@
+"""What a VFSS pack's networks take and give, and the settings on its card."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel
+
+from pharynx.packs.card import Card
+
+Floats = NDArray[np.float32]
+Run = Callable[[str, Floats], list[Floats]]
+
+LOCATOR, ENCODER, TIMER = "locator.onnx", "encoder.onnx", "timer.onnx"
+
+# The encoder takes a block of pictures, with the few before it, and describes each by FEATURES.
+BLOCK, HISTORY, FEATURES = 32, 3, 96
+# The timer takes SPAN descriptions, and looks no further than REACH to either side of each.
+SPAN, REACH = 192, 24
+# Its outputs for each picture: the two events, then the two states that they begin.
+AT_RAMUS, AT_HYOID, PAST_RAMUS, SWALLOWING = range(4)
+
+
+class Recipe(BaseModel):
+    """The least probability at which each thing counts as seen."""
+
+    lateral_view: float = 0.5
+    swallow: float = 0.7
+    mark: float = 0.15
+
+
+def check_card(card: Card) -> None:
+    Recipe.model_validate(card.preprocessing)
+    if card.files.keys() != {LOCATOR, ENCODER, TIMER}:
+        raise ValueError("Only packs of the designs `fast` and `simulated` can be served.")

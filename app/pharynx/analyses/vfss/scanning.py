@@ -1,0 +1,125 @@
+"""Runs the networks over a take as it streams by, and keeps a few numbers for each picture."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pharynx.analyses.vfss.pictures import Picture, resolution
+from pharynx.analyses.vfss.recipe import (
+    BLOCK,
+    ENCODER,
+    FEATURES,
+    HISTORY,
+    REACH,
+    SPAN,
+    TIMER,
+    Floats,
+    Recipe,
+    Run,
+)
+from pharynx.analyses.vfss.tracker import Tracker
+from pharynx.analyses.vfss.views import Grey, levels, throat_grid
+
+# Fewer pictures than this cannot show a swallow.
+SHORTEST_TAKE = 5
+FASTEST_RATE = 40
+
+
+@dataclass(frozen=True)
+class Trace:
+    """A row for each picture that was read. `chances` has the timer's four outputs."""
+
+    frames: NDArray[np.int64]
+    seconds: Floats
+    changes: Floats
+    confidence: Floats
+    chances: Floats
+
+
+@dataclass(frozen=True)
+class Block:
+    """`throats` begins with the pictures before the block. It is None if none is in view."""
+
+    pictures: list[Picture]
+    throats: Grey | None
+    confidence: float
+
+
+def blocks(take: Iterable[Picture], recipe: Recipe, run: Run) -> Iterator[Block]:
+    tracker, pictures = Tracker(run, recipe.lateral_view), iter(take)
+    before: list[Picture] = []
+    while block := list(islice(pictures, BLOCK)):
+        if not before and len(block) < SHORTEST_TAKE:
+            yield Block(block, None, 0)
+            return
+        # The first pose of a take has no earlier ones to steady it.
+        for look in (len(block) // 2,) if before else (0, len(block) // 2, len(block) - 1):
+            sighting = tracker.follow(block[look].grey)
+        shown = (before or block[:1] * HISTORY) + block
+        before = shown[-HISTORY:]
+        if sighting:
+            grid = throat_grid(sighting.pose)
+            throats = np.array([sighting.view(picture.grey, grid) for picture in shown])
+            yield Block(block, throats, sighting.confidence)
+        else:
+            yield Block(block, None, 0)
+
+
+def at_working_rate(take: Iterable[Picture]) -> Iterator[Picture]:
+    """Every picture, or of a fast recording every second or third, as the networks know best."""
+    pictures, number = iter(take), 0
+    while block := list(islice(pictures, BLOCK)):
+        seconds, changes = np.float32([(picture.seconds, picture.change) for picture in block]).T
+        stride = int(1 / (FASTEST_RATE * (resolution(seconds, changes) or 1))) + 1
+        yield from block[-number % stride :: stride]
+        number += len(block)
+
+
+def scan(take: Iterable[Picture], recipe: Recipe, run: Run) -> Trace:
+    rows, timer = [], _Timer(run)
+    for block in blocks(at_working_rate(take), recipe, run):
+        rows.append(np.array([(p.frame, p.seconds, p.change, block.confidence) for p in block.pictures]))
+        timer.add(_described(block, run))
+    frames, seconds, changes, confidence = np.concatenate(rows).T
+    return Trace(frames.astype(np.int64), seconds, changes, confidence, timer.finish())
+
+
+def _described(block: Block, run: Run) -> Floats:
+    count = len(block.pictures)
+    descriptions = np.zeros((count, FEATURES + 1), np.float32)
+    if block.throats is not None:
+        values = levels(block.throats[::4]).take(block.throats)
+        padded = np.pad(values, ((0, BLOCK - count), (0, 0), (0, 0))) if count < BLOCK else values
+        descriptions[:, :-1] = run(ENCODER, padded[None])[0][0, :count]
+        descriptions[:, -1] = 1
+    return descriptions
+
+
+class _Timer:
+    """Slides the timer along in overlapping spans, with the answers of one long pass."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._waiting = np.zeros((REACH, FEATURES + 1), np.float32)
+        self._chances: list[Floats] = []
+
+    def add(self, descriptions: Floats) -> None:
+        self._waiting = np.concatenate([self._waiting, descriptions])
+        while len(self._waiting) >= SPAN:
+            self._advance(SPAN - 2 * REACH)
+
+    def finish(self) -> Floats:
+        while (left := len(self._waiting) - REACH) > 0:
+            self._advance(min(left, SPAN - 2 * REACH))
+        return np.concatenate(self._chances)
+
+    def _advance(self, count: int) -> None:
+        span = self._waiting[:SPAN]
+        span = np.pad(span, ((0, SPAN - len(span)), (0, 0)))
+        logits = self._run(TIMER, span[None])[0][0] if span.any() else span[:, :4]
+        chances = (0.5 + 0.5 * np.tanh(logits / 2)) * span[:, -1:]
+        self._chances.append(chances[REACH : REACH + count])
+        self._waiting = self._waiting[count:]

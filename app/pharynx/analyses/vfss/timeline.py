@@ -1,0 +1,37 @@
+"""The time of every frame, in a form small enough to keep with the marks."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+# Matroska and ASF round their timestamps to this.
+TOLERANCE_S = 0.001
+
+
+class Timeline(BaseModel):
+    knots: list[tuple[int, float]] = Field(
+        description="Frames and their seconds. The frames between two knots are evenly spaced."
+    )
+
+    @classmethod
+    def of(cls, seconds: Sequence[float]) -> Self:
+        times = np.asarray(seconds)
+        kept, spans = {0, len(times) - 1}, [(0, len(times) - 1)]
+        while spans:
+            first, last = spans.pop()
+            even = np.linspace(times[first], times[last], last - first + 1)
+            errors = np.abs(times[first : last + 1] - even)
+            if errors.max() > TOLERANCE_S:
+                worst = first + int(errors.argmax())
+                kept.add(worst)
+                spans += (first, worst), (worst, last)
+        return cls(knots=[(frame, round(times[frame], 6)) for frame in sorted(kept)])
+
+    @property
+    def frames(self) -> int:
+        return self.knots[-1][0] + 1
+
+    def seconds(self, frame: int) -> float:
+        return float(np.interp(frame, *zip(*self.knots, strict=True)))

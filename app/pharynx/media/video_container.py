@@ -1,0 +1,179 @@
+"""Video in ordinary containers, decoded by FFmpeg."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+from http import HTTPStatus
+from typing import BinaryIO, Literal
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.stream import Disposition
+from av.video.reformatter import ColorRange, VideoReformatter
+
+from pharynx.errors import PharynxError
+from pharynx.media.limits import Limits
+from pharynx.media.video_frame import Frame, check_length, check_size
+
+_MP4 = "mov,mp4,m4a,3gp,3g2,mj2"
+_STATE_THEIR_LENGTH = _MP4, "matroska,webm", "avi", "asf"
+_UNTIMED = "h264", "hevc"
+_CONTAINERS = *_STATE_THEIR_LENGTH, *_UNTIMED, "mpeg", "mpegts", "mpegvideo", "dv", "flv", "mxf"
+# Playlists and scripts are left out, as they would have FFmpeg open other files.
+_OPTIONS = {"format_whitelist": ",".join(_CONTAINERS), "protocol_whitelist": "none"}
+# Left to itself, FFmpeg starts a thread for each of the host's cores, each holding frames.
+_THREADS = 3
+_MISSING_S = 0.5
+_BOTTOM_FIELD_FIRST = 3, 5
+
+
+def inspect(file: BinaryIO, limits: Limits) -> None:
+    with _open(file) as container:
+        stream = _video_of(container)
+        check_size(stream.codec_context.width, stream.codec_context.height, limits)
+        check_length(_stated_seconds(container, stream), limits)
+
+
+def frames(file: BinaryIO, since: int | None = None, lead_s: float = 0) -> Iterator[Frame]:
+    """Every frame, or those from a key frame at least `lead_s` before the bookmark `since`."""
+    size = file.seek(0, io.SEEK_END)
+    with _open(file) as container:
+        stream = _video_of(container)
+        stream.thread_type, stream.codec_context.thread_count = "AUTO", _THREADS
+        tick = float(stream.time_base or 1)
+        if since is not None:
+            container.seek(since - round(lead_s / tick), stream=stream)
+        clock = _Clock(step=1 / float(stream.guessed_rate or 30))
+        aspect = 1 / float(stream.sample_aspect_ratio or 1)
+        greys, orientation = VideoReformatter(), None
+        for frame in _decoded(container, stream):
+            # AVI has no presentation times: its frames are shown at the times they are decoded.
+            stamp = frame.dts if container.format.name == "avi" else frame.pts
+            seconds = clock.read(None if stamp is None else stamp * tick)
+            orientation = orientation or _orientation(frame)
+            stored, studio_swing = _luma(frame, greys)
+            yield Frame(
+                stored,
+                None if container.format.name in _UNTIMED else seconds,
+                stamp,
+                file.tell() / size,
+                aspect,
+                *orientation,
+                _first_field(frame, stream),
+                studio_swing,
+            )
+
+
+def _open(file: BinaryIO) -> InputContainer:
+    file.seek(0)
+    try:
+        return av.open(_Nameless(file), "r", options=_OPTIONS, metadata_errors="ignore")
+    except av.FFmpegError as error:
+        raise PharynxError(
+            "unsupported_format",
+            "The file is not a video that Pharynx reads, or is cut short. Send MP4, MOV, AVI, "
+            "MPEG, WMV, MKV or multi-frame DICOM.",
+            HTTPStatus.UNSUPPORTED_MEDIA_TYPE,
+        ) from error
+
+
+class _Nameless:
+    """FFmpeg would let the file's ending sway its reading of the content."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.read, self.tell, self._file = file.read, file.tell, file
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        try:
+            return self._file.seek(offset, whence)
+        except OSError:
+            # FFmpeg tries offsets that do not exist, and expects an answer, not an exception.
+            return -1
+
+
+def _video_of(container: InputContainer) -> av.VideoStream:
+    for stream in container.streams.video:
+        if not stream.disposition & Disposition.attached_pic:
+            return stream
+    raise PharynxError(
+        "no_video",
+        "The file holds no moving picture. Send the recording from the fluoroscope.",
+        HTTPStatus.UNSUPPORTED_MEDIA_TYPE,
+    )
+
+
+def _stated_seconds(container: InputContainer, stream: av.VideoStream) -> float:
+    """Zero where the header does not say, and FFmpeg would guess from the file's size."""
+    if container.format.name == "avi":
+        return float(stream.frames * (stream.time_base or 0))
+    if container.format.name in _STATE_THEIR_LENGTH:
+        return (container.duration or 0) / av.time_base
+    return 0
+
+
+def _decoded(container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
+    begun, reached = False, 0.0
+    for packet in container.demux():
+        if (stamp := packet.pts or packet.dts) is not None:
+            reached = max(reached, (stamp + (packet.duration or 0)) * float(packet.time_base))
+        if packet.stream.index != stream.index or (packet.dts is not None and not packet.size):
+            continue
+        try:
+            for frame in stream.decode(packet):
+                begun = True
+                yield frame
+        except av.InvalidDataError:
+            # A capture may begin between key frames.
+            if begun:
+                raise
+    if reached < _stated_seconds(container, stream) - _MISSING_S:
+        raise EOFError("The file ends before its header says, and swallows would be lost.")
+
+
+@dataclass
+class _Clock:
+    """Seconds from the first frame. It runs on where stamps are missing or start again."""
+
+    step: float
+    now: float | None = None
+    zero: float | None = None
+
+    def read(self, stamp: float | None) -> float:
+        expected = 0.0 if self.now is None else self.now + self.step
+        if stamp is None:
+            self.now = expected
+            return expected
+        if self.zero is None or self.now is None or stamp - self.zero < self.now - _MISSING_S:
+            self.zero = stamp - expected
+        # Two frames with one stamp keep their order, and later frames keep their times.
+        self.now = stamp - self.zero if self.now is None else max(stamp - self.zero, self.now + 1e-3)
+        return self.now
+
+
+def _luma(frame: av.VideoFrame, greys: VideoReformatter) -> tuple[np.ndarray, bool]:
+    """The brightness, without a copy where the decoder has it already, and if black is at 16."""
+    layout = frame.format
+    has_plane = layout.name.startswith("yuv") and layout.is_planar
+    if not (has_plane and layout.components[0].bits == 8):
+        frame, has_plane = greys.reformat(frame, format="gray"), False
+    plane = frame.planes[0]
+    rows = np.frombuffer(plane, np.uint8).reshape(frame.height, plane.line_size)
+    full_swing = frame.color_range == ColorRange.JPEG or layout.name.startswith("yuvj")
+    return rows[:, : frame.width], has_plane and not full_swing
+
+
+def _orientation(frame: av.VideoFrame) -> tuple[int, bool]:
+    """Quarter turns to the left, and whether to mirror after them."""
+    stated = frame.side_data.get("DISPLAYMATRIX")
+    if stated is None:
+        return 0, False
+    a, b, _, c, d = np.frombuffer(bytes(stated), np.int32)[:5].astype(float)
+    mirrored = bool(a * d < b * c)
+    return round(np.arctan2(-b, -a if mirrored else a) / (np.pi / 2)) % 4, mirrored
+
+
+def _first_field(frame: av.VideoFrame, stream: av.VideoStream) -> Literal["top", "bottom"] | None:
+    if not frame.interlaced_frame:
+        return None
+    return "bottom" if stream.codec_context.field_order in _BOTTOM_FIELD_FIRST else "top"

@@ -1,0 +1,168 @@
+"""Multi-frame DICOM, a frame at a time."""
+
+import io
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from http import HTTPStatus
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import cv2
+import numpy as np
+import pydicom
+from numpy.typing import NDArray
+from pydicom import Dataset, uid
+from pydicom.encaps import parse_basic_offsets, parse_fragments
+from pydicom.pixels import iter_pixels
+from pydicom.tag import Tag
+from pydicom.valuerep import DT
+
+from pharynx.errors import PharynxError
+from pharynx.media import dicom_codecs, video_container
+from pharynx.media.dicom import _geometry, _open
+from pharynx.media.dicom_display import _close_shutters, displayed, numbers
+from pharynx.media.limits import Limits
+from pharynx.media.video_frame import Frame, check_length, check_size
+
+_SAMPLED_FRAMES = 8
+_PIXEL_DATA_HEADER, _ITEM_HEADER = 12, 8
+
+
+def inspect(path: Path, limits: Limits) -> None:
+    dataset = _open(path, header_only=True)
+    if not dataset.get("Rows") or not dataset.get("Columns"):
+        raise PharynxError(
+            "no_image",
+            "This DICOM file holds no image. It may be a report or an index: send the cine.",
+            HTTPStatus.UNSUPPORTED_MEDIA_TYPE,
+        )
+    check_size(dataset.Columns, dataset.Rows, limits)
+    if dataset.file_meta.TransferSyntaxUID in uid.MPEGTransferSyntaxes:
+        with _embedded_video(path) as video:
+            video_container.inspect(video, limits)
+    elif clock := _clock(dataset):
+        check_length(clock(_count(dataset) - 1), limits)
+
+
+def frames(path: Path, since: int | None = None, lead_s: float = 0) -> Iterator[Frame]:
+    dataset = _open(path, header_only=True)
+    clock, aspect, count = _clock(dataset), _geometry(dataset)[0], _count(dataset)
+    if dataset.file_meta.TransferSyntaxUID in uid.MPEGTransferSyntaxes:
+        with _embedded_video(path) as video:
+            for index, frame in enumerate(video_container.frames(video, since, lead_s)):
+                seconds = clock(index) if clock and frame.seconds is None else frame.seconds
+                pixel_aspect = aspect if frame.pixel_aspect == 1 else frame.pixel_aspect
+                yield replace(frame, seconds=seconds, pixel_aspect=pixel_aspect)
+        return
+    show = _display(path, dataset)
+    indices = range(since or 0, count)
+    # Asking for frames by number would search a file with no offset table once for each.
+    pixels = _stored(path, dataset, indices if since else None)
+    for index, stored in zip(indices, pixels, strict=False):
+        yield Frame(show(stored), clock(index) if clock else None, index, index / count, aspect)
+
+
+def _count(dataset: Dataset) -> int:
+    return int(dataset.get("NumberOfFrames") or 1)
+
+
+def _stored(path: Path, dataset: Dataset, indices: Iterable[int] | None) -> Iterator[NDArray[Any]]:
+    syntax = dataset.file_meta.TransferSyntaxUID
+    plugin = dicom_codecs.plugin_for(syntax)
+    # A deflated file is one zip stream, which pydicom reads only whole.
+    source = _open(path, header_only=False) if syntax.is_deflated else path
+    return iter_pixels(source, indices=indices, decoding_plugin=plugin, transfer_syntax_uid=syntax)
+
+
+def _display(path: Path, dataset: Dataset) -> Callable[[NDArray[Any]], NDArray[np.uint8]]:
+    """One mapping to grey for the whole cine, since a range chosen for each frame flickers."""
+    spread = np.linspace(0, _count(dataset) - 1, _SAMPLED_FRAMES).round().astype(int)
+    samples = _stored(path, dataset, np.unique(spread).tolist())
+    used = np.unique(np.concatenate([np.unique(sample[::2, ::2]) for sample in samples]))
+    if not dataset.PhotometricInterpretation.startswith("MONOCHROME"):
+        return lambda stored: np.asarray(
+            cv2.cvtColor(displayed(stored, dataset), cv2.COLOR_RGB2GRAY), np.uint8
+        )
+    opening = np.full((dataset.Rows, dataset.Columns), 255, np.uint8)
+    _close_shutters(opening, dataset)
+    dataset.pop("ShutterShape", None)
+    kind = np.iinfo(used.dtype)
+    values = np.arange(max(kind.min, -(2**15)), min(kind.max + 1, 2**16))
+    if dataset.get("VOILUTSequence") or max(numbers(dataset, "WindowWidth"), default=0) > 1:
+        used = values[values >= (kind.min if used[0] < 0 else 0)].astype(used.dtype)
+    shades = np.interp(values, used, displayed(used[None], dataset)[0]).round().astype(np.uint8)
+    return lambda stored: shades.take(stored.astype(np.int32) - values[0], mode="clip") & opening
+
+
+def _clock(dataset: Dataset) -> Callable[[int], float] | None:
+    """From a frame's number to its seconds (PS3.3 C.7.6.5 and C.7.6.16.2.2)."""
+    count = _count(dataset)
+    if count == 1 and dataset.file_meta.TransferSyntaxUID not in uid.MPEGTransferSyntaxes:
+        return lambda index: 0
+    pointers = np.atleast_1d(dataset.get("FrameIncrementPointer") or [])
+    steps = [ms / 1000 for ms in numbers(dataset, "FrameTime") if ms > 0]
+    if not (steps and Tag("FrameTime") in pointers):
+        # The vector should begin with a zero for the first frame, which some devices leave out.
+        gaps = numbers(dataset, "FrameTimeVector")
+        listed = np.cumsum([0, *(gaps[1:] if len(gaps) == count else gaps)]) / 1000
+        for times in listed, _acquisition_times(dataset):
+            if len(times) == count and (np.diff(times) > 0).all():
+                return times.item
+    steps += [1 / rate for rate in numbers(dataset, "CineRate") if rate > 0]
+    return (lambda index: index * steps[0]) if steps else None
+
+
+def _acquisition_times(dataset: Dataset) -> NDArray[np.float64]:
+    contents = (
+        content
+        for groups in dataset.get("PerFrameFunctionalGroupsSequence") or []
+        for content in groups.get("FrameContentSequence") or []
+    )
+    stamps = (c.get("FrameReferenceDateTime") or c.get("FrameAcquisitionDateTime") for c in contents)
+    moments = [DT(stamp) for stamp in stamps if stamp]
+    return np.array([(moment - moments[0]).total_seconds() for moment in moments])
+
+
+@contextmanager
+def _embedded_video(path: Path) -> Iterator[BinaryIO]:
+    with path.open("rb") as file:
+        pydicom.dcmread(file, stop_before_pixels=True, force=True)
+        file.seek(_PIXEL_DATA_HEADER, io.SEEK_CUR)
+        parse_basic_offsets(file)
+        yield io.BufferedReader(_Fragments(file, parse_fragments(file)[1]))
+
+
+class _Fragments(io.RawIOBase):
+    """Encapsulated pixel data as the one file that it was cut from (PS3.5 A.4)."""
+
+    def __init__(self, file: BinaryIO, items: list[int]) -> None:
+        self._file, self._items, self._position = file, items, 0
+        lengths = []
+        for item in items:
+            file.seek(item + 4)
+            lengths.append(int.from_bytes(file.read(4), "little"))
+        self._starts = np.cumsum([0, *lengths])
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        position = offset + (0, self._position, int(self._starts[-1]))[whence]
+        if position < 0:
+            raise OSError("The position lies before the start.")
+        self._position = position
+        return position
+
+    def readinto(self, buffer: Any) -> int:
+        index = int(self._starts.searchsorted(self._position, "right")) - 1
+        if index == len(self._items):
+            return 0
+        self._file.seek(self._items[index] + _ITEM_HEADER + self._position - self._starts[index])
+        content = self._file.read(min(len(buffer), self._starts[index + 1] - self._position))
+        buffer[: len(content)] = content
+        self._position += len(content)
+        return len(content)

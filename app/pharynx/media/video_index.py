@@ -1,0 +1,69 @@
+"""Finds again, for a viewer, exactly the frames that were analysed.
+
+A second copy of the video would cost more than the analysis. The index holds 20 bytes a frame:
+its time, where to seek, and a checksum that proves that the seek has found it.
+"""
+
+import struct
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from http import HTTPStatus
+from itertools import islice
+from pathlib import Path
+
+import cv2
+
+from pharynx.errors import PharynxError
+from pharynx.media.video_frame import Frame
+from pharynx.media.video_reading import decode
+
+INDEX_FILE = "frames.index"
+
+_ENTRY = struct.Struct("<dqI")
+_NO_BOOKMARK = -(2**63)
+# Some containers seek to the key frame after the one asked for, or between two.
+_LEADS_S = 0, 2, 15
+_PATIENCE = 1200
+
+
+def indexed(frames: Iterable[tuple[float, Frame]], folder: Path) -> Iterator[tuple[float, Frame]]:
+    """Passes the frames on, and lists them in `folder`."""
+    with (folder / INDEX_FILE).open("wb") as index:
+        for seconds, frame in frames:
+            bookmark = _NO_BOOKMARK if frame.bookmark is None else frame.bookmark
+            index.write(_ENTRY.pack(seconds, bookmark, _checksum(frame)))
+            yield seconds, frame
+
+
+def frame_as_png(video: Path, folder: Path, number: int) -> bytes:
+    """Frame `number`, from 0, at full size: upright, deinterlaced and with square pixels."""
+    return cv2.imencode(".png", find_frame(video, folder, number).picture())[1].tobytes()
+
+
+def find_frame(video: Path, folder: Path, number: int) -> Frame:
+    entries = list(_ENTRY.iter_unpack((folder / INDEX_FILE).read_bytes()))
+    if not 0 <= number < len(entries):
+        message = f"The video's frames are numbered from 0 to {len(entries) - 1}."
+        raise PharynxError("no_such_frame", message, HTTPStatus.NOT_FOUND)
+    _, bookmark, checksum = entries[number]
+    known = (mark for _, mark, _ in entries[number::-1] if mark != _NO_BOOKMARK)
+    if (since := next(known, None)) is not None:
+        for lead_s in _LEADS_S:
+            # A seek that fails says nothing of the frame, which the count below still finds.
+            with suppress(PharynxError):
+                for frame in islice(decode(video, since, lead_s), _PATIENCE):
+                    if frame.bookmark is None or bookmark in (frame.bookmark, _NO_BOOKMARK):
+                        if _checksum(frame) == checksum:
+                            return frame
+                    elif frame.bookmark > bookmark != _NO_BOOKMARK:
+                        break
+    counted = next(islice(decode(video), number, None), None)
+    if counted is None or _checksum(counted) != checksum:
+        message = "This frame no longer decodes as it did when it was analysed. Submit it again."
+        raise PharynxError("frame_changed", message, HTTPStatus.CONFLICT)
+    return counted
+
+
+def _checksum(frame: Frame) -> int:
+    return zlib.crc32(frame.stored[::7].tobytes())

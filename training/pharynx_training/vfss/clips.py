@@ -1,0 +1,96 @@
+"""Short clips of the throat, and what the timer should say of each picture."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from pharynx.analyses.vfss.recipe import AT_HYOID, AT_RAMUS, PAST_RAMUS, SWALLOWING, Floats
+from pharynx.analyses.vfss.views import Grey, throat_grid
+from pharynx_training.vfss.simulator.canvas import Series, scatter
+from pharynx_training.vfss.simulator.script import (
+    RAMUS,
+    Swallow,
+    draw_delay,
+    draw_swallow,
+)
+from pharynx_training.vfss.simulator.skulls import Skull
+from pharynx_training.vfss.simulator.study import Study
+
+LENGTH = 56
+RATES = 7.5, 10, 12.5, 15, 15, 25, 30, 30, 30, 30, 30
+EVENT_SPREAD = 0.9
+
+
+@dataclass(frozen=True)
+class Timing:
+    """One swallow's times. A mark lies between the last picture without it and the first with."""
+
+    ramus_s: float | None
+    hyoid_s: float
+    end_s: float
+
+
+@dataclass(frozen=True)
+class Hidden:
+    """What only a simulator knows. Being asked for it teaches the encoder where to look."""
+
+    barium: Grey
+    travel: Floats
+    states: Floats
+
+
+@dataclass(frozen=True)
+class Clip:
+    pictures: Grey
+    times: Series
+    timings: list[Timing]
+    hidden: Hidden | None = None
+
+
+def draw_clip(rng: Generator, skulls: Sequence[Skull]) -> Clip:
+    # Patients differ in tempo, and files are played slower or faster than they were filmed.
+    rate = rng.choice(RATES) * rng.uniform(0.85, 1.25)
+    length = min(LENGTH, round(3 * rate))
+    swallow = draw_swallow(rng, 0, None if rng.random() < 0.1 else draw_delay(rng))
+    focus = rng.choice(
+        [swallow.hyoid_s, swallow.bolus.head[0, 3], rng.uniform(-1, swallow.end_s + 1), -3],
+        p=[0.55, 0.17, 0.18, 0.1],
+    )
+    times = focus + (np.arange(length) - length * rng.uniform(0.15, 0.75)) / rate
+    study = Study(rng, skulls, [swallow], times)
+    pose = study.pose(length // 2).nudged(scatter(rng, 3.5)[0], complex(scatter(rng, 0.08)[0]))
+    exposures = list(study.film(throat_grid(pose)))
+    movement = study.movement
+    barium = np.tanh(2 * np.array([exposure.barium for exposure in exposures]))
+    hidden = Hidden(
+        barium=(255 * barium).astype(np.uint8),
+        travel=np.float32([movement.hyoid.real, movement.hyoid.imag, movement.larynx.imag]).T,
+        states=np.float32([2 * movement.squeeze - 1, _beyond_ramus(swallow, times)]).T,
+    )
+    timing = Timing(swallow.ramus_s, swallow.hyoid_s, swallow.relaxing_s)
+    return Clip(np.array([exposure.picture for exposure in exposures]), times, [timing], hidden)
+
+
+def _beyond_ramus(swallow: Swallow, times: Series) -> Series:
+    """From -1 to 1, and steepest as the bolus's head crosses."""
+    head = np.interp(times, swallow.bolus.head[0], swallow.bolus.head[1])
+    present = (times < swallow.relaxing_s) & (swallow.ramus_s is not None)
+    return np.where(present, np.tanh((head - RAMUS) / 10), -1)
+
+
+def targets(timings: list[Timing], times: Series) -> Floats:
+    wanted = np.zeros((len(times), 4), np.float32)
+    for timing in timings:
+        for start, event, state in (
+            (timing.ramus_s, AT_RAMUS, PAST_RAMUS),
+            (timing.hyoid_s, AT_HYOID, SWALLOWING),
+        ):
+            if start is None:
+                continue
+            wanted[(times >= start) & (times < timing.end_s), state] = 1
+            if times[0] < start <= times[-1]:
+                away = np.arange(len(times)) - np.interp(start, times, range(len(times))) - 0.5
+                wanted[:, event] += np.exp(-0.5 * (away / EVENT_SPREAD) ** 2)
+    return wanted.clip(0, 1)

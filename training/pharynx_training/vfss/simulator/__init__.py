@@ -1,0 +1,1 @@
+"""Seeded lateral fluoroscopy of swallows, with exact event times."""
