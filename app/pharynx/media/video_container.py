@@ -4,7 +4,8 @@ import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 from http import HTTPStatus
-from typing import BinaryIO, Literal
+from typing import BinaryIO, Literal, cast
+from uuid import UUID
 
 import av
 import numpy as np
@@ -26,6 +27,7 @@ _OPTIONS = {"format_whitelist": ",".join(_CONTAINERS), "protocol_whitelist": "no
 _THREADS = 3
 _MISSING_S = 0.5
 _BOTTOM_FIELD_FIRST = 3, 5
+_ASF_FILE_PROPERTIES = UUID("8cabdca1-a947-11cf-8ee4-00c00c205365").bytes_le
 
 
 def inspect(file: BinaryIO, limits: Limits) -> None:
@@ -33,6 +35,8 @@ def inspect(file: BinaryIO, limits: Limits) -> None:
         stream = _video_of(container)
         check_size(stream.codec_context.width, stream.codec_context.height, limits)
         check_length(_stated_seconds(container, stream), limits)
+        if container.format.name == "asf" and _stated_asf_bytes(file) > file.seek(0, io.SEEK_END):
+            raise EOFError("The file is smaller than its header says.")
 
 
 def frames(file: BinaryIO, since: int | None = None, lead_s: float = 0) -> Iterator[Frame]:
@@ -112,6 +116,14 @@ def _stated_seconds(container: InputContainer, stream: av.VideoStream) -> float:
     return 0
 
 
+def _stated_asf_bytes(file: BinaryIO) -> int:
+    """FFmpeg drops the stated length of a WMV file that is cut short, so the size must tell."""
+    file.seek(0)
+    properties = file.read(2**16).partition(_ASF_FILE_PROPERTIES)[2]
+    is_broadcast = int.from_bytes(properties[72:76], "little") & 1
+    return 0 if is_broadcast else int.from_bytes(properties[24:32], "little")
+
+
 def _decoded(container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
     begun, reached = False, 0.0
     for packet in container.demux():
@@ -147,7 +159,9 @@ class _Clock:
         if self.zero is None or self.now is None or stamp - self.zero < self.now - _MISSING_S:
             self.zero = stamp - expected
         # Two frames with one stamp keep their order, and later frames keep their times.
-        self.now = stamp - self.zero if self.now is None else max(stamp - self.zero, self.now + 1e-3)
+        self.now = (
+            stamp - self.zero if self.now is None else max(stamp - self.zero, self.now + 1e-3)
+        )
         return self.now
 
 
@@ -158,7 +172,7 @@ def _luma(frame: av.VideoFrame, greys: VideoReformatter) -> tuple[np.ndarray, bo
     if not (has_plane and layout.components[0].bits == 8):
         frame, has_plane = greys.reformat(frame, format="gray"), False
     plane = frame.planes[0]
-    rows = np.frombuffer(plane, np.uint8).reshape(frame.height, plane.line_size)
+    rows = np.frombuffer(cast(bytes, plane), np.uint8).reshape(frame.height, plane.line_size)
     full_swing = frame.color_range == ColorRange.JPEG or layout.name.startswith("yuvj")
     return rows[:, : frame.width], has_plane and not full_swing
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from http import HTTPStatus
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -57,9 +58,10 @@ def frames(path: Path, since: int | None = None, lead_s: float = 0) -> Iterator[
         return
     show = _display(path, dataset)
     indices = range(since or 0, count)
-    # Asking for frames by number would search a file with no offset table once for each.
     pixels = _stored(path, dataset, indices if since else None)
-    for index, stored in zip(indices, pixels, strict=False):
+    for index, stored in zip(indices, chain(pixels, [None]), strict=False):
+        if stored is None:
+            raise EOFError("The file has fewer frames than its header says.")
         yield Frame(show(stored), clock(index) if clock else None, index, index / count, aspect)
 
 
@@ -72,7 +74,14 @@ def _stored(path: Path, dataset: Dataset, indices: Iterable[int] | None) -> Iter
     plugin = dicom_codecs.plugin_for(syntax)
     # A deflated file is one zip stream, which pydicom reads only whole.
     source = _open(path, header_only=False) if syntax.is_deflated else path
-    return iter_pixels(source, indices=indices, decoding_plugin=plugin, transfer_syntax_uid=syntax)
+    options: dict[str, Any] = {"decoding_plugin": plugin, "transfer_syntax_uid": syntax}
+    if syntax.is_encapsulated:
+        with path.open("rb") as file:
+            items, lengths = _fragments(file)
+        # Old devices write offset tables that are a byte out, so the fragments are counted.
+        if len(items) == _count(dataset):
+            options["extended_offsets"] = [item - items[0] for item in items], lengths
+    return iter_pixels(source, indices=indices, **options)
 
 
 def _display(path: Path, dataset: Dataset) -> Callable[[NDArray[Any]], NDArray[np.uint8]]:
@@ -119,29 +128,37 @@ def _acquisition_times(dataset: Dataset) -> NDArray[np.float64]:
         for groups in dataset.get("PerFrameFunctionalGroupsSequence") or []
         for content in groups.get("FrameContentSequence") or []
     )
-    stamps = (c.get("FrameReferenceDateTime") or c.get("FrameAcquisitionDateTime") for c in contents)
+    stamps = (
+        c.get("FrameReferenceDateTime") or c.get("FrameAcquisitionDateTime") for c in contents
+    )
     moments = [DT(stamp) for stamp in stamps if stamp]
     return np.array([(moment - moments[0]).total_seconds() for moment in moments])
+
+
+def _fragments(file: BinaryIO) -> tuple[list[int], list[int]]:
+    """Where each item of the encapsulated pixel data lies, and its length (PS3.5 A.4)."""
+    pydicom.dcmread(file, stop_before_pixels=True, force=True)
+    file.seek(_PIXEL_DATA_HEADER, io.SEEK_CUR)
+    parse_basic_offsets(file)
+    items, lengths = parse_fragments(file)[1], []
+    for item in items:
+        file.seek(item + 4)
+        lengths.append(int.from_bytes(file.read(4), "little"))
+    return items, lengths
 
 
 @contextmanager
 def _embedded_video(path: Path) -> Iterator[BinaryIO]:
     with path.open("rb") as file:
-        pydicom.dcmread(file, stop_before_pixels=True, force=True)
-        file.seek(_PIXEL_DATA_HEADER, io.SEEK_CUR)
-        parse_basic_offsets(file)
-        yield io.BufferedReader(_Fragments(file, parse_fragments(file)[1]))
+        yield io.BufferedReader(_Joined(file))
 
 
-class _Fragments(io.RawIOBase):
-    """Encapsulated pixel data as the one file that it was cut from (PS3.5 A.4)."""
+class _Joined(io.RawIOBase):
+    """Encapsulated pixel data as the one file that it was cut from."""
 
-    def __init__(self, file: BinaryIO, items: list[int]) -> None:
-        self._file, self._items, self._position = file, items, 0
-        lengths = []
-        for item in items:
-            file.seek(item + 4)
-            lengths.append(int.from_bytes(file.read(4), "little"))
+    def __init__(self, file: BinaryIO) -> None:
+        self._file, self._position = file, 0
+        self._items, lengths = _fragments(file)
         self._starts = np.cumsum([0, *lengths])
 
     def readable(self) -> bool:

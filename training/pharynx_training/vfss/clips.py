@@ -19,7 +19,7 @@ from pharynx_training.vfss.simulator.skulls import Skull
 from pharynx_training.vfss.simulator.study import Study
 
 LENGTH = 56
-RATES = 7.5, 10, 12.5, 15, 15, 25, 30, 30, 30, 30, 30
+RATES = 7.5, 10, 12.5, 15, 15, 25, 30, 30, 30, 30, 35
 EVENT_SPREAD = 0.9
 
 
@@ -56,21 +56,31 @@ def draw_clip(rng: Generator, skulls: Sequence[Skull]) -> Clip:
     swallow = draw_swallow(rng, 0, None if rng.random() < 0.1 else draw_delay(rng))
     focus = rng.choice(
         [swallow.hyoid_s, swallow.bolus.head[0, 3], rng.uniform(-1, swallow.end_s + 1), -3],
-        p=[0.55, 0.17, 0.18, 0.1],
+        p=[0.45, 0.27, 0.18, 0.1],
     )
+    swallows = [swallow]
+    if rng.random() < 0.1:
+        # A second swallow clears the first, or the patient drinks on from a cup.
+        again = draw_swallow(rng, 0, None if rng.random() < 0.4 else rng.uniform(-0.1, 0.2))
+        hyoid_s = swallow.relaxing_s + rng.uniform(0.45, 1)
+        swallows.append(again.later(hyoid_s - again.hyoid_s))
+        focus = hyoid_s - rng.uniform(0, 0.6)
     times = focus + (np.arange(length) - length * rng.uniform(0.15, 0.75)) / rate
-    study = Study(rng, skulls, [swallow], times)
+    study = Study(rng, skulls, swallows, times)
     pose = study.pose(length // 2).nudged(scatter(rng, 3.5)[0], complex(scatter(rng, 0.08)[0]))
     exposures = list(study.film(throat_grid(pose)))
     movement = study.movement
+    beyond = np.max([_beyond_ramus(swallow, times) for swallow in swallows], axis=0)
     barium = np.tanh(2 * np.array([exposure.barium for exposure in exposures]))
     hidden = Hidden(
         barium=(255 * barium).astype(np.uint8),
-        travel=np.float32([movement.hyoid.real, movement.hyoid.imag, movement.larynx.imag]).T,
-        states=np.float32([2 * movement.squeeze - 1, _beyond_ramus(swallow, times)]).T,
+        travel=np.array(
+            [movement.hyoid.real, movement.hyoid.imag, movement.larynx.imag], np.float32
+        ).T,
+        states=np.array([2 * movement.squeeze - 1, beyond], np.float32).T,
     )
-    timing = Timing(swallow.ramus_s, swallow.hyoid_s, swallow.relaxing_s)
-    return Clip(np.array([exposure.picture for exposure in exposures]), times, [timing], hidden)
+    timings = [Timing(s.ramus_s, s.hyoid_s, s.relaxing_s) for s in swallows]
+    return Clip(np.array([exposure.picture for exposure in exposures]), times, timings, hidden)
 
 
 def _beyond_ramus(swallow: Swallow, times: Series) -> Series:

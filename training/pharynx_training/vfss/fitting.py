@@ -30,14 +30,13 @@ _CELLS = (np.arange(LOCATOR_SIDE // LOCATOR_STRIDE) + 0.5) * LOCATOR_STRIDE - 0.
 _CELL_CENTRES = _CELLS + 1j * _CELLS[:, None]
 
 
-def fit_locator(rng: Generator, skulls: Sequence[Skull], steps: int) -> Locator:
-    locator = Locator()
+def fit_locator(rng: Generator, locator: Locator, skulls: Sequence[Skull], steps: int) -> None:
     # Drawing a patient costs more than learning from one, so each is shown several times.
     pool: deque[Still] = deque((draw_still(rng, skulls) for _ in range(VIEWS_A_STEP)), 4000)
 
     def loss_at(step: int) -> Tensor:
         pool.extend(draw_still(rng, skulls) for _ in range(3))
-        if step % 3 == 0:
+        if step % 2 == 0:
             pool.append(draw_impostor(rng))
         shown = [draw_view(rng, pool[at]) for at in rng.integers(len(pool), size=VIEWS_A_STEP)]
         (cells,) = locator(torch.from_numpy(np.array([view for view, _ in shown]))[:, None])
@@ -48,7 +47,6 @@ def fit_locator(rng: Generator, skulls: Sequence[Skull], steps: int) -> Locator:
         return (0.5 * found + (errors.sum(1) * near).sum()) / VIEWS_A_STEP  # type: ignore[no-any-return]
 
     fit(locator, loss_at, muon_with_adamw(locator, 6e-3), linear_decay, steps, "locator")
-    return locator
 
 
 def _cell_targets(pose: Pose | None) -> Tensor:
@@ -75,7 +73,7 @@ class Pupil(nn.Module):
         near = self.encoder.near(torch.cat(planes).contiguous(memory_format=torch.channels_last))
         features = self.encoder.far(near).flatten(1)
         lengths = [len(picked) for picked in picks]
-        descriptions = functional.pad(features, (0, 1), value=1).split(lengths)
+        descriptions = torch.split(functional.pad(features, (0, 1), value=1), lengths)
         padded = pad_sequence(list(descriptions), batch_first=True)
         logits = self.timer(padded)[0][padded[..., -1] > 0]
         wanted = [targets(c.timings, c.times[p]) for c, p in zip(clips, picks, strict=True)]
@@ -127,7 +125,9 @@ def _planes(rng: Generator, clip: Clip, picks: list[int]) -> Tensor:
     values = torch.from_numpy(levels(pictures[::4])[pictures]) * rng.uniform(0.7, 1.3)
     # A fixed pattern, new each time, keeps a patient from being known by heart.
     pattern = torch.from_numpy(rng.standard_normal((1, 1, 14, 11), np.float32))
-    values += rng.uniform(0, 0.08) * functional.interpolate(pattern, values.shape[1:], mode="bicubic")[0]
+    values += (
+        rng.uniform(0, 0.08) * functional.interpolate(pattern, values.shape[1:], mode="bicubic")[0]
+    )
     planes = Encoder.channels(values)
     if rng.random() < 0.4:
         # The service moves its view now and then, to follow the head.

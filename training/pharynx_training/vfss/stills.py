@@ -15,6 +15,7 @@ from pharynx_training.vfss.simulator.canvas import (
     blank,
     clouds,
     log_uniform,
+    oval,
     paint,
     scatter,
 )
@@ -56,6 +57,9 @@ def draw_impostor(rng: Generator) -> Still:
     for _ in range(rng.integers(12)):
         course = centre + scatter(rng, 40) + scatter(rng, 25, 6).cumsum()
         paint(layer, course, rng.uniform(0.1, 1.2), 1, line=log_uniform(rng, 1.5, 12))
+    for _ in range(rng.integers(60) * (rng.random() < 0.4)):
+        lump = oval(centre + scatter(rng, 60)[0], *rng.uniform(4, 60, 2), rng.uniform(0, 3))
+        paint(layer, lump, rng.normal(0, 0.4), rng.uniform(0, 2))
     grid = Grid.around(centre, 1.4, SIDE, SIDE)
     recorder = Recorder(rng, Field(rng), grid, np.zeros(1))
     top, left = ((side - SIDE) // 2 for side in SHAPE)
@@ -100,7 +104,7 @@ def _worn(rng: Generator, view: Grey) -> Grey:
 def _turned_wrong(rng: Generator, view: Grey) -> Grey:
     kind = rng.choice(5, p=[0.3, 0.25, 0.2, 0.12, 0.13])
     if kind == 3:
-        return np.rot90(view[:, :: rng.choice([-1, 1])], rng.integers(1, 4))
+        return np.rot90(view[:, :: rng.choice([-1, 1])], int(rng.integers(1, 4)))
     if kind == 4:
         # Two like halves stand in for a view from the front.
         fold = rng.integers(25, 70)

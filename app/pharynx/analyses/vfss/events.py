@@ -41,11 +41,14 @@ def find_events(trace: Trace, recipe: Recipe) -> Events:
     swallows, earliest = [], 0
     for start, end in _swallow_spans(trace, recipe):
         hyoid = _hyoid(trace.chances, start, earliest, recipe)
-        ramus = _ramus(trace.chances, earliest, start if isinstance(hyoid, str) else hyoid, end, recipe)
+        ramus = _ramus(
+            trace.chances, earliest, start if isinstance(hyoid, str) else hyoid, end, recipe
+        )
         around = slice(max(start - 3 * SLACK, 0), end + SLACK)
         swallows.append(
             Found(
-                *(_mark(trace, at) for at in (ramus, hyoid)),
+                ramus=_mark(trace, ramus),
+                hyoid=_mark(trace, hyoid),
                 first_frame=int(trace.frames[start]),
                 confidence=float(trace.chances[start:end, SWALLOWING].max()),
                 time_resolution_s=resolution(trace.seconds[around], trace.changes[around]),
@@ -112,7 +115,11 @@ def _ramus(chances: Floats, earliest: int, hyoid: int, end: int, recipe: Recipe)
         return "starts_late"
     # A slow bolus has no one likely picture, but still a first one.
     for start, stop in _runs(past[earliest:end]):
-        if start and earliest + stop > hyoid and past[earliest + start : earliest + stop].max() > 0.8:
+        if (
+            start
+            and earliest + stop > hyoid
+            and past[earliest + start : earliest + stop].max() > 0.8
+        ):
             return earliest + start
     return "too_little_barium"
 

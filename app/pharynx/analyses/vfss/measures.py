@@ -88,7 +88,9 @@ def _row(swallow: SwallowMarks, marks: VfssMarks, references: list[Reference]) -
     response_s = None if ramus_s is None or hyoid_s is None else round(hyoid_s - ramus_s, 4)
     # Frames may have been lost just before a mark.
     gaps = [timeline.seconds(at) - timeline.seconds(at - 1) for at in frames if at]
-    resolution_s = round(max(swallow.time_resolution_s or marks.time_resolution_s or 0, 0, *gaps), 4)
+    resolution_s = round(
+        max(swallow.time_resolution_s or marks.time_resolution_s or 0, 0, *gaps), 4
+    )
 
     finding: Finding = "not_measurable"
     z_score = None
@@ -110,7 +112,9 @@ def _row(swallow: SwallowMarks, marks: VfssMarks, references: list[Reference]) -
         ramus_state=swallow.ramus.state,
         hyoid_state=swallow.hyoid.state,
         reasons=[
-            Reason(code=f"{name}_{mark.unseen}", message=UNSEEN[mark.unseen].format(event=EVENTS[name]))
+            Reason(
+                code=f"{name}_{mark.unseen}", message=UNSEEN[mark.unseen].format(event=EVENTS[name])
+            )
             for name, mark in both.items()
             if mark.unseen
         ],

@@ -18,8 +18,8 @@ THUMBNAIL_SIDE = 48
 # A repeat differs from the frame before by compression alone: by next to nothing in grey levels,
 # or by far less than the frames on both sides of it do.
 FROZEN, REPEAT_SHARE, NEIGHBOURS = 0.04, 0.25, 7
-# Below this correlation with the picture before, or after this long, a new take has begun.
-CUT, PAUSE_S = 0.85, 1.0
+# A new take begins after a pause, or where a picture correlates this little with the one before.
+PAUSE_S, SLIGHT, SAME_SHADES, SAME_EDGES = 1.0, 2, 0.9, 0.3
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class _Seen:
     seconds: float
     grey: Grey
     change: float
-    likeness: float
+    is_cut: bool
 
 
 class Pictures:
@@ -55,7 +55,7 @@ class Pictures:
     def __iter__(self) -> Iterator[Picture]:
         take, last_s = -1, -np.inf
         for seen in _without_repeats(self._compared()):
-            if begins := seen.likeness < CUT or seen.seconds - last_s > PAUSE_S:
+            if begins := seen.is_cut or seen.seconds - last_s > PAUSE_S:
                 take += 1
             last_s = seen.seconds
             yield Picture(seen.frame, seen.seconds, seen.grey, 0 if begins else seen.change, take)
@@ -70,25 +70,36 @@ class Pictures:
                 self.size, self.has_own_timing = (width, height), frame.seconds is not None
             grey = frame.picture(WORKING_SIDE)
             thumbnail = _thumbnail(grey)
-            change, likeness = _compare(thumbnail, before) if grey.shape == shape else (255.0, 0.0)
+            change, is_cut = _compare(thumbnail, before) if grey.shape == shape else (255.0, True)
             before, shape = thumbnail, grey.shape
-            yield _Seen(number, seconds, grey, change, likeness)
+            yield _Seen(number, seconds, grey, change, is_cut)
 
 
 def _thumbnail(grey: Grey) -> Floats:
     small: cv2.typing.MatLike = grey
     while min(small.shape) >= 2 * THUMBNAIL_SIDE:
         small = cv2.resize(small, (small.shape[1] // 2, small.shape[0] // 2))
-    values = small.astype(np.float32).ravel()
+    values = small.astype(np.float32)
     values -= values.mean()
     return values
 
 
-def _compare(now: Floats, before: Floats) -> tuple[float, float]:
-    """The root mean square of the change, and the correlation."""
+def _compare(now: Floats, before: Floats) -> tuple[float, bool]:
+    """The root mean square of the change, and whether it is a cut to another scene."""
     difference = now - before
-    change = float(np.sqrt(difference @ difference / len(now)))
-    return change, float(now @ before / (np.sqrt(now @ now) * np.sqrt(before @ before) + 1))
+    change = float(np.sqrt(np.vdot(difference, difference) / now.size))
+    if change < SLIGHT or _correlation(now, before) > SAME_SHADES:
+        return change, False
+    # A new exposure, or a panel laid over the picture, leaves most of the edges where they were.
+    return change, _correlation(_edges(now), _edges(before)) < SAME_EDGES
+
+
+def _correlation(one: Floats, other: Floats) -> float:
+    return float(np.vdot(one, other) / (np.linalg.norm(one) * np.linalg.norm(other) + 1))
+
+
+def _edges(thumbnail: Floats) -> Floats:
+    return np.asarray(np.tanh((thumbnail - cv2.blur(thumbnail, (7, 7))) / 4), np.float32)
 
 
 def _without_repeats(frames: Iterator[_Seen]) -> Iterator[_Seen]:
@@ -103,7 +114,7 @@ def _without_repeats(frames: Iterator[_Seen]) -> Iterator[_Seen]:
         at_an_end = seen.frame < 2 or ahead[0] is None
         if seen.change > max(FROZEN, REPEAT_SHARE * (0 if at_an_end else min(sides))):
             yield seen
-        behind.append(seen.change if seen.likeness >= CUT else 0)
+        behind.append(0 if seen.is_cut else seen.change)
 
 
 def resolution(seconds: Floats, changes: Floats) -> float | None:

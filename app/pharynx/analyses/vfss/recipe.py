@@ -24,8 +24,8 @@ AT_RAMUS, AT_HYOID, PAST_RAMUS, SWALLOWING = range(4)
 class Recipe(BaseModel):
     """The least probability at which each thing counts as seen."""
 
-    lateral_view: float = 0.5
-    swallow: float = 0.7
+    lateral_view: float = 0.75
+    swallow: float = 0.93
     mark: float = 0.15
 
 

@@ -72,7 +72,7 @@ def at_working_rate(take: Iterable[Picture]) -> Iterator[Picture]:
     """Every picture, or of a fast recording every second or third, as the networks know best."""
     pictures, number = iter(take), 0
     while block := list(islice(pictures, BLOCK)):
-        seconds, changes = np.float32([(picture.seconds, picture.change) for picture in block]).T
+        seconds, changes = np.array([(picture.seconds, picture.change) for picture in block]).T
         stride = int(1 / (FASTEST_RATE * (resolution(seconds, changes) or 1))) + 1
         yield from block[-number % stride :: stride]
         number += len(block)
@@ -81,7 +81,9 @@ def at_working_rate(take: Iterable[Picture]) -> Iterator[Picture]:
 def scan(take: Iterable[Picture], recipe: Recipe, run: Run) -> Trace:
     rows, timer = [], _Timer(run)
     for block in blocks(at_working_rate(take), recipe, run):
-        rows.append(np.array([(p.frame, p.seconds, p.change, block.confidence) for p in block.pictures]))
+        rows.append(
+            np.array([(p.frame, p.seconds, p.change, block.confidence) for p in block.pictures])
+        )
         timer.add(_described(block, run))
     frames, seconds, changes, confidence = np.concatenate(rows).T
     return Trace(frames.astype(np.int64), seconds, changes, confidence, timer.finish())
@@ -121,5 +123,5 @@ class _Timer:
         span = np.pad(span, ((0, SPAN - len(span)), (0, 0)))
         logits = self._run(TIMER, span[None])[0][0] if span.any() else span[:, :4]
         chances = (0.5 + 0.5 * np.tanh(logits / 2)) * span[:, -1:]
-        self._chances.append(chances[REACH : REACH + count])
+        self._chances.append(chances[REACH : REACH + count].astype(np.float32))
         self._waiting = self._waiting[count:]

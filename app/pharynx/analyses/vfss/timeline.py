@@ -1,5 +1,6 @@
 """The time of every frame, in a form small enough to keep with the marks."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Self
 
@@ -34,4 +35,6 @@ class Timeline(BaseModel):
         return self.knots[-1][0] + 1
 
     def seconds(self, frame: int) -> float:
-        return float(np.interp(frame, *zip(*self.knots, strict=True)))
+        after = bisect_left(self.knots, frame, key=lambda knot: knot[0])
+        frames, seconds = np.transpose(self.knots[max(after - 1, 0) : after + 1])
+        return float(np.interp(frame, frames, seconds))

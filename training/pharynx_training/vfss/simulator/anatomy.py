@@ -172,7 +172,7 @@ def _hyoid(rng: Generator, at: complex) -> Layer:
 
 
 def _larynx(rng: Generator, air: float, lean: float) -> tuple[Layer, Layer]:
-    """The windpipe with its cartilages, and the air above the vocal folds, which is squeezed out."""
+    """The windpipe with its cartilages, and the air above it, which is squeezed out."""
 
     def placed(*points: complex) -> Points:
         shape = np.array(points) + scatter(rng, 1.3, len(points))
@@ -206,7 +206,12 @@ def _add_metal(rng: Generator, still: Layer, lean: float) -> None:
     if rng.random() < 0.2:
         down = [complex(wall(y, lean) + rng.uniform(1, 5), y) for y in (-20, 20, 60, 170)]
         tube = blank()
-        paint(tube, [95 - 30j, 50 - 40j, 10 - 42j, *down], log_uniform(rng, 0.1, 0.8), line=rng.uniform(1, 2.5))
+        paint(
+            tube,
+            [95 - 30j, 50 - 40j, 10 - 42j, *down],
+            log_uniform(rng, 0.1, 0.8),
+            line=rng.uniform(1, 2.5),
+        )
         still += tube * (1 + rng.choice([0, 0.7]) * np.sin((Y - X) * rng.uniform(0.5, 0.9)))
     if rng.random() < 0.04:
         plate = [complex(wall(y, lean) - 9, y) for y in (rng.uniform(10, 35), rng.uniform(50, 80))]

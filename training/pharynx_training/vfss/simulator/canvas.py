@@ -1,4 +1,4 @@
-"""The sheet that a patient is drawn on, in units: the jaw's angle is at 0 and the face to the right.
+"""The sheet that a patient is drawn on, in units. The jaw's angle is at 0, the face on the right.
 
 A layer holds X-ray attenuation, with the neck's soft tissue at about 1.
 """
@@ -18,9 +18,9 @@ Series = NDArray[np.floating[Any]]
 UNITS_PER_PX = 1.25
 CORNER = -150 - 130j
 SHAPE = 248, 240
-POINTS = (
-    CORNER + UNITS_PER_PX * (np.arange(SHAPE[1]) + 1j * np.arange(SHAPE[0])[:, None])
-).astype(np.complex64)
+POINTS = (CORNER + UNITS_PER_PX * (np.arange(SHAPE[1]) + 1j * np.arange(SHAPE[0])[:, None])).astype(
+    np.complex64
+)
 X, Y = POINTS.real.copy(), POINTS.imag.copy()
 # The rows and columns in which things move against each other.
 MOVING = np.s_[56:200, 84:204]

@@ -100,7 +100,9 @@ class Channel:
         self._mottle = np.exp(rng.uniform(0, 0.3) * mottle)
         self._depth = depth
 
-    def _profile(self, mouth: float, ramus: float, pouch: float, low: float, gullet: float) -> Series:
+    def _profile(
+        self, mouth: float, ramus: float, pouch: float, low: float, gullet: float
+    ) -> Series:
         places = 0, 15, 50, RAMUS, VALLECULAE + 4, PYRIFORMS - 8, SPHINCTER, SPHINCTER + 15
         values = mouth / 3, mouth, (mouth + ramus) / 2.4, ramus, pouch, low, 0.7 * gullet, gullet
         return np.interp(PLACES, places, values * self._rng.uniform(0.8, 1.2, 8))
@@ -140,15 +142,20 @@ class Channel:
             nose = np.sqrt(np.clip((head + 1 - PLACES) / u(2, 10), 0, 1))
             shape = nose * np.clip((PLACES - tail) / u(5, 28), 0, 1) ** u(0.5, 1)
             shape *= self._profile(u(0.7, 1.4), 1, u(1, 1.4), 1, u(0.6, 1))
-            # Before the swallow, a thread runs from the mouth to a pool that grows.
-            pooled = ramp(times - bolus.head[0, 3], 0, u(0.1, 1)) * ramp(head - PLACES, u(12, 26), 6)
-            thread = waiting * ramp(PLACES, 35, 55) * (1 - pooled) * ramp(swallow.opening_s - bolus.head[0, 3], 0.15, 0.35)
+            # Before the swallow, a drop draws a thread from the mouth and grows into a pool.
+            crossing_s = bolus.head[0, 3]
+            pool = ramp(head - PLACES, u(12, 26), 6)
+            grown = u(0.3, 0.8) + 0.7 * ramp(times - crossing_s, 0, u(0.1, 1))
+            spill = waiting * ramp(swallow.opening_s - crossing_s, 0.15, 0.35)
+            thread = spill * ramp(PLACES, 35, 55) * (1 - pool * np.minimum(grown, 1))
             shape *= 1 - (1 - bolus.thread) * thread
             size = np.minimum(bolus.area / (2 * shape.sum(1, keepdims=True) + 5), u(5, 9.5))
             width = np.maximum(size, 1.1) * shape * np.exp(u(0.03, 0.25) * lumps[now])
+            width = np.maximum(width, u(1.8, 3) * spill * nose * pool * (tail < PLACES))
             faint = np.exp(u(0, 0.35) * streaks[now]) * np.minimum(width / 4, 1.2) ** u(0.4, 0.9)
-            half_width[now] += width
-            density[now] += bolus.opacity * faint
+            width *= bolus.opacity > 0
+            half_width[now] = np.maximum(half_width[now], width)
+            density[now] = np.maximum(density[now], bolus.opacity * faint)
             pouch = np.exp(-(((PLACES - VALLECULAE) / 14) ** 2))
             middle[now] += (width > 0) * (u(0, 7) * waiting * pouch + u(0, 1.2) * streaks[now])
         return _filling(middle, half_width, density)

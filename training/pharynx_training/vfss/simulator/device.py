@@ -28,7 +28,9 @@ class Field:
     def brightness(self, points: Points) -> Layer:
         at = points - self.centre
         left, right, top, bottom = self._blades.astype(np.float32)
-        inside = np.minimum.reduce([at.real + left, right - at.real, at.imag + top, bottom - at.imag])
+        inside = np.minimum.reduce(
+            [at.real + left, right - at.real, at.imag + top, bottom - at.imag]
+        )
         if self._round:
             inside = np.minimum(inside, self.radius - abs(at))
         falloff = 1 - self._vignette * np.minimum(abs(at) / self.radius, 1) ** 3
@@ -56,22 +58,38 @@ class Recorder:
         self._exposure = 0.3 * np.tanh(steps.cumsum() / 0.3) + flicker + drift
         self._lettering = self._letter(field)
         self._previous: Layer | None = None
+        # A codec leaves quiet blocks as they were, until the next key frame.
+        self._dead_zone = u(0.5, 2.5) * (rng.random() < 0.25)
+        self._key_frames = rng.random(len(times)) < 0.06
+        self._shown: Grey | None = None
+        # A player's controls fade the foot of a screen recording for a while.
+        self._panel = ramp(points.imag, u(25, 80), 110) * u(0.5, 2.5)
+        self._panel_shown = (wander(rng, times, 0.3) > 0) & (rng.random() < 0.06)
 
     def record(self, attenuation: Layer, frame: int, dots: list[complex]) -> Grey:
-        sharp = cv2.GaussianBlur(attenuation, (0, 0), self._blur)
+        sharp = np.asarray(cv2.GaussianBlur(attenuation, (0, 0), self._blur), np.float32)
         if self._sharpening:
             sharp += self._sharpening * (sharp - cv2.blur(sharp, (5, 5)))
         noise = self._rng.standard_normal(sharp.shape, np.float32)
         sharp += self._noise * noise * (0.6 + 0.5 * np.minimum(sharp, 3))
         if self._previous is not None:
             sharp += self._lag * (self._previous - sharp)
-        self._previous = np.asarray(sharp, np.float32)
+        self._previous = sharp
+        if self._panel_shown[frame]:
+            sharp = sharp + self._panel
         depth = np.maximum(sharp - float(self._white + self._exposure[frame]), 0) / self._range
         shade = np.exp(-self._gamma * depth * (1 + depth)) * self._field
         picture = (255 * (self._black + (self._top - self._black) * shade) + 0.5).astype(np.uint8)
         for dot in dots:
             self._dot(picture, dot)
-        return np.asarray(np.maximum(picture, self._lettering), np.uint8)
+        return self._compressed(np.maximum(picture, self._lettering), frame)
+
+    def _compressed(self, picture: Grey, frame: int) -> Grey:
+        if self._dead_zone and self._shown is not None and not self._key_frames[frame]:
+            quiet = cv2.blur(cv2.absdiff(picture, self._shown), (3, 3)) < self._dead_zone + 0.5
+            picture = np.where(quiet, self._shown, picture)
+        self._shown = picture
+        return picture
 
     def _pixel(self, point: complex, fraction: int = 1) -> tuple[int, int]:
         at = fraction * (point - self._grid.corner) / self._grid.step

@@ -1,6 +1,7 @@
 """What happens in a study and when: swallows, and movements that are none."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from numpy.random import Generator
@@ -47,6 +48,17 @@ class Swallow:
     def end_s(self) -> float:
         return self.relaxing_s + 0.6
 
+    def later(self, seconds: float) -> Self:
+        shift = np.array([[seconds], [0]])
+        return replace(
+            self,
+            ramus_s=None if self.ramus_s is None else self.ramus_s + seconds,
+            hyoid_s=self.hyoid_s + seconds,
+            opening_s=self.opening_s + seconds,
+            relaxing_s=self.relaxing_s + seconds,
+            bolus=replace(self.bolus, head=self.bolus.head + shift, tail=self.bolus.tail + shift),
+        )
+
 
 @dataclass(frozen=True)
 class Movement:
@@ -61,7 +73,8 @@ class Movement:
 
 def draw_delay(rng: Generator) -> float:
     """Most swallows are prompt, as in a clinic."""
-    return rng.uniform(DELAYS_S[0], rng.choice([0.2, 0.8, DELAYS_S[1]], p=[0.45, 0.3, 0.25]))
+    longest = float(rng.choice([0.2, 0.8, DELAYS_S[1]], p=[0.45, 0.3, 0.25]))
+    return rng.uniform(DELAYS_S[0], longest)
 
 
 def draw_swallow(rng: Generator, start_s: float, delay_s: float | None) -> Swallow:
@@ -86,7 +99,7 @@ def draw_swallow(rng: Generator, start_s: float, delay_s: float | None) -> Swall
     rear = max(held - area / u(5, 14), 0.0) if rng.random() < 0.7 else 0.0
     pushed = max(min(hyoid + u(-0.25, 0.05), opening - 0.1), ramus - oral)
     past_ramus = max(opening + u(-0.06, 0.2), ramus + 0.07, pushed + 0.08)
-    cleared = max(past_ramus, opening) + u(0.2, 0.5)
+    cleared = max(past_ramus, opening) + log_uniform(rng, 0.2, 0.65)
     # A thick bolus may leave the mouth whole and wait in the throat.
     gathered = u(rear, RAMUS - 5) if delay > 0.3 and rng.random() < 0.5 else rear
     tail = [(start_s, -5.0), (start_s + 0.4, rear), (ramus - oral, rear), (pushed, gathered)]
@@ -95,7 +108,7 @@ def draw_swallow(rng: Generator, start_s: float, delay_s: float | None) -> Swall
         np.array(head).T,
         np.array(tail).T,
         area,
-        opacity=0 if delay_s is None else log_uniform(rng, 0.6, 4),
+        opacity=0 if delay_s is None else log_uniform(rng, 0.8, 4),
         thread=u(0.1, 0.5) if rng.random() < 0.5 else u(0.5, 1),
         residue=draw_residue(rng),
     )
@@ -103,7 +116,7 @@ def draw_swallow(rng: Generator, start_s: float, delay_s: float | None) -> Swall
         ramus_s=None if delay_s is None else ramus,
         hyoid_s=hyoid,
         opening_s=opening,
-        relaxing_s=cleared + u(-0.1, 0.2),
+        relaxing_s=cleared + u(-0.1, 0.25),
         rise_s=u(0.13, 0.38),
         travel=complex(u(4, 16), -u(4, 18)),
         early_lift=u(0, 0.6) * (rng.random() < 0.5),
@@ -160,6 +173,12 @@ def move(rng: Generator, swallows: list[Swallow], times: Series) -> Movement:
     fidget = bouts * (u(0, 2.5) * wander(rng, times, 1.2) + 1j * u(0, 4.5) * beat)
     fidget += u(0, 0.7) * (wander(rng, times, 0.5) + 1j * wander(rng, times, 0.5))
     palate += bouts * u(0, 1) * ramp(wander(rng, times, 1), 0, 1)
+    # A false start lifts the larynx and narrows the throat a little, and falls back.
+    attempts = ramp(wander(rng, times, 0.5), 0.6, 1.8) * (1 - busy.clip(0, 1))
+    attempts *= u(0.3, 1) * (rng.random() < 0.3)
+    fidget += complex(u(-1, 3), -u(3, 8)) * attempts
+    squeeze += u(0, 0.45) * attempts
+    palate += attempts
     return Movement(
         hyoid + fidget, larynx + u(0.3, 1) * fidget, jaw, squeeze.clip(0, 1), palate.clip(0, 1)
     )

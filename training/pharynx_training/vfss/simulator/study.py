@@ -17,6 +17,8 @@ from pharynx_training.vfss.simulator.canvas import (
     Series,
     blank,
     log_uniform,
+    oval,
+    paint,
     ramp,
     scatter,
     to_pixels,
@@ -58,7 +60,7 @@ class Build:
         at = at.real * self._width + 1j * (at.imag + (self._neck - 1) * (at.imag - 15).clip(0))
         for rate, phase, size in self._waves:
             at = at + size * np.sin((at * rate).real + phase)
-        return at
+        return np.asarray(at)
 
     def to_room(self, points: Points) -> Points:
         guess = points / self._tilt
@@ -72,21 +74,26 @@ class Study:
         self, rng: Generator, skulls: Sequence[Skull], swallows: list[Swallow], times: Series
     ) -> None:
         self._rng, self.swallows, self.times = rng, swallows, times
-        skull = skulls[rng.integers(len(skulls))] if skulls and rng.random() < 0.88 else None
+        skull = skulls[int(rng.integers(len(skulls)))] if skulls and rng.random() < 0.88 else None
         self._anatomy = draw_anatomy(rng, skull)
         self._pliable = self._anatomy.still[MOVING].copy()
         self.movement = move(rng, swallows, times)
         self._channel = Channel(rng, self._anatomy, swallows, self.movement, times)
         self._build, self.field = Build(rng), Field(rng)
         self._drag = rng.uniform(0.15, 0.7)
-        unrest = log_uniform(rng, 0.2, 5)
+        unrest = log_uniform(rng, 0.2, 4.5)
         sway = wander(rng, times, 0.15) + 1j * wander(rng, times, 0.15)
         jolts = ramp(wander(rng, times, 0.3), 0.5, 1.5) * wander(rng, times, 1.2)
         self._shift = unrest * (sway + scatter(rng, 0.5) * jolts)
         self._shift += scatter(rng, 0.1) * self.movement.hyoid.real
+        # The pedal is released and pressed again, or the operator pans.
+        moment, takes = rng.uniform(times[0], times[-1]), log_uniform(rng, 0.01, 1)
+        self._shift += scatter(rng, 6) * ramp(times, moment, moment + takes) * (rng.random() < 0.15)
         self._nod = 0.01 * unrest * (wander(rng, times, 0.25) + 0.6 * jolts)
         self._nod += rng.normal(0, 0.002) * self.movement.hyoid.imag
-        self._dots = scatter(rng, 30, rng.integers(1, 7) * (rng.random() < 0.15))
+        self._utensil = _utensil(rng)
+        self._withdrawn = 70 * (1 - ramp(wander(rng, times, 0.3), -0.3, 1.2))
+        self._dots = scatter(rng, 30, int(rng.integers(1, 7)) * (rng.random() < 0.15))
 
     def pose(self, frame: int) -> Pose:
         """The true pose, in the room."""
@@ -118,8 +125,20 @@ class Study:
         open_share = 1 - float(movement.squeeze[frame])
         tissue += _shifted(anatomy.larynx + open_share * anatomy.vestibule, larynx)
         tissue += (1 - float(movement.palate[frame])) * anatomy.nasopharynx
+        if self._utensil is not None:
+            tissue += _shifted(self._utensil, (1 + 0.3j) * float(self._withdrawn[frame]))
         air, barium = self._channel.layers(frame)
         return tissue + air, barium
+
+
+def _utensil(rng: Generator) -> Layer | None:
+    """Now and then a spoon, a cup or a hand comes to the mouth."""
+    if rng.random() > 0.2:
+        return None
+    layer = blank()
+    shape = oval(complex(rng.uniform(55, 75), rng.uniform(-15, 25)), 45, log_uniform(rng, 5, 50))
+    paint(layer, shape + scatter(rng, 2, 8), log_uniform(rng, 0.3, 3), 1)
+    return layer[MOVING].copy()
 
 
 def _remapped(layer: Layer, where: Points) -> Layer:

@@ -1,0 +1,112 @@
+import numpy as np
+import pytest
+
+from pharynx.errors import PharynxError
+from pharynx_training.request import Request
+from pharynx_training.vfss.cohort import Label, folds, read_recordings
+from pharynx_training.vfss.evaluation import Comparison, evaluate, evaluate_as_the_paper
+from pharynx_training.vfss.simulator.recording import SimulatedRecording
+from pharynx_training.vfss.simulator.script import DELAYS_S, RAMUS, draw_script
+from pharynx_training.vfss.train import train
+from pharynx_training.vfss.windows import MARGIN, cut_excerpts, window_starts
+from tests.media.videos import number_of, numbered, write_video
+
+HEADER = "file,patient_id,ramus_frame,hyoid_frame,origin"
+LINES = [f"{n}.mp4,00{n},40,46,clinician" for n in range(6)]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("videos")
+    for number in range(6):
+        write_video(folder / f"{number}.mp4", numbered(80 + number))
+    (folder / "copy.mp4").write_bytes((folder / "0.mp4").read_bytes())
+    (folder / "broken.mp4").write_bytes(b"no video")
+    return folder
+
+
+def listed(folder, *lines):
+    (folder / "swallows.csv").write_text("\n".join([HEADER, *lines]))
+    return folder / "swallows.csv"
+
+
+def dry_run(manifest, design):
+    return train(Request(manifest, manifest.with_name("pack"), design, dry_run=True))
+
+
+@pytest.mark.parametrize(
+    ("line", "problem"),
+    [
+        ("9.mp4,9,1,2,clinician", "there is no file"),
+        ("0.mp4,7,1,2,clinician", "another patient"),
+        ("0.mp4,000,40,46,clinician", "listed twice"),
+        ("0.mp4,000,1.5,2,clinician", "frame's number"),
+        ("0.mp4,000,70,80,clinician", "after its last frame, 79"),
+        ("0.mp4,000,1,2,expert", "`origin`"),
+        ("copy.mp4,8,1,2,clinician", "same video"),
+        ("broken.mp4,8,1,2,clinician", "not a video"),
+    ],
+)
+def test_a_faulty_list_is_refused_with_its_line(folder, line, problem):
+    with pytest.raises(PharynxError, match=rf"swallows.csv, line \d.*{problem}"):
+        dry_run(listed(folder, *LINES, line), "fast")
+
+
+def test_the_papers_method_says_what_it_leaves_out(folder, caplog):
+    more = "0.mp4,000,12,10,clinician", "1.mp4,001,,10,clinician", "2.mp4,002,10,10,clinician"
+    assert dry_run(listed(folder, *LINES, *more), "i3d") is None
+    assert "3 of 9 swallows are left out" in caplog.text
+    with pytest.raises(PharynxError, match="at least 5 patients"):
+        dry_run(listed(folder, *LINES[3:], *more), "i3d")
+
+
+def test_each_patient_is_held_out_by_exactly_one_fold(folder):
+    held_out = folds(read_recordings(listed(folder, *LINES)), seed=0)
+    assert len(held_out) == 5
+    assert all(held_out)
+    assert sorted(p for fold in held_out for p in fold) == [f"00{n}" for n in range(6)]
+
+
+def test_windows_lie_before_around_and_after_the_reflex_with_nine_shifts():
+    before, during, after = window_starts(100, 104)
+    assert (before, after) == (list(range(80, 71, -1)), list(range(104, 113)))
+    assert during == list(range(88, 97))
+
+
+def test_an_excerpt_is_resampled_to_15_frames_a_second(folder, tmp_path):
+    (recording,) = read_recordings(listed(folder, LINES[0], "0.mp4,000,12,10,clinician"))
+    (excerpt,) = cut_excerpts(recording, 192, tmp_path / "store")
+    reflex = [number_of(picture) for picture in excerpt.pictures[MARGIN : excerpt.end + 1]]
+    assert reflex == [40, 42, 44, 46]
+    assert (excerpt.sources[0], excerpt.sources[-1]) == (0, 79)
+    assert excerpt.window(3).shape == (20, 192, 192)
+
+
+def test_misses_extras_and_errors_are_counted():
+    labels = [Label(10, 20), Label(103, 100), Label(200, 210), Label(None, 300)]
+    proposals = [Label(16, 21), Label(99, 100), Label(250, 260), Label(290, 302)]
+    videos = [Comparison("a", np.arange(400) / 10, labels, proposals)]
+    values = {k: m.value for k, m in (evaluate(videos) | evaluate_as_the_paper(videos)).items()}
+    assert (values["f1"], values["extra_swallows"]) == (0.75, 1)
+    assert (values["ramus_error_frames"], values["hyoid_error_s"]) == (5, pytest.approx(0.1))
+    assert (values["f1_at_iou_0.2"], values["f1_at_iou_0.4"]) == (0.5, 0)
+    assert (values["start_error_s"], values["left_out_of_iou"]) == (0.6, 0.5)
+
+
+def test_a_seed_gives_the_same_study_and_another_seed_another():
+    first, again, other = (
+        [frame.stored for _, frame in SimulatedRecording([seed], [], 0.3, cadence=(30, 1)).frames()]
+        for seed in (1, 1, 2)
+    )
+    assert np.array_equal(first, again)
+    assert not np.array_equal(first, other)
+
+
+def test_the_script_covers_every_delay_and_its_bolus_crosses_on_time():
+    swallows = draw_script(np.random.default_rng(0), 3000)
+    delays = [swallow.hyoid_s - swallow.ramus_s for swallow in swallows]
+    assert (min(delays), max(delays)) == pytest.approx(DELAYS_S, abs=0.05)
+    for swallow in swallows:
+        assert (np.diff(swallow.bolus.head) >= 0).all()
+        assert (np.diff(swallow.bolus.tail[0]) >= 0).all()
+        assert np.interp(swallow.ramus_s, *swallow.bolus.head) == pytest.approx(RAMUS)

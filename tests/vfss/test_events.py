@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+
+from pharynx.analyses.vfss.events import find_events
+from pharynx.analyses.vfss.recipe import FEATURES, REACH, Recipe
+from pharynx.analyses.vfss.scanning import Trace, _Timer
+from pharynx_training.vfss.clips import Timing, targets
+
+TIMES = np.arange(400) / 30
+
+
+def events(*swallows, confidence=1.0):
+    """What a faultless timer would give for swallows with these ramus, hyoid and end frames."""
+    timings = [Timing(*(at and (at - 0.5) / 30 for at in swallow)) for swallow in swallows]
+    ones = np.ones(len(TIMES))
+    trace = Trace(2 * np.arange(400), TIMES, ones, confidence * ones, targets(timings, TIMES))
+    return find_events(trace, Recipe())
+
+
+def marks(found):
+    return [tuple(m.unseen or m.frame // 2 for m in (s.ramus, s.hyoid)) for s in found.swallows]
+
+
+@pytest.mark.parametrize("delay", [-6, 0, 1, 20, 90, 200])
+def test_each_crossing_goes_with_the_swallow_that_follows_it(delay):
+    found = events((20, 25, 45), (100, 100 + delay, 130 + delay))
+    assert marks(found) == [(20, 25), (100, 100 + delay)]
+    assert not found.unanswered_frames
+
+
+def test_a_dry_swallow_does_not_borrow_an_earlier_crossing():
+    assert marks(events((20, 25, 45), (None, 90, 110)))[1] == ("too_little_barium", 90)
+
+
+def test_what_began_before_the_recording_is_not_timed():
+    assert marks(events((-20, 30, 50))) == [("starts_late", 30)]
+    assert marks(events((-20, -3, 15))) == [("starts_late", "starts_late")]
+
+
+def test_swallows_that_run_into_each_other_are_told_apart():
+    assert marks(events((20, 22, 53), (54, 52, 80))) == [(20, 22), (54, 52)]
+
+
+def test_a_bolus_that_no_swallow_follows_is_pointed_out():
+    found = events((300, 500, 520))
+    assert (found.swallows, found.unanswered_frames) == ([], [600])
+
+
+def test_no_swallow_counts_where_no_throat_is_seen():
+    assert not events((20, 25, 45), confidence=0.1).swallows
+
+
+@pytest.mark.parametrize("count", [1, 143, 144, 145, 700])
+def test_the_sliding_timer_answers_as_one_long_pass_would(count):
+    def blur(values):
+        padded = np.pad(values, ((REACH, REACH), (0, 0)))
+        return 0.1 * (padded[: -2 * REACH] + values + padded[2 * REACH :])[:, :4]
+
+    descriptions = np.random.default_rng(0).normal(size=(count, FEATURES + 1)).astype(np.float32)
+    descriptions[:, -1] = 1
+    timer = _Timer(lambda file, batch: [blur(batch[0])[None]])
+    for first in range(0, count, 32):
+        timer.add(descriptions[first : first + 32])
+    assert timer.finish() == pytest.approx(1 / (1 + np.exp(-blur(descriptions))), abs=1e-5)

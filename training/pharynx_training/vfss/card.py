@@ -1,0 +1,164 @@
+"""The words on a VFSS pack's card."""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from pydantic import JsonValue
+
+from pharynx.analyses.vfss.analysis import PACK
+from pharynx.analyses.vfss.measures import FROM_65, YOUNG
+from pharynx.analyses.vfss.recipe import Recipe
+from pharynx.packs.card import Card, DataSource, Evidence, Metric, Network
+from pharynx_training.cephalogram.card import NO_TERMS, PUBLIC_CREDITS
+from pharynx_training.cephalogram.cohort import Case
+from pharynx_training.vfss.cohort import ORIGINS, Recording
+from pharynx_training.vfss.windows import LENGTH, RATE
+
+REAL_CHECK = "development_check_on_real_swallows"
+
+USE = (
+    "Proposes each swallow in a lateral videofluoroscopic study, with the frames where the bolus "
+    "reaches the mandibular ramus and where the hyoid's jump begins. For a clinician to check; "
+    "not a certified medical device."
+)
+LIMITS = [
+    "It does not look for aspiration, penetration or residue.",
+    "Finding no swallow does not mean that the reflex is absent.",
+]
+
+
+@dataclass(frozen=True)
+class Trained:
+    """What any design hands over."""
+
+    files: dict[str, Network]
+    metrics: dict[str, dict[str, Metric]]
+    baseline: dict[str, Metric]
+    command: str
+
+
+def describe_simulated(trained: Trained, films: list[Case]) -> Card:
+    check = trained.metrics.get(REAL_CHECK)
+    tried = (
+        f"tried on {check['swallows_found'].n} real swallows. Those guided its design and are "
+        "model-labelled, so that is a development check, not a measure of accuracy."
+        if check
+        else "not tried on real swallows."
+    )
+    sources = {
+        (
+            f"{film.source} cephalograms, as the skulls of simulated patients",
+            film.row.text("credit") or PUBLIC_CREDITS.get(film.source, "not stated"),
+            film.row.text("terms") or NO_TERMS,
+        )
+        for film in films
+    }
+    return _card(
+        trained,
+        PACK,
+        "simulated",
+        f"Simulated upright adults, with the skulls of {len(films)} real cephalograms.",
+        [
+            f"It was trained on simulation and {tried}",
+            "The simulator draws no infant, no surgical anatomy and no aspiration.",
+            *LIMITS,
+        ],
+        [
+            DataSource(name=name, credit=credit, terms=terms)
+            for name, credit, terms in sorted(sources)
+        ],
+        Recipe().model_dump(mode="json"),
+    )
+
+
+def describe_tuned(trained: Trained, recordings: list[Recording], start: Card) -> Card:
+    initial = DataSource(
+        name=f"{start.name} {start.version}",
+        credit=f"Initial weights and the locator, from a {start.evidence} pack.",
+        terms="those of its own training data, listed here",
+    )
+    return _card(
+        trained,
+        PACK,
+        _evidence(recordings),
+        _population(recordings),
+        ["The figures are from five folds by patient; the pack itself learnt from all.", *LIMITS],
+        [*_sources(recordings), initial, *start.training_data],
+        start.preprocessing,
+    )
+
+
+def describe_i3d(
+    trained: Trained, recordings: list[Recording], trim: tuple[int, int], weights: str | None
+) -> Card:
+    sources = _sources(recordings)
+    if weights:
+        sources.append(DataSource(name=weights, credit="Initial weights.", terms=NO_TERMS))
+    card = _card(
+        trained,
+        f"{PACK}-i3d",
+        _evidence(recordings),
+        _population(recordings),
+        [
+            "It knows only swallows whose bolus reaches the ramus before the hyoid moves. "
+            "`left_out_of_iou` counts the others.",
+            "It was measured on excerpts around known swallows, as in the paper, not on whole "
+            "studies.",
+        ],
+        sources,
+        {"frames": LENGTH, "frames_a_second": RATE, "trim_frames": list(trim)},
+    )
+    card.intended_use = "The paper's method, to compare packs with. The service does not run it."
+    return card
+
+
+def _evidence(recordings: list[Recording]) -> Evidence:
+    weakest = max(
+        (name for r in recordings for name in r.origins), key=list(map(str, ORIGINS)).index
+    )
+    if weakest == "clinician":
+        return "clinical"
+    return "simulated" if weakest == "simulated" else "model-labelled"
+
+
+def _population(recordings: list[Recording]) -> str:
+    swallows = sum(len(recording.labels) for recording in recordings)
+    patients = len({recording.patient for recording in recordings})
+    return f"{swallows} swallows in {len(recordings)} videos of {patients} patients."
+
+
+def _sources(recordings: list[Recording]) -> list[DataSource]:
+    stated = {tuple(map(r.row.text, ("source", "credit", "terms"))) for r in recordings}
+    return [
+        DataSource(name=name or "unnamed", credit=credit or "not stated", terms=terms or NO_TERMS)
+        for name, credit, terms in sorted(stated)
+    ]
+
+
+def _card(
+    trained: Trained,
+    name: str,
+    evidence: Evidence,
+    population: str,
+    limitations: list[str],
+    sources: list[DataSource],
+    preprocessing: dict[str, JsonValue],
+) -> Card:
+    weights = hashlib.sha256("".join(file.sha256 for file in trained.files.values()).encode())
+    return Card(
+        name=name,
+        version=f"{datetime.now(UTC):%Y.%m.%d}-{weights.hexdigest()[:8]}",
+        outcome="swallow-events",
+        evidence=evidence,
+        intended_use=USE,
+        population=population,
+        limitations=limitations,
+        training_data=sources,
+        metrics=trained.metrics,
+        baseline=trained.baseline,
+        thresholds={f"{group.group}_delayed_s": group.upper_limit_s for group in (YOUNG, FROM_65)},
+        preprocessing=preprocessing,
+        files=trained.files,
+        command=trained.command,
+    )

@@ -1,0 +1,129 @@
+"""Sets proposed swallows against labelled ones."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from pharynx.analyses.vfss.schema import VfssMarks
+from pharynx.packs.card import Metric
+from pharynx_training.statistics import bootstrap, mean, proportion
+from pharynx_training.vfss.cohort import Label
+
+# A proposal is a label's swallow if their hyoid marks are this close.
+SAME_SWALLOW_S = 0.5
+OVERLAPS = 0.2, 0.4
+
+Pair = tuple[Label | None, Label | None]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One video. `seconds` is the time of each frame."""
+
+    patient: str
+    seconds: Sequence[float]
+    labels: list[Label]
+    proposals: list[Label]
+
+    @classmethod
+    def of(
+        cls, patient: str, seconds: Sequence[float], labels: list[Label], marks: VfssMarks
+    ) -> Self:
+        proposals = [Label(swallow.ramus.frame, swallow.hyoid.frame) for swallow in marks.swallows]
+        return cls(patient, seconds, labels, proposals)
+
+    def by_time(self) -> list[Pair]:
+        def closeness(label: Label, proposal: Label) -> float:
+            for one, other in (
+                (label.hyoid_frame, proposal.hyoid_frame),
+                (label.ramus_frame, proposal.ramus_frame),
+            ):
+                if one is not None and other is not None:
+                    return SAME_SWALLOW_S + 1e-6 - abs(self.seconds[one] - self.seconds[other])
+            return 0
+
+        table = [[closeness(label, other) for other in self.proposals] for label in self.labels]
+        return _paired(self.labels, self.proposals, table)
+
+    def by_overlap(self, least: float) -> list[Pair]:
+        """The paper's way, which knows only swallows with the ramus mark before the hyoid's."""
+        ignored = [other for label, other in self.by_time() if label and not interval(label)]
+        labels = [label for label in self.labels if interval(label)]
+        proposals = [other for other in self.proposals if interval(other) and other not in ignored]
+        table = [[overlap(label, other) - least for other in proposals] for label in labels]
+        return _paired(labels, proposals, table)
+
+
+def interval(label: Label) -> range:
+    """The frames of the reflex. It is empty if the hyoid moves first or a mark is missing."""
+    if label.ramus_frame is None or label.hyoid_frame is None:
+        return range(0)
+    return range(label.ramus_frame, label.hyoid_frame)
+
+
+def overlap(label: Label, proposal: Label) -> float:
+    one, other = set(interval(label)), set(interval(proposal))
+    return len(one & other) / len(one | other)
+
+
+def _paired(labels: list[Label], proposals: list[Label], table: list[list[float]]) -> list[Pair]:
+    """The best one-to-one pairs among those above zero in `table`, then what is left over."""
+    worth = np.array(table).reshape(len(labels), len(proposals)).clip(0)
+    chosen = zip(*linear_sum_assignment(worth, maximize=True), strict=True)
+    partner = {row: column for row, column in chosen if worth[row, column] > 0}
+    pairs: list[Pair] = [
+        (label, proposals[partner[row]] if row in partner else None)
+        for row, label in enumerate(labels)
+    ]
+    return pairs + [(None, p) for at, p in enumerate(proposals) if at not in partner.values()]
+
+
+def evaluate(videos: list[Comparison]) -> dict[str, Metric]:
+    rows = [(video, *pair) for video in videos for pair in video.by_time()]
+    labelled = [(label, proposal) for _, label, proposal in rows if label]
+    crossings = [found for label, found in labelled if found and label.ramus_frame is not None]
+    return {
+        "f1": _f1(rows),
+        "swallows_found": proportion(np.array([found is not None for _, found in labelled])),
+        "extra_swallows": Metric(value=len(rows) - len(labelled), n=len(videos)),
+        "ramus_marked": proportion(np.array([c.ramus_frame is not None for c in crossings])),
+        "ramus_error_frames": _error(rows, "ramus_frame", in_seconds=False),
+        "hyoid_error_frames": _error(rows, "hyoid_frame", in_seconds=False),
+        "ramus_error_s": _error(rows, "ramus_frame", in_seconds=True),
+        "hyoid_error_s": _error(rows, "hyoid_frame", in_seconds=True),
+    }
+
+
+def evaluate_as_the_paper(videos: list[Comparison]) -> dict[str, Metric]:
+    rows = {
+        least: [(video, *pair) for video in videos for pair in video.by_overlap(least)]
+        for least in OVERLAPS
+    }
+    left_out = [not interval(label) for video in videos for label in video.labels]
+    return {f"f1_at_iou_{least}": _f1(rows[least]) for least in OVERLAPS} | {
+        "start_error_s": _error(rows[OVERLAPS[0]], "ramus_frame", in_seconds=True),
+        "end_error_s": _error(rows[OVERLAPS[0]], "hyoid_frame", in_seconds=True),
+        "left_out_of_iou": proportion(np.array(left_out)),
+    }
+
+
+def _f1(rows: list[tuple[Comparison, Label | None, Label | None]]) -> Metric:
+    hits = np.array([bool(label and proposal) for _, label, proposal in rows])
+    patients = [video.patient for video, _, _ in rows]
+    return bootstrap(lambda at: 2 * hits[at].sum() / (hits[at].sum() + len(at)), patients)
+
+
+def _error(
+    rows: list[tuple[Comparison, Label | None, Label | None]], mark: str, in_seconds: bool
+) -> Metric:
+    errors = np.full(len(rows), np.nan)
+    for row, (video, *pair) in enumerate(rows):
+        one, other = (getattr(side, mark, None) for side in pair)
+        if one is not None and other is not None:
+            errors[row] = abs(
+                video.seconds[one] - video.seconds[other] if in_seconds else one - other
+            )
+    return mean(errors, [video.patient for video, _, _ in rows])

@@ -1,0 +1,85 @@
+"""The paper's method: an I3D trained on shifted windows, and slid over each swallow."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+from torch.nn import functional
+
+from pharynx_training.optimise import fit, linear_decay
+from pharynx_training.vfss.cohort import Label
+from pharynx_training.vfss.evaluation import Comparison
+from pharynx_training.vfss.i3d import DURING, I3D
+from pharynx_training.vfss.windows import LENGTH, MARGIN, Excerpt, window_starts
+
+WINDOWS_A_STEP, EPOCHS = 6, 10
+CALIBRATION_SWALLOWS = 20
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+
+
+@dataclass(frozen=True)
+class Slider:
+    """`trim` is how far a run of "during" windows reaches beyond the reflex at each end."""
+
+    network: I3D
+    trim: tuple[int, int]
+
+    def compare(self, excerpt: Excerpt) -> Comparison:
+        proposals = []
+        for first, last in _runs(self.network, excerpt):
+            start = int(np.clip(first + self.trim[0], 0, len(excerpt.sources) - 2))
+            end = int(np.clip(last - self.trim[1], start + 1, len(excerpt.sources) - 1))
+            proposals.append(Label(excerpt.sources[start], excerpt.sources[end]))
+        recording = excerpt.recording
+        return Comparison(recording.patient, recording.seconds, [excerpt.label], proposals)
+
+
+def fit_slider(
+    rng: Generator,
+    excerpts: list[Excerpt],
+    effort: float,
+    width: float,
+    initial_weights: Path | None,
+) -> Slider:
+    network = I3D(width)
+    if initial_weights:
+        network.start_from(initial_weights)
+    network.to(DEVICE)
+    samples = [
+        (excerpt, first, kind)
+        for excerpt in excerpts
+        for kind, starts in enumerate(window_starts(MARGIN, excerpt.end))
+        for first in starts
+    ]
+
+    def loss_at(step: int) -> Tensor:
+        batch = [samples[at] for at in rng.integers(len(samples), size=WINDOWS_A_STEP)]
+        windows = np.array([excerpt.window(first) for excerpt, first, _ in batch])
+        kinds = torch.tensor([kind for _, _, kind in batch], device=DEVICE)
+        return functional.cross_entropy(network(torch.from_numpy(windows).to(DEVICE))[0], kinds)
+
+    steps = max(round(EPOCHS * effort * len(samples) / WINDOWS_A_STEP), 2)
+    optimiser = torch.optim.AdamW(network.parameters(), 1e-4 if initial_weights else 1e-3)
+    fit(network, loss_at, [optimiser], linear_decay, steps, "I3D")
+    # The paper does not say how windows become an interval, so the training swallows decide.
+    overhangs = [
+        (MARGIN - first, last - excerpt.end)
+        for excerpt in excerpts[:: -(-len(excerpts) // CALIBRATION_SWALLOWS)]
+        for first, last in _runs(network, excerpt)
+        if first < excerpt.end and last > MARGIN
+    ]
+    before, after = np.median(overhangs or [(0, 0)], axis=0).round()
+    return Slider(network, (int(before), int(after)))
+
+
+@torch.no_grad()
+def _runs(network: I3D, excerpt: Excerpt) -> list[tuple[int, int]]:
+    """The stretches of pictures at whose middle the window is classed "during"."""
+    firsts = range(len(excerpt.pictures) - LENGTH + 1)
+    windows = (torch.from_numpy(excerpt.window(first))[None].to(DEVICE) for first in firsts)
+    during = [bool(network(window)[0].argmax() == DURING) for window in windows]
+    edges = np.flatnonzero(np.diff(np.pad(during, 1))).reshape(-1, 2) + LENGTH // 2
+    return [(int(first), int(last)) for first, last in edges]
