@@ -18,14 +18,17 @@ from pharynx.media.limits import Limits
 from pharynx.media.video_frame import Frame, check_length, check_size
 
 _MP4 = "mov,mp4,m4a,3gp,3g2,mj2"
-_STATE_THEIR_LENGTH = _MP4, "matroska,webm", "avi", "asf"
+_STATE_THEIR_LENGTH = _MP4, "matroska,webm"
+_STATE_THEIR_SIZE = "avi", "asf"
 _UNTIMED = "h264", "hevc"
-_CONTAINERS = *_STATE_THEIR_LENGTH, *_UNTIMED, "mpeg", "mpegts", "mpegvideo", "dv", "flv", "mxf"
+_OTHERS = "mpeg", "mpegts", "mpegvideo", "dv", "flv", "mxf"
+_CONTAINERS = *_STATE_THEIR_LENGTH, *_STATE_THEIR_SIZE, *_UNTIMED, *_OTHERS
 # Playlists and scripts are left out, as they would have FFmpeg open other files.
 _OPTIONS = {"format_whitelist": ",".join(_CONTAINERS), "protocol_whitelist": "none"}
 # Left to itself, FFmpeg starts a thread for each of the host's cores, each holding frames.
 _THREADS = 3
 _MISSING_S = 0.5
+_UNKNOWN_SIZE = 2**32 - 1
 _BOTTOM_FIELD_FIRST = 3, 5
 _ASF_FILE_PROPERTIES = UUID("8cabdca1-a947-11cf-8ee4-00c00c205365").bytes_le
 
@@ -34,8 +37,8 @@ def inspect(file: BinaryIO, limits: Limits) -> None:
     with _open(file) as container:
         stream = _video_of(container)
         check_size(stream.codec_context.width, stream.codec_context.height, limits)
-        check_length(_stated_seconds(container, stream), limits)
-        if container.format.name == "asf" and _stated_asf_bytes(file) > file.seek(0, io.SEEK_END):
+        check_length(_stated_seconds(container), limits)
+        if _stated_bytes(file, container.format.name) > file.seek(0, io.SEEK_END):
             raise EOFError("The file is smaller than its header says.")
 
 
@@ -51,7 +54,7 @@ def frames(file: BinaryIO, since: int | None = None, lead_s: float = 0) -> Itera
         clock = _Clock(step=1 / float(stream.guessed_rate or 30))
         aspect = 1 / float(stream.sample_aspect_ratio or 1)
         greys, orientation = VideoReformatter(), None
-        for frame in _decoded(container, stream):
+        for frame, position in _decoded(container, stream):
             # AVI has no presentation times: its frames are shown at the times they are decoded.
             stamp = frame.dts if container.format.name == "avi" else frame.pts
             seconds = clock.read(None if stamp is None else stamp * tick)
@@ -61,7 +64,7 @@ def frames(file: BinaryIO, since: int | None = None, lead_s: float = 0) -> Itera
                 stored,
                 None if container.format.name in _UNTIMED else seconds,
                 stamp,
-                file.tell() / size,
+                position / size,
                 aspect,
                 *orientation,
                 _first_field(frame, stream),
@@ -107,39 +110,48 @@ def _video_of(container: InputContainer) -> av.VideoStream:
     )
 
 
-def _stated_seconds(container: InputContainer, stream: av.VideoStream) -> float:
-    """Zero where the header does not say, and FFmpeg would guess from the file's size."""
-    if container.format.name == "avi":
-        return float(stream.frames * (stream.time_base or 0))
-    if container.format.name in _STATE_THEIR_LENGTH:
-        return (container.duration or 0) / av.time_base
-    return 0
+def _stated_seconds(container: InputContainer) -> float:
+    """Zero where FFmpeg's figure may be a guess from the file's size."""
+    is_stated = container.format.name in _STATE_THEIR_LENGTH
+    return (container.duration or 0) / av.time_base if is_stated else 0
 
 
-def _stated_asf_bytes(file: BinaryIO) -> int:
-    """FFmpeg drops the stated length of a WMV file that is cut short, so the size must tell."""
+def _stated_bytes(file: BinaryIO, container: str) -> int:
+    """FFmpeg reads an AVI or WMV file that is cut short as if it were whole."""
     file.seek(0)
-    properties = file.read(2**16).partition(_ASF_FILE_PROPERTIES)[2]
-    is_broadcast = int.from_bytes(properties[72:76], "little") & 1
-    return 0 if is_broadcast else int.from_bytes(properties[24:32], "little")
+    if container == "asf":
+        properties = file.read(2**16).partition(_ASF_FILE_PROPERTIES)[2]
+        is_broadcast = int.from_bytes(properties[72:76], "little") & 1
+        return 0 if is_broadcast else int.from_bytes(properties[24:32], "little")
+    end = 0
+    while container == "avi" and file.read(4) == b"RIFF":
+        size = int.from_bytes(file.read(4), "little")
+        if size == _UNKNOWN_SIZE:
+            break
+        end = file.seek(end + 8 + size)
+    return end
 
 
-def _decoded(container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
-    begun, reached = False, 0.0
+def _decoded(
+    container: InputContainer, stream: av.VideoStream
+) -> Iterator[tuple[av.VideoFrame, int]]:
+    """Each frame, and how many bytes into the file decoding has come."""
+    begun, reached, position = False, 0.0, 0
     for packet in container.demux():
         if (stamp := packet.pts or packet.dts) is not None:
             reached = max(reached, (stamp + (packet.duration or 0)) * float(packet.time_base))
         if packet.stream.index != stream.index or (packet.dts is not None and not packet.size):
             continue
+        position = max(position, packet.pos or 0)
         try:
             for frame in stream.decode(packet):
                 begun = True
-                yield frame
+                yield frame, position
         except av.InvalidDataError:
             # A capture may begin between key frames.
             if begun:
                 raise
-    if reached < _stated_seconds(container, stream) - _MISSING_S:
+    if reached < _stated_seconds(container) - _MISSING_S:
         raise EOFError("The file ends before its header says, and swallows would be lost.")
 
 

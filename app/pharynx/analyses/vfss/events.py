@@ -1,5 +1,6 @@
 """From the timer's probabilities to swallows and their two marks."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ from pharynx.analyses.vfss.pictures import resolution
 from pharynx.analyses.vfss.recipe import (
     AT_HYOID,
     AT_RAMUS,
+    BLOCK,
     PAST_RAMUS,
     SWALLOWING,
     Floats,
@@ -27,7 +29,7 @@ class Found:
     hyoid: Mark
     first_frame: int
     confidence: float
-    time_resolution_s: float | None
+    time_resolution_s: float
 
 
 @dataclass(frozen=True)
@@ -44,14 +46,13 @@ def find_events(trace: Trace, recipe: Recipe) -> Events:
         ramus = _ramus(
             trace.chances, earliest, start if isinstance(hyoid, str) else hyoid, end, recipe
         )
-        around = slice(max(start - 3 * SLACK, 0), end + SLACK)
         swallows.append(
             Found(
                 ramus=_mark(trace, ramus),
                 hyoid=_mark(trace, hyoid),
                 first_frame=int(trace.frames[start]),
                 confidence=float(trace.chances[start:end, SWALLOWING].max()),
-                time_resolution_s=resolution(trace.seconds[around], trace.changes[around]),
+                time_resolution_s=_resolution(trace, start, end, (ramus, hyoid)),
             )
         )
         earliest = end
@@ -62,23 +63,41 @@ def _mark(trace: Trace, at: int | Unseen) -> Mark:
     return Mark(frame=None, unseen=at) if isinstance(at, str) else Mark(frame=trace.frames.item(at))
 
 
-def _runs(chances: Floats) -> list[tuple[int, int]]:
-    likely = np.flatnonzero(chances > 0.5)
-    groups = np.split(likely, np.flatnonzero(np.diff(likely) > FLICKER) + 1)
-    return [(int(group[0]), int(group[-1]) + 1) for group in groups if len(group)]
+def _resolution(trace: Trace, start: int, end: int, marks: Iterable[int | Unseen]) -> float:
+    """The swallow's own, or the gap before a mark if the picture froze there."""
+    around = slice(max(start - 3 * SLACK, 0), end + SLACK)
+    gaps = [trace.seconds[at] - trace.seconds[at - 1] for at in marks if isinstance(at, int)]
+    usual = resolution(trace.seconds[around], trace.changes[around]) or 0
+    return float(max([usual, *(gap for gap in gaps if gap > FLICKER * usual)]))
+
+
+def _runs(chances: Floats, least: float = 0.5) -> list[tuple[int, int]]:
+    edges = np.flatnonzero(np.diff(np.pad(chances > least, 1))).reshape(-1, 2)
+    return [(int(start), int(end)) for start, end in edges]
 
 
 def _swallow_spans(trace: Trace, recipe: Recipe) -> list[tuple[int, int]]:
-    spans, seconds = [], trace.seconds
-    for start, end in _runs(trace.chances[:, SWALLOWING]):
+    seconds, heat = trace.seconds, trace.chances[:, AT_HYOID]
+    sure: list[tuple[int, int]] = []
+    for start, end in _runs(trace.chances[:, SWALLOWING], recipe.swallow):
+        # With no new jump of the hyoid, a waver belongs to the swallow before it.
         if (
-            trace.chances[start:end, SWALLOWING].max() < recipe.swallow
-            or trace.confidence[max(start - 40, 0) : end + 40].max() < recipe.lateral_view
+            sure
+            and seconds[start] - seconds[sure[-1][1]] < CLOSEST_SWALLOWS_S
+            and heat[max(start - SLACK, sure[-1][1]) : start + 1].max() < recipe.mark
+        ):
+            start = sure.pop()[0]
+        sure.append((start, end))
+    spans = []
+    for start, end in sure:
+        if (
+            end - start < 2
             or seconds[min(end, len(seconds) - 1)] - seconds[start] < SHORTEST_SWALLOW_S
+            or trace.confidence[max(start - BLOCK, 0) : end + BLOCK].max() < recipe.lateral_view
         ):
             continue
         # In drinking from a cup, the next swallow begins before the last has ended.
-        for again, _ in _runs(trace.chances[:end, AT_HYOID]):
+        for again, _ in _runs(heat[: max(end - FLICKER, 0)]):
             if seconds[again] - seconds[start] >= CLOSEST_SWALLOWS_S:
                 spans.append((start, again))
                 start = again
@@ -93,8 +112,10 @@ def _centre(heat: Floats, peak: int) -> int:
 
 def _hyoid(chances: Floats, start: int, earliest: int, recipe: Recipe) -> int | Unseen:
     heat, low = chances[:, AT_HYOID], max(start - SLACK, earliest)
-    peak = low + int(heat[low : start + SLACK].argmax())
-    at = _centre(heat, peak) if heat[peak] >= recipe.mark else start
+    peak = low + int(heat[low : start + FLICKER].argmax())
+    unsure = np.flatnonzero(chances[low:start, SWALLOWING] < 0.5)
+    rise = low + int(unsure[-1]) + 1 if len(unsure) else low
+    at = _centre(heat, peak) if heat[peak] >= recipe.mark else rise
     # A movement can be seen to begin only after a picture without it.
     return at or "starts_late"
 

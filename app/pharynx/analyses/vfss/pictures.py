@@ -4,7 +4,7 @@ from array import array
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice, repeat
+from itertools import islice
 
 import cv2
 import numpy as np
@@ -15,16 +15,21 @@ from pharynx.media.video_frame import Frame
 
 WORKING_SIDE = 200
 THUMBNAIL_SIDE = 48
+# In grey levels of a thumbnail.
+BLANK, CODEC_NOISE, MOVING = 3, 2, 0.1
+FEWEST_MOVING = 5
 # A repeat differs from the frame before by compression alone: by next to nothing in grey levels,
 # or by far less than the frames on both sides of it do.
-FROZEN, REPEAT_SHARE, NEIGHBOURS = 0.04, 0.25, 7
+FROZEN, REPEAT_SHARE, NEIGHBOURS = 0.04, 0.25, 10
+# In stored frames for each pulse, and the share of all movement that must fall on one of them.
+PERIODS, ON_THE_BEAT = (4, 3, 2), 0.75
 # A new take begins after a pause, or where a picture correlates this little with the one before.
 PAUSE_S, SLIGHT, SAME_SHADES, SAME_EDGES = 1.0, 2, 0.9, 0.3
 
 
 @dataclass(frozen=True)
 class Picture:
-    """`frame` is the first that shows it. `change` is from the picture before, in grey levels."""
+    """`frame` is the first that shows it. `change` grows with movement since the picture before."""
 
     frame: int
     seconds: float
@@ -39,6 +44,7 @@ class _Seen:
     seconds: float
     grey: Grey
     change: float
+    motion: float
     is_cut: bool
 
 
@@ -48,6 +54,8 @@ class Pictures:
     def __init__(self, frames: Iterable[tuple[float, Frame]]) -> None:
         self._frames = frames
         self.frame_seconds = array("d")
+        self._picture_seconds, self._changes = array("d"), array("d")
+        self._moving_frames = 0
         self.has_own_timing = True
         self.size = 0, 0
         self.progress = 0.0
@@ -58,7 +66,17 @@ class Pictures:
             if begins := seen.is_cut or seen.seconds - last_s > PAUSE_S:
                 take += 1
             last_s = seen.seconds
-            yield Picture(seen.frame, seen.seconds, seen.grey, 0 if begins else seen.change, take)
+            change = 0 if begins else seen.motion + 0.05 * seen.change
+            self._picture_seconds.append(seen.seconds)
+            self._changes.append(change)
+            yield Picture(seen.frame, seen.seconds, seen.grey, change, take)
+
+    def time_resolution(self) -> float | None:
+        return resolution(np.array(self._picture_seconds), np.array(self._changes))
+
+    def is_still(self) -> bool:
+        """Key frames alone make a still flicker now and then."""
+        return self._moving_frames < max(FEWEST_MOVING, len(self.frame_seconds) / 100)
 
     def _compared(self) -> Iterator[_Seen]:
         before, shape = np.zeros(0, np.float32), (0, 0)
@@ -70,9 +88,15 @@ class Pictures:
                 self.size, self.has_own_timing = (width, height), frame.seconds is not None
             grey = frame.picture(WORKING_SIDE)
             thumbnail = _thumbnail(grey)
-            change, is_cut = _compare(thumbnail, before) if grey.shape == shape else (255.0, True)
+            # A recorder may drop a frame, or store black between pulses.
+            if thumbnail.max() < BLANK:
+                continue
+            seen = _Seen(number, seconds, grey, 255, 255, is_cut=True)
+            if grey.shape == shape:
+                seen = _Seen(number, seconds, grey, *_compare(thumbnail, before))
+            self._moving_frames += seen.motion > MOVING
             before, shape = thumbnail, grey.shape
-            yield _Seen(number, seconds, grey, change, is_cut)
+            yield seen
 
 
 def _thumbnail(grey: Grey) -> Floats:
@@ -84,14 +108,15 @@ def _thumbnail(grey: Grey) -> Floats:
     return values
 
 
-def _compare(now: Floats, before: Floats) -> tuple[float, bool]:
-    """The root mean square of the change, and whether it is a cut to another scene."""
-    difference = now - before
-    change = float(np.sqrt(np.vdot(difference, difference) / now.size))
+def _compare(now: Floats, before: Floats) -> tuple[float, float, bool]:
+    """The change, the part of it that compression does not explain, and whether it is a cut."""
+    difference = np.abs(now - before)
+    beyond = np.maximum(difference - CODEC_NOISE, 0)
+    change, motion = (float(np.sqrt(np.vdot(x, x) / x.size)) for x in (difference, beyond))
     if change < SLIGHT or _correlation(now, before) > SAME_SHADES:
-        return change, False
+        return change, motion, False
     # A new exposure, or a panel laid over the picture, leaves most of the edges where they were.
-    return change, _correlation(_edges(now), _edges(before)) < SAME_EDGES
+    return change, motion, _correlation(_edges(now), _edges(before)) < SAME_EDGES
 
 
 def _correlation(one: Floats, other: Floats) -> float:
@@ -103,18 +128,33 @@ def _edges(thumbnail: Floats) -> Floats:
 
 
 def _without_repeats(frames: Iterator[_Seen]) -> Iterator[_Seen]:
-    behind = deque([0.0], NEIGHBOURS)
-    ahead: deque[_Seen | None] = deque(islice(frames, NEIGHBOURS))
-    for coming in chain(frames, repeat(None, len(ahead))):
+    behind: deque[_Seen] = deque(maxlen=NEIGHBOURS)
+    ahead = deque(islice(frames, NEIGHBOURS))
+    while ahead:
         seen = ahead.popleft()
-        assert seen
-        ahead.append(coming)
-        sides = [max(behind), max((later.change for later in ahead if later), default=0)]
-        # At either end of the file there is only one side to compare with.
-        at_an_end = seen.frame < 2 or ahead[0] is None
-        if seen.change > max(FROZEN, REPEAT_SHARE * (0 if at_an_end else min(sides))):
+        ahead.extend(islice(frames, 1))
+        if not _is_repeat(seen, behind, ahead):
             yield seen
-        behind.append(0 if seen.is_cut else seen.change)
+        if not seen.is_cut:
+            behind.append(seen)
+
+
+def _is_repeat(seen: _Seen, behind: deque[_Seen], ahead: deque[_Seen]) -> bool:
+    change = min(max((other.change for other in side), default=0) for side in (behind, ahead))
+    if seen.change <= max(FROZEN, REPEAT_SHARE * change):
+        return True
+    # Strong compression blurs that difference, but movement still comes only on the pulse's beat.
+    moving = [other for other in (*behind, seen, *ahead) if other.motion and not other.is_cut]
+    if len(moving) < FEWEST_MOVING:
+        return False
+    most = sorted(other.motion for other in moving)[-3]
+    for period in PERIODS:
+        beats = [0.0] * period
+        for other in moving:
+            beats[(other.frame - seen.frame) % period] += min(other.motion, most)
+        if max(beats) > ON_THE_BEAT * sum(beats) and most > MOVING:
+            return beats[0] < max(beats) and seen.motion < 0.5 * most
+    return False
 
 
 def resolution(seconds: Floats, changes: Floats) -> float | None:

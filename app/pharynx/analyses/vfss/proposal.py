@@ -8,9 +8,9 @@ import numpy as np
 
 from pharynx.analyses.declaration import Reason
 from pharynx.analyses.vfss.events import find_events
-from pharynx.analyses.vfss.pictures import Picture, Pictures, resolution
+from pharynx.analyses.vfss.pictures import Picture, Pictures
 from pharynx.analyses.vfss.recipe import Recipe, Run
-from pharynx.analyses.vfss.scanning import SHORTEST_TAKE, Trace, scan
+from pharynx.analyses.vfss.scanning import Trace, scan
 from pharynx.analyses.vfss.schema import SwallowMarks, VfssMarks, Video
 from pharynx.analyses.vfss.timeline import Timeline
 from pharynx.media.limits import Limits
@@ -24,7 +24,7 @@ SHORTEST_UNREAD_S = 2
 
 STILL = Reason(
     code="still_picture",
-    message="Nothing moves in this file. Send the recording of the whole study, not a still.",
+    message="Nothing moves in this file, or it has too few frames. Send the recording of the whole study, not a still.",
 )
 NOT_A_STUDY = Reason(
     code="not_a_lateral_swallow_study",
@@ -68,14 +68,11 @@ def marks_from(
             hyoid=found.hyoid,
             first_frame=found.first_frame,
             confidence=round(found.confidence, 3),
-            time_resolution_s=found.time_resolution_s and round(found.time_resolution_s, 4),
+            time_resolution_s=round(found.time_resolution_s, 4),
         )
         for number, found in enumerate((s for take in events for s in take.swallows), 1)
     ]
-    spacing = resolution(
-        np.concatenate([trace.seconds for trace in traces]),
-        np.concatenate([trace.changes for trace in traces]),
-    )
+    spacing = pictures.time_resolution()
     marks = VfssMarks(
         video=Video(
             width=pictures.size[0],
@@ -88,7 +85,7 @@ def marks_from(
         last_id=len(swallows),
         unanswered_frames=[frame for take in events for frame in take.unanswered_frames],
     )
-    if sum(len(trace.frames) for trace in traces) < SHORTEST_TAKE:
+    if not swallows and pictures.is_still():
         marks.refusal = STILL
     elif all(trace.confidence.max() < recipe.lateral_view for trace in traces):
         marks.refusal = NOT_A_STUDY

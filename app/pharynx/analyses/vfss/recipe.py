@@ -25,7 +25,7 @@ class Recipe(BaseModel):
     """The least probability at which each thing counts as seen."""
 
     lateral_view: float = 0.75
-    swallow: float = 0.93
+    swallow: float = 0.9
     mark: float = 0.15
 
 

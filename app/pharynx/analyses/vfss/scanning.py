@@ -21,7 +21,7 @@ from pharynx.analyses.vfss.recipe import (
     Run,
 )
 from pharynx.analyses.vfss.tracker import Tracker
-from pharynx.analyses.vfss.views import Grey, levels, throat_grid
+from pharynx.analyses.vfss.views import Grey, equalised, throat_grid
 
 # Fewer pictures than this cannot show a swallow.
 SHORTEST_TAKE = 5
@@ -93,7 +93,7 @@ def _described(block: Block, run: Run) -> Floats:
     count = len(block.pictures)
     descriptions = np.zeros((count, FEATURES + 1), np.float32)
     if block.throats is not None:
-        values = levels(block.throats[::4]).take(block.throats)
+        values = equalised(block.throats)
         padded = np.pad(values, ((0, BLOCK - count), (0, 0), (0, 0))) if count < BLOCK else values
         descriptions[:, :-1] = run(ENCODER, padded[None])[0][0, :count]
         descriptions[:, -1] = 1

@@ -25,7 +25,9 @@ class Timeline(BaseModel):
             even = np.linspace(times[first], times[last], last - first + 1)
             errors = np.abs(times[first : last + 1] - even)
             if errors.max() > TOLERANCE_S:
-                worst = first + int(errors.argmax())
+                # Kept off the ends, or an uneven cadence would be peeled a frame at a time.
+                edge = (last - first) // 16
+                worst = first + int(errors.argmax().clip(edge, last - first - edge))
                 kept.add(worst)
                 spans += (first, worst), (worst, last)
         return cls(knots=[(frame, round(times[frame], 6)) for frame in sorted(kept)])

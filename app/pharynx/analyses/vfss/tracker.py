@@ -20,7 +20,7 @@ from pharynx.analyses.vfss.views import (
 )
 
 # A fresh search runs after this many looks, and whenever the last pose has become doubtful.
-SEARCH_EVERY, DOUBTFUL = 16, 0.8
+SEARCH_EVERY, DOUBTFUL = 16, 0.9
 # In units. Smaller changes are the locator's own noise, and are averaged.
 MOVED = 18
 
@@ -52,7 +52,9 @@ class Tracker:
         last = self._last
         best = last and self._look_closely(grey, last)
         if not best or best.confidence < DOUBTFUL or self._looks % SEARCH_EVERY == 0:
-            found = self._search(grey)
+            found = self._search(grey, closer=False)
+            if found.confidence < DOUBTFUL and self._looks % SEARCH_EVERY == 0:
+                found = max(found, self._search(grey, closer=True), key=lambda s: s.confidence)
             if not best or found.confidence > best.confidence + 0.05:
                 best = found
         self._looks += 1
@@ -61,12 +63,12 @@ class Tracker:
         self._last = _steadied(last, best)
         return self._last
 
-    def _search(self, grey: Grey) -> Sighting:
+    def _search(self, grey: Grey, closer: bool) -> Sighting:
         rough = []
-        for mirrored, inverted in product((False, True), repeat=2):
-            guess = Sighting(mirrored, inverted, Pose(0, 1), 0)
-            grid = _content_grid(grey[:, ::-1] if mirrored else grey)
-            rough.append(self._look(grey, guess, grid))
+        for mirrored in False, True:
+            grids = _search_grids(grey[:, ::-1] if mirrored else grey)
+            for grid, inverted in product(grids[1:] if closer else grids[:1], (False, True)):
+                rough.append(self._look(grey, Sighting(mirrored, inverted, Pose(0, 1), 0), grid))
         likeliest = sorted(rough, key=lambda sighting: -sighting.confidence)[:2]
         close = (self._look_closely(grey, sighting) for sighting in likeliest)
         return self._look_closely(grey, max(close, key=lambda sighting: sighting.confidence))
@@ -99,13 +101,20 @@ def _steadied(last: Sighting | None, now: Sighting) -> Sighting:
     return replace(now, pose=Pose(origin, 0.7 * last.pose.forward + 0.3 * now.pose.forward))
 
 
-def _content_grid(grey: Grey) -> Grid:
-    """The picture without its blank borders. Of a long, thin one, the ends are left out."""
+def _search_grids(grey: Grey) -> list[Grid]:
+    """The picture without its blank borders, then parts of it, for a head among panels."""
     spans = []
     for axis in 0, 1:
         spread = grey[::2, ::2].std(axis)
         used = 2 * np.flatnonzero(spread >= 0.12 * spread.max())
-        spans.append(((used[0] + used[-1]) / 2, used[-1] - used[0] + 2))
+        spans.append((float(used[0] + used[-1]) / 2, float(used[-1] - used[0] + 2)))
     (x, width), (y, height) = spans
-    side = max(width, height)
-    return Grid.around(complex(x, y), float(side) / LOCATOR_SIDE, LOCATOR_SIDE, LOCATOR_SIDE)
+    whole = max(width, height)
+    part = min(width, height, 0.6 * whole)
+    corner = complex(width - part, height - part) / 2
+    views = [(0j, whole), (0j, part)]
+    views += [(sign * at, part) for sign in (-1, 1) for at in (corner, corner.conjugate())]
+    return [
+        Grid.around(complex(x, y) + at, side / LOCATOR_SIDE, LOCATOR_SIDE, LOCATOR_SIDE)
+        for at, side in views
+    ]

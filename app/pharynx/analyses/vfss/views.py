@@ -70,6 +70,8 @@ LOCATOR_STRIDE = 8
 # The locator's scale output is the logarithm of units a pixel, over this.
 LOCATOR_UNITS_PER_PX = 2.2
 THROAT_WIDTH, THROAT_HEIGHT = 64, 80
+# As a share of the spread of greys. Smaller jumps are among what the networks learnt.
+EXPOSURE_JUMP = 0.2
 
 
 def head_grid(pose: Pose) -> Grid:
@@ -92,3 +94,11 @@ def levels(pictures: Grey) -> NDArray[np.float32]:
     density = np.convolve(np.minimum(counts, 0.02 * pictures.size), np.hanning(11), "same") ** 0.7
     rank = np.cumsum(density) - density / 2
     return np.asarray(2 * rank / density.sum() - 1, np.float32)
+
+
+def equalised(throats: Grey) -> NDArray[np.float32]:
+    """One table for all, so that only movement differs; or one each, if the exposure jumps."""
+    sample = throats[:, ::2, ::2]
+    if np.abs(np.diff(sample.mean((1, 2)))).max() > EXPOSURE_JUMP * sample.std():
+        return np.array([levels(throat).take(throat) for throat in throats])
+    return levels(throats[::4]).take(throats)

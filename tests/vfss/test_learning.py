@@ -1,0 +1,112 @@
+"""Each design, end to end and briefly."""
+
+import numpy as np
+import pytest
+
+from pharynx.analyses.vfss.analysis import Vfss
+from pharynx.analyses.vfss.proposal import propose
+from pharynx.errors import PharynxError
+from pharynx.media.limits import Limits
+from pharynx.packs.pack import load_pack
+from pharynx_training.request import Request
+from pharynx_training.vfss.train import train
+from tests.media.videos import write_video
+from tests.vfss.studies import SHIPPED, frames_in, simulated
+
+pytestmark = pytest.mark.full
+torch = pytest.importorskip("torch")
+
+LATE = 2
+
+
+@pytest.fixture(scope="module")
+def manifest(tmp_path_factory):
+    """Five patients, whose hyoid marks a rater has put later than the simulator does."""
+    folder, lines = tmp_path_factory.mktemp("site"), []
+    for number in range(20):
+        frames, labels = simulated(number, 6, (160, 128), 15)
+        if labels and labels[0][0] < labels[0][1] and len(lines) < 5:
+            write_video(folder / f"{number}.mp4", frames, fps=15)
+            lines.append([f"{number}.mp4,p{number},{r},{h + LATE},clinician" for r, h in labels])
+    rows = ["file,patient_id,ramus_frame,hyoid_frame,origin", *(r for v in lines for r in v)]
+    (folder / "swallows.csv").write_text("\n".join(rows))
+    return folder / "swallows.csv"
+
+
+def test_tuning_learns_a_sites_own_marks_and_gives_a_pack_that_serves(manifest, tmp_path):
+    card = train(Request(manifest, tmp_path / "pack", "fast", effort=0.035), SHIPPED)
+    before, after = card.baseline, card.metrics["five_folds"]
+    assert after["hyoid_error_frames"].value < before["hyoid_error_frames"].value - 0.5
+    assert after["swallows_found"].n == before["swallows_found"].n >= 5
+    pack = load_pack("vfss", {"vfss": tmp_path / "pack"}, 1)
+    video = sorted(manifest.parent.glob("*.mp4"))[0]
+    marks = propose(video, pack, Limits(), None, None, lambda share: None)
+    assert marks.from_clinical_pack
+    assert len(frames_in(marks)) == len(simulated(int(video.stem), 6, (160, 128), 15)[1])
+
+
+def test_the_papers_method_reports_five_folds_and_is_not_served(manifest, tmp_path, monkeypatch):
+    from pharynx_training.vfss import designs
+
+    monkeypatch.setattr(designs, "I3D_SIDE", 32)
+    monkeypatch.setattr(designs, "I3D_WIDTH", 0.125)
+    card = train(Request(manifest, tmp_path / "pack", "i3d", effort=0.03))
+    figures = card.metrics["five_folds"]
+    assert figures.keys() >= {"f1_at_iou_0.2", "f1_at_iou_0.4", "start_error_s", "end_error_s"}
+    assert figures["f1_at_iou_0.2"].n >= figures["left_out_of_iou"].n >= 5
+    assert card.files["i3d.onnx"].inputs == {"input": [1, 20, 32, 32]}
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["card.json", "i3d.onnx", "pack"]
+    with pytest.raises(ValueError, match="can be served"):
+        Vfss().check_card(card)
+
+
+def test_the_i3d_learns_to_tell_the_reflex_from_before_and_after():
+    from pharynx_training.vfss.cohort import Label, Recording
+    from pharynx_training.vfss.sliding import fit_slider
+    from pharynx_training.vfss.windows import MARGIN, Excerpt
+
+    def excerpt(length):
+        pictures = rng.integers(20, size=(2 * MARGIN + length, 16, 16), dtype=np.uint8)
+        pictures[MARGIN:] += 100
+        pictures[MARGIN + length :] += 100
+        video = Recording(None, None, "p", seconds=list(np.arange(len(pictures)) / 15))
+        label = Label(MARGIN, MARGIN + length)
+        return Excerpt(video, label, pictures, list(range(len(pictures))), MARGIN + length)
+
+    rng = np.random.default_rng(0)
+    torch.manual_seed(0)
+    slider = fit_slider(rng, [excerpt(4), excerpt(6)], 1.5, 0.125, None)
+    (found,) = slider.compare(excerpt(5)).proposals
+    assert (found.ramus_frame, found.hyoid_frame) == pytest.approx((MARGIN, MARGIN + 5), abs=2)
+
+
+def test_the_i3d_has_the_published_size_and_takes_initial_weights(tmp_path):
+    from pharynx_training.vfss.i3d import I3D
+
+    source, network = I3D(), I3D()
+    assert sum(p.numel() for p in network.parameters()) == pytest.approx(12.29e6, rel=0.002)
+    weights = source.trunk.state_dict() | {"logits.conv3d.weight": torch.zeros(400, 1024, 1, 1, 1)}
+    torch.save(weights, tmp_path / "kinetics.pt")
+    network.start_from(tmp_path / "kinetics.pt")
+    name = "Mixed_5c.b3b.conv3d.weight"
+    assert torch.equal(network.trunk.state_dict()[name], weights[name])
+    (tmp_path / "notes.pt").write_text("no weights")
+    with pytest.raises(PharynxError, match="no state dict"):
+        network.start_from(tmp_path / "notes.pt")
+
+
+def test_the_simulated_design_writes_a_pack_and_keeps_its_networks(data, tmp_path, monkeypatch):
+    from pharynx_training.vfss import designs
+
+    films = (data / "cephalogram/films.csv").read_text().splitlines()[:4]
+    names = tuple(line.split(",")[0] for line in films)
+    points = (data / "cephalogram/landmarks.csv").read_text().splitlines()
+    (tmp_path / "films.csv").write_text("\n".join(films))
+    (tmp_path / "landmarks.csv").write_text("\n".join(p for p in points if p.startswith(names)))
+    (tmp_path / "images").symlink_to(data / "cephalogram/images")
+    monkeypatch.setattr(designs, "STUDY_S", 7)
+    kept = tmp_path / "kept"
+    card = train(Request(tmp_path / "films.csv", tmp_path / "pack", "simulated", 0, 0.001, kept))
+    assert (card.evidence, len(list(kept.iterdir()))) == ("simulated", 2)
+    assert "not tried on real swallows" in card.limitations[0]
+    Vfss().check_card(load_pack("vfss", {"vfss": tmp_path / "pack"}, 1).card)
