@@ -14,7 +14,7 @@ from pharynx.analyses.vfss.proposal import propose
 from pharynx.analyses.vfss.schema import VfssMarks
 from pharynx.analyses.vfss.views import Grey
 from pharynx.packs.card import Metric
-from pharynx.packs.pack import Pack, load_pack
+from pharynx.packs.pack import Pack, load_pack, shipped_folder
 from pharynx.settings import Settings
 
 
@@ -27,7 +27,7 @@ def parser(description: str | None) -> argparse.ArgumentParser:
 @cache
 def pack() -> Pack:
     settings = Settings()
-    return load_pack(PACK, settings.packs, settings.threads)
+    return load_pack(settings.packs.get(PACK) or shipped_folder(PACK), settings.threads)
 
 
 def marks_for(path: Path, fps: float | None = None) -> VfssMarks:

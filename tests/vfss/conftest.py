@@ -8,7 +8,7 @@ from tests.vfss.studies import SHIPPED
 
 @pytest.fixture(scope="session")
 def pack():
-    return load_pack("vfss", {"vfss": SHIPPED}, threads=1)
+    return load_pack(SHIPPED, threads=1)
 
 
 @pytest.fixture

@@ -28,6 +28,10 @@ def test_each_crossing_goes_with_the_swallow_that_follows_it(delay):
     assert not found.unanswered_frames
 
 
+def test_a_spill_that_the_timer_loses_sight_of_still_starts_the_delay():
+    assert marks(events((50, 500, 72), (120, 120, 140))) == [(50, 120)]
+
+
 def test_a_dry_swallow_does_not_borrow_an_earlier_crossing():
     assert marks(events((20, 25, 45), (None, 90, 110)))[1] == ("too_little_barium", 90)
 

@@ -38,7 +38,7 @@ def test_tuning_learns_a_sites_own_marks_and_gives_a_pack_that_serves(manifest, 
     before, after = card.baseline, card.metrics["five_folds"]
     assert after["hyoid_error_frames"].value < before["hyoid_error_frames"].value - 0.5
     assert after["swallows_found"].n == before["swallows_found"].n >= 5
-    pack = load_pack("vfss", {"vfss": tmp_path / "pack"}, 1)
+    pack = load_pack(tmp_path / "pack", 1)
     video = sorted(manifest.parent.glob("*.mp4"))[0]
     marks = propose(video, pack, Limits(), None, None, lambda share: None)
     assert marks.from_clinical_pack
@@ -109,4 +109,4 @@ def test_the_simulated_design_writes_a_pack_and_keeps_its_networks(data, tmp_pat
     card = train(Request(tmp_path / "films.csv", tmp_path / "pack", "simulated", 0, 0.001, kept))
     assert (card.evidence, len(list(kept.iterdir()))) == ("simulated", 2)
     assert "not tried on real swallows" in card.limitations[0]
-    Vfss().check_card(load_pack("vfss", {"vfss": tmp_path / "pack"}, 1).card)
+    Vfss().check_card(load_pack(tmp_path / "pack", 1).card)

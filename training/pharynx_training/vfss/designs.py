@@ -3,7 +3,6 @@
 import logging
 import shutil
 from collections.abc import Callable
-from importlib.resources import files as package_files
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +14,10 @@ from pharynx.analyses.vfss.analysis import PACK
 from pharynx.analyses.vfss.proposal import marks_from
 from pharynx.analyses.vfss.recipe import BLOCK, ENCODER, HISTORY, LOCATOR, SPAN, TIMER, Recipe, Run
 from pharynx.analyses.vfss.views import levels
+from pharynx.errors import PharynxError
 from pharynx.packs.card import Card, Metric, Network
 from pharynx.packs.networks import Networks
-from pharynx.packs.pack import load_pack
+from pharynx.packs.pack import load_pack, shipped_folder
 from pharynx.settings import usable_cpus
 from pharynx_training.cephalogram.cohort import Case
 from pharynx_training.export import _as_bytes, export
@@ -89,8 +89,10 @@ def simulated(request: Request, films: list[Case], folder: Path) -> Card:
 
 def fast(request: Request, recordings: list[Recording], start: Path | None, folder: Path) -> Card:
     """Tunes the pack in `start`, or the shipped one, which is also the baseline."""
-    start = start or Path(str(package_files("pharynx_models") / PACK))
-    pack = load_pack(PACK, {PACK: start}, usable_cpus())
+    start = start or shipped_folder(PACK)
+    pack = load_pack(start, usable_cpus())
+    if pack.card.name != PACK:
+        raise PharynxError("bad_weights", f"{start} holds the pack {pack.card.name}, not {PACK}.")
     recipe, run = Recipe.model_validate(pack.card.preprocessing), pack.networks.run
     rng = _seeded(request, 0)
     clips = [tuning.cut_clips(rng, recording, recipe, run) for recording in recordings]

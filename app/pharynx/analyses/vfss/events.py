@@ -18,9 +18,10 @@ from pharynx.analyses.vfss.recipe import (
 from pharynx.analyses.vfss.scanning import Trace
 from pharynx.analyses.vfss.schema import Mark, Unseen
 
-# In pictures: how far a swallow's state may begin from its hyoid mark, or flicker off.
-SLACK, FLICKER = 6, 3
-SHORTEST_SWALLOW_S, CLOSEST_SWALLOWS_S, LONGEST_WAIT_S = 0.15, 0.8, 1.0
+# In pictures: how far a swallow's state may begin from its hyoid mark, or flicker off,
+# and how long barium must wait to count as spilt.
+SLACK, FLICKER, SPILL = 6, 3, 14
+SHORTEST_SWALLOW_S, CLOSEST_SWALLOWS_S, LONGEST_DELAY_S = 0.15, 0.8, 15
 
 
 @dataclass(frozen=True)
@@ -40,12 +41,20 @@ class Events:
 
 
 def find_events(trace: Trace, recipe: Recipe) -> Events:
-    swallows, earliest = [], 0
+    swallows, earliest, spills = [], 0, _spills(trace.chances)
     for start, end in _swallow_spans(trace, recipe):
         hyoid = _hyoid(trace.chances, start, earliest, recipe)
         ramus = _ramus(
             trace.chances, earliest, start if isinstance(hyoid, str) else hyoid, end, recipe
         )
+        # A pool that has lain still for long looks like residue, and the timer forgets it.
+        since = max(
+            earliest, int(trace.seconds.searchsorted(trace.seconds[start] - LONGEST_DELAY_S))
+        )
+        own = [at for at in spills if since <= at < end]
+        if own and (ramus == "too_little_barium" or (isinstance(ramus, int) and own[0] < ramus)):
+            ramus = own[0]
+        spills = [at for at in spills if at not in own]
         swallows.append(
             Found(
                 ramus=_mark(trace, ramus),
@@ -56,7 +65,7 @@ def find_events(trace: Trace, recipe: Recipe) -> Events:
             )
         )
         earliest = end
-    return Events(swallows, _unanswered(trace))
+    return Events(swallows, [trace.frames.item(at) for at in spills])
 
 
 def _mark(trace: Trace, at: int | Unseen) -> Mark:
@@ -145,11 +154,11 @@ def _ramus(chances: Floats, earliest: int, hyoid: int, end: int, recipe: Recipe)
     return "too_little_barium"
 
 
-def _unanswered(trace: Trace) -> list[int]:
-    return [
-        int(trace.frames[start])
-        for start, end in _runs(trace.chances[:, PAST_RAMUS])
-        if trace.seconds[end - 1] - trace.seconds[start] >= LONGEST_WAIT_S
-        and trace.chances[max(start - SLACK, 0) : start + SLACK, AT_RAMUS].max() > 0.5
-        and trace.chances[start : end + 3 * SLACK, SWALLOWING].max() < 0.5
-    ]
+def _spills(chances: Floats) -> list[int]:
+    """Crossings after which barium surely stays, with no swallow, for as far as the timer sees."""
+    heat, spills = chances[:, AT_RAMUS], []
+    for start, end in _runs(heat):
+        after = chances[end : end + SPILL]
+        if len(after) == SPILL and after[:, PAST_RAMUS].mean() > 0.95 > after[:, SWALLOWING].max():
+            spills.append(_centre(heat, start + int(heat[start:end].argmax())))
+    return [at for at in spills if at]

@@ -24,7 +24,8 @@ SHORTEST_UNREAD_S = 2
 
 STILL = Reason(
     code="still_picture",
-    message="Nothing moves in this file, or it has too few frames. Send the recording of the whole study, not a still.",
+    message="Nothing moves in this file, or it has too few frames. Send the recording of the "
+    "whole study, not a still.",
 )
 NOT_A_STUDY = Reason(
     code="not_a_lateral_swallow_study",
