@@ -137,20 +137,13 @@ def _ramus(chances: Floats, earliest: int, hyoid: int, end: int, recipe: Recipe)
     totals = np.append(0, past.cumsum(dtype=float))
     until = np.maximum(places + 1, hyoid + 1)
     stays = (totals[until] - totals[places]) / (until - places)
-    was_clear = 1 - np.array([past[max(at - SLACK, 0) : max(at - 1, 1)].min() for at in places])
-    scores = heat[places] * np.minimum(2.5 * stays, 1) * np.minimum(2.5 * was_clear, 1)
+    since = np.maximum(places - SPILL, earliest)
+    was_clear = 1 - (totals[places] - totals[since]) / np.maximum(places - since, 1)
+    scores = heat[places] * np.minimum(2.5 * stays, 1) * np.minimum(1.5 * was_clear, 1)
     if scores.max() >= recipe.mark:
         return _centre(heat, int(places[scores.argmax()])) or "starts_late"
-    if earliest == 0 and past[:2].min() > 0.5 and stays[0] > 0.5:
+    if earliest == 0 and past[:SLACK].mean() > 0.3 and stays[0] > 0.5:
         return "starts_late"
-    # A slow bolus has no one likely picture, but still a first one.
-    for start, stop in _runs(past[earliest:end]):
-        if (
-            start
-            and earliest + stop > hyoid
-            and past[earliest + start : earliest + stop].max() > 0.8
-        ):
-            return earliest + start
     return "too_little_barium"
 
 

@@ -24,7 +24,7 @@ AT_RAMUS, AT_HYOID, PAST_RAMUS, SWALLOWING = range(4)
 class Recipe(BaseModel):
     """The least probability at which each thing counts as seen."""
 
-    lateral_view: float = 0.75
+    lateral_view: float = 0.8
     swallow: float = 0.9
     mark: float = 0.15
 

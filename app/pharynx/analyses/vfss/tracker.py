@@ -23,6 +23,7 @@ from pharynx.analyses.vfss.views import (
 SEARCH_EVERY, DOUBTFUL = 16, 0.9
 # In units. Smaller changes are the locator's own noise, and are averaged.
 MOVED = 18
+SECOND_LOOKS = (12, 0.15 + 0.15j), (-12, -0.15 + 0.15j), (12j, -0.15 - 0.15j), (-12j, 0.15 - 0.15j)
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,17 @@ class Tracker:
                 rough.append(self._look(grey, Sighting(mirrored, inverted, Pose(0, 1), 0), grid))
         likeliest = sorted(rough, key=lambda sighting: -sighting.confidence)[:2]
         close = (self._look_closely(grey, sighting) for sighting in likeliest)
-        return self._look_closely(grey, max(close, key=lambda sighting: sighting.confidence))
+        best = self._look_closely(grey, max(close, key=lambda sighting: sighting.confidence))
+        return self._verified(grey, best) if best.confidence >= self._least else best
+
+    def _verified(self, grey: Grey, found: Sighting) -> Sighting:
+        """A search finds a likeness in anything. Only a head is found again from other angles."""
+        again = [
+            self._look_closely(grey, replace(found, pose=found.pose.nudged(*nudge)))
+            for nudge in SECOND_LOOKS
+        ]
+        agreed = [s.confidence * (found.pose.distance(s.pose) < MOVED) for s in (found, *again)]
+        return replace(found, confidence=min(found.confidence, float(np.mean(agreed))))
 
     def _look_closely(self, grey: Grey, near: Sighting) -> Sighting:
         return self._look(grey, near, head_grid(near.pose))
