@@ -10,8 +10,9 @@ from pharynx.analyses.vfss.analysis import PACK
 from pharynx.analyses.vfss.measures import FROM_65, YOUNG
 from pharynx.analyses.vfss.recipe import Recipe
 from pharynx.packs.card import Card, DataSource, Evidence, Metric, Network
-from pharynx_training.cephalogram.card import NO_TERMS, PUBLIC_CREDITS
+from pharynx_training.cephalogram.card import PUBLIC_CREDITS
 from pharynx_training.cephalogram.cohort import Case
+from pharynx_training.packing import NO_TERMS
 from pharynx_training.vfss.cohort import ORIGINS, Recording
 from pharynx_training.vfss.windows import LENGTH, RATE
 

@@ -58,7 +58,8 @@ def draw_impostor(rng: Generator) -> Still:
         course = centre + scatter(rng, 40) + scatter(rng, 25, 6).cumsum()
         paint(layer, course, rng.uniform(0.1, 1.2), 1, line=log_uniform(rng, 1.5, 12))
     for _ in range(rng.integers(60) * (rng.random() < 0.4)):
-        lump = oval(centre + scatter(rng, 60)[0], *rng.uniform(4, 60, 2), rng.uniform(0, 3))
+        at, (width, height) = centre + scatter(rng, 60)[0], rng.uniform(4, 60, 2)
+        lump = oval(at, width, height, rng.uniform(0, 3))
         paint(layer, lump, rng.normal(0, 0.4), rng.uniform(0, 2))
     grid = Grid.around(centre, 1.4, SIDE, SIDE)
     recorder = Recorder(rng, Field(rng), grid, np.zeros(1))
