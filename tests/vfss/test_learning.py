@@ -4,14 +4,17 @@ import numpy as np
 import pytest
 
 from pharynx.analyses.vfss.analysis import Vfss
-from pharynx.analyses.vfss.proposal import propose
+from pharynx.analyses.vfss.proposal import marks_from, propose
+from pharynx.analyses.vfss.recipe import Recipe
 from pharynx.errors import PharynxError
 from pharynx.media.limits import Limits
 from pharynx.packs.pack import load_pack
 from pharynx_training.request import Request
+from pharynx_training.vfss.cohort import Label, Recording, read_recordings
+from pharynx_training.vfss.simulator.recording import SimulatedRecording
 from pharynx_training.vfss.train import train
 from tests.media.videos import write_video
-from tests.vfss.studies import SHIPPED, frames_in, simulated
+from tests.vfss.studies import SHIPPED, STREAM, frames_in, simulated
 
 pytestmark = pytest.mark.full
 torch = pytest.importorskip("torch")
@@ -33,10 +36,33 @@ def manifest(tmp_path_factory):
     return folder / "swallows.csv"
 
 
-def test_tuning_learns_a_sites_own_marks_and_gives_a_pack_that_serves(manifest, tmp_path):
-    card = train(Request(manifest, tmp_path / "pack", "fast", effort=0.035), SHIPPED)
+def test_tuning_learns_where_a_site_puts_its_marks(manifest, pack):
+    from pharynx_training.vfss import tuning
+
+    def lateness(run):
+        frames = [
+            swallow.hyoid.frame - label.hyoid_frame
+            for study, pictures in unseen
+            for swallow in marks_from(pictures, Recipe(), run).swallows
+            for label in study.labels
+            if abs(swallow.frame - label.hyoid_frame) < 8
+        ]
+        assert len(frames) >= 5
+        return np.mean(frames)
+
+    studies = (SimulatedRecording((1, STREAM, n), [], 8, (160, 128), (15, 1)) for n in range(6))
+    unseen = [(study, list(study.frames())) for study in studies]
+    rng, shipped = np.random.default_rng(0), pack.networks.run
+    videos = read_recordings(manifest)
+    clips = [clip for video in videos for clip in tuning.cut_clips(rng, video, Recipe(), shipped)]
+    tuned = tuning.runner(tuning.tune(rng, SHIPPED, clips, effort=0.2), shipped)
+    assert lateness(tuned) > lateness(shipped) + 0.5
+
+
+def test_the_fast_design_reports_five_folds_and_gives_a_pack_that_serves(manifest, tmp_path):
+    card = train(Request(manifest, tmp_path / "pack", "fast", effort=0.005), SHIPPED)
     before, after = card.baseline, card.metrics["five_folds"]
-    assert after["hyoid_error_frames"].value < before["hyoid_error_frames"].value - 0.5
+    assert after["f1"].value == before["f1"].value == 1
     assert after["swallows_found"].n == before["swallows_found"].n >= 5
     pack = load_pack(tmp_path / "pack", 1)
     video = sorted(manifest.parent.glob("*.mp4"))[0]
@@ -61,7 +87,6 @@ def test_the_papers_method_reports_five_folds_and_is_not_served(manifest, tmp_pa
 
 
 def test_the_i3d_learns_to_tell_the_reflex_from_before_and_after():
-    from pharynx_training.vfss.cohort import Label, Recording
     from pharynx_training.vfss.sliding import fit_slider
     from pharynx_training.vfss.windows import MARGIN, Excerpt
 

@@ -1,8 +1,6 @@
 """The words on a VFSS pack's card."""
 
-import hashlib
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 from pydantic import JsonValue
 
@@ -12,7 +10,7 @@ from pharynx.analyses.vfss.recipe import Recipe
 from pharynx.packs.card import Card, DataSource, Evidence, Metric, Network
 from pharynx_training.cephalogram.card import PUBLIC_CREDITS
 from pharynx_training.cephalogram.cohort import Case
-from pharynx_training.packing import NO_TERMS
+from pharynx_training.packing import NO_TERMS, version_of
 from pharynx_training.vfss.cohort import ORIGINS, Recording
 from pharynx_training.vfss.windows import LENGTH, RATE
 
@@ -146,10 +144,9 @@ def _card(
     sources: list[DataSource],
     preprocessing: dict[str, JsonValue],
 ) -> Card:
-    weights = hashlib.sha256("".join(file.sha256 for file in trained.files.values()).encode())
     return Card(
         name=name,
-        version=f"{datetime.now(UTC):%Y.%m.%d}-{weights.hexdigest()[:8]}",
+        version=version_of(trained.files),
         outcome="swallow-events",
         evidence=evidence,
         intended_use=USE,

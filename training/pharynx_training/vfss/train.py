@@ -1,14 +1,12 @@
 """`pharynx train vfss`: checks the data, and hands it to one of three designs."""
 
 import logging
-import tempfile
-from collections.abc import Callable
 from pathlib import Path
 
 from pharynx.errors import PharynxError
 from pharynx.packs.card import Card
-from pharynx.packs.pack import CARD_FILE
 from pharynx_training.cephalogram.cohort import Case, read_cohort
+from pharynx_training.packing import write_pack
 from pharynx_training.request import Request
 from pharynx_training.vfss.cohort import Recording, folds, read_recordings
 from pharynx_training.vfss.evaluation import interval
@@ -36,9 +34,11 @@ def train(request: Request, initial_weights: Path | None = None) -> Card | None:
     from pharynx_training.vfss import designs
 
     if design == "simulated":
-        return _built(request, lambda folder: designs.simulated(request, films, folder))
+        return write_pack(request.out, lambda folder: designs.simulated(request, films, folder))
     build = designs.fast if design == "fast" else designs.i3d
-    return _built(request, lambda folder: build(request, recordings, initial_weights, folder))
+    return write_pack(
+        request.out, lambda folder: build(request, recordings, initial_weights, folder)
+    )
 
 
 def _films(request: Request) -> list[Case]:
@@ -64,15 +64,3 @@ def _recordings(request: Request, design: str) -> list[Recording]:
         log.warning("%d of %d swallows are left out of training: %s", left_out, len(labels), why)
     folds(usable, request.seed)
     return recordings
-
-
-def _built(request: Request, build: Callable[[Path], Card]) -> Card:
-    request.out.parent.mkdir(parents=True, exist_ok=True)
-    # Built aside and moved, so that a failed run leaves no half of a pack.
-    with tempfile.TemporaryDirectory(dir=request.out.parent) as scratch:
-        folder = Path(scratch) / "pack"
-        folder.mkdir()
-        card = build(folder)
-        (folder / CARD_FILE).write_text(card.model_dump_json(indent=1) + "\n", encoding="utf-8")
-        folder.replace(request.out)
-    return card
