@@ -29,6 +29,9 @@ benchmark: .venv/installed .venv-train/installed
 	.venv/bin/python -m benchmarks.phonation_glottal
 	.venv-train/bin/python -m benchmarks.phonation_cohorts $(DATA)
 	.venv/bin/python -m benchmarks.swallow_detection $(DATA)
+	.venv/bin/python -m benchmarks.vfss_real $(DATA)
+	.venv/bin/python -m benchmarks.vfss_simulated $(DATA)
+	.venv-train/bin/python -m benchmarks.vfss_speed $(DATA)
 	.venv/bin/python -m benchmarks.service $(DATA)
 
 constraints:

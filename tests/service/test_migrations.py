@@ -19,7 +19,10 @@ from tests.harness import Server
 
 RELEASED = sorted(Path(__file__).with_name("released").glob("*.sql"))
 # A change of marks that needs no media, and a field that it must leave alone.
-HARMLESS = {"cephalogram": ({"mm_per_px": 0.21}, "an_ratio")}
+HARMLESS = {
+    "cephalogram": ({"mm_per_px": 0.21}, "an_ratio"),
+    "vfss": ({"added": []}, "swallows"),
+}
 
 
 def test_the_migrations_build_the_tables_that_the_code_uses(tmp_path):

@@ -60,7 +60,9 @@ def test_tuning_learns_where_a_site_puts_its_marks(manifest, pack):
 
 
 def test_the_fast_design_reports_five_folds_and_gives_a_pack_that_serves(manifest, tmp_path):
-    card = train(Request(manifest, tmp_path / "pack", "fast", effort=0.005), SHIPPED)
+    card = train(
+        Request(manifest, tmp_path / "pack", "fast", effort=0.005, initial_weights=SHIPPED)
+    )
     before, after = card.baseline, card.metrics["five_folds"]
     assert after["f1"].value == before["f1"].value == 1
     assert after["swallows_found"].n == before["swallows_found"].n >= 5

@@ -55,7 +55,7 @@ def _round_kernels(network: nn.Module) -> None:
     Folding batch normalisation scales each output channel, which changes only its step.
     """
     for layer in network.modules():
-        if isinstance(layer, nn.Conv2d) and layer.weight.numel() > LARGE_KERNEL:
+        if isinstance(layer, nn.Conv2d | nn.Conv3d) and layer.weight.numel() > LARGE_KERNEL:
             counts, step = _as_bytes(layer.weight.detach().numpy())
             layer.weight.data = torch.from_numpy(counts * step)
 

@@ -25,6 +25,7 @@ class Request:
     # A score's run must state both. A mark's labels say for themselves who made them.
     outcome: str | None = None
     evidence: str | None = None
+    initial_weights: Path | None = None
 
     def __post_init__(self) -> None:
         check_unused(self.out)
@@ -43,6 +44,8 @@ class Request:
         words = f"--design {design} --seed {self.seed} --effort {self.effort:g}".split()
         if self.outcome and self.evidence:
             words += ["--outcome", self.outcome, "--evidence", self.evidence]
+        if self.initial_weights:
+            words += ["--initial-weights", self.initial_weights.name]
         return shlex.join(
             ["pharynx", "train", kind, self.manifest.name, "--out", self.out.name, *words]
         )

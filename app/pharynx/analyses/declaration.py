@@ -72,6 +72,7 @@ class Medium:
 
 PICTURE = Medium("pharynx.media.reading:inspect_picture", "picture_megabytes")
 AUDIO = Medium("pharynx.media.audio_reading:inspect_audio", "audio_megabytes")
+VIDEO = Medium("pharynx.media.video_reading:inspect_video", "video_megabytes")
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,12 @@ from pharynx.analyses.cephalogram.analysis import Cephalogram
 from pharynx.analyses.declaration import Analysis
 from pharynx.analyses.phonation.analysis import Phonation
 from pharynx.analyses.swallow_sound.analysis import SwallowSound
+from pharynx.analyses.vfss.analysis import Vfss
 from pharynx.errors import PharynxError
 
 AnyAnalysis = Analysis[Any, Any, Any, Any]
 
-_ALL: list[AnyAnalysis] = [Cephalogram(), Phonation(), SwallowSound()]
+_ALL: list[AnyAnalysis] = [Cephalogram(), Phonation(), SwallowSound(), Vfss()]
 ANALYSES = {analysis.kind: analysis for analysis in _ALL}
 
 

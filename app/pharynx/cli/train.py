@@ -27,13 +27,18 @@ def train(
     design: Annotated[
         str | None,
         typer.Option(
-            help="Cephalogram: cascade or headnet. Swallow sound: two-class or four-class."
+            help="Cephalogram: cascade or headnet. Swallow sound: two-class or four-class. "
+            "VFSS: fast, i3d or simulated."
         ),
     ] = None,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     effort: Annotated[float, typer.Option(min=0.001, help="Scales the number of steps.")] = 1,
     checkpoints: Annotated[
         Path | None, typer.Option(help="Keep each finished network here, for a rerun to reuse.")
+    ] = None,
+    initial_weights: Annotated[
+        Path | None,
+        typer.Option(exists=True, help="VFSS: a pack to tune, or a state dict for the I3D."),
     ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Only check files and labels.")
@@ -50,7 +55,20 @@ def train(
         )
     if checkpoints and not analysis.packs:
         raise PharynxError("invalid_request", f"{kind} trains in minutes and keeps no checkpoints.")
-    request = Request(manifest, out, design, seed, effort, checkpoints, dry_run, outcome, evidence)
+    if initial_weights and not analysis.has_frames:
+        raise PharynxError("invalid_request", f"{kind} takes no initial weights.")
+    request = Request(
+        manifest,
+        out,
+        design,
+        seed,
+        effort,
+        checkpoints,
+        dry_run,
+        outcome,
+        evidence,
+        initial_weights,
+    )
     if not dry_run and not all(map(find_spec, ("torch", "timm", "onnxscript", "skl2onnx"))):
         raise PharynxError("no_torch", "Training needs the `train` extra: pip install '.[train]'.")
     card = _trainers_module(kind, "train").train(request)

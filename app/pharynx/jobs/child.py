@@ -6,6 +6,7 @@ import pkgutil
 import resource
 import signal
 import sys
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -15,6 +16,7 @@ from pharynx.errors import PharynxError
 from pharynx.logs import without_message
 
 IDLE_SECONDS = 1
+REPORT_SECONDS = 0.5
 
 
 def _outcome(action: Callable[..., Any], *arguments: Any) -> tuple[str, Any]:
@@ -40,14 +42,18 @@ def main(parent: Connection) -> None:
     factory, arguments, seconds, megabytes = parent.recv()
     with suppress(ValueError):  # a tighter limit is already in force
         resource.setrlimit(resource.RLIMIT_DATA, (megabytes * 10**6,) * 2)
+    reported_at = 0.0
 
     def wind_up() -> None:
         # The parent enforces the time limit. This ends a stuck child that has lost its parent.
         signal.alarm(math.ceil(seconds) + 5)
 
     def report(share: float) -> None:
-        wind_up()
-        parent.send(("progress", share))
+        nonlocal reported_at
+        if time.monotonic() - reported_at >= REPORT_SECONDS:
+            wind_up()
+            parent.send(("progress", share))
+            reported_at = time.monotonic()
 
     kind, handler = _outcome(lambda: pkgutil.resolve_name(factory)(*arguments))
     parent.send((kind, None if kind == "value" else handler))
@@ -56,6 +62,7 @@ def main(parent: Connection) -> None:
             _return_free_memory()
         method, arguments, reports = parent.recv()
         wind_up()
+        reported_at = time.monotonic()
         parent.send(_outcome(getattr(handler, method), *arguments, *[report] * reports))
         signal.alarm(0)
 

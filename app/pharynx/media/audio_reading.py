@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from pharynx.errors import PharynxError
 from pharynx.media.audio import Audio
 from pharynx.media.channels import live_channel
+from pharynx.media.guards import check_file, damaged, plain_errors
 from pharynx.media.limits import Limits
 
 # FFmpeg also reads playlists, which would make it open other files and addresses.
@@ -53,29 +54,22 @@ def read_audio(path: Path, limits: Limits) -> Audio:
     channels = np.concatenate(blocks, axis=1)
     del blocks
     if rate < LOWEST_RATE or not np.isfinite(channels).all():
-        raise _damaged()
+        raise damaged("recording")
     chosen = live_channel(channels, rate, lossy)
     return Audio(channels[chosen].copy(), rate, name, lossy, chosen, len(channels))
 
 
 @contextmanager
 def _opened(path: Path, limits: Limits) -> Iterator[tuple[InputContainer, av.AudioStream]]:
-    """FFmpeg's errors quote paths, so none is passed on."""
-    if not path.is_file():
-        raise PharynxError("undecodable", "The recording must be an ordinary file that exists.")
-    if not path.stat().st_size:
-        raise PharynxError("empty_file", "The file is empty. Export it and send it again.")
-    limits.check_audio_bytes(path.stat().st_size)
+    check_file(path, "recording", limits.audio_megabytes)
     # Opened by descriptor, since FFmpeg would let a file's name decide its format.
     with os.fdopen(os.open(path, os.O_RDONLY), "rb") as file, _container(file) as container:
         stream = container.streams.best("audio")
         if not isinstance(stream, av.AudioStream):
             message = "The file has no sound track that Pharynx reads."
             raise PharynxError("no_sound", message, HTTPStatus.UNSUPPORTED_MEDIA_TYPE)
-        try:
+        with plain_errors("recording"):
             yield container, stream
-        except (av.FFmpegError, ValueError, OSError) as error:
-            raise _damaged() from error
 
 
 def _container(file: BinaryIO) -> InputContainer:
@@ -116,21 +110,16 @@ def _frames(container: InputContainer, stream: av.AudioStream) -> Iterator[av.Au
             broken = seconds > 0
             continue
         if frames and broken:
-            raise _damaged()
+            raise damaged("recording")
         for frame in frames:
             seconds += frame.samples / frame.sample_rate
             yield frame
     declared = (stream.duration or 0) * (stream.time_base or 0)
     # FLAC's reader steps over damage without an error, but its header's length is exact.
     if (broken or container.format.name == "flac") and seconds < declared - 0.05:
-        raise _damaged()
+        raise damaged("recording")
 
 
 def _channels(frame: av.AudioFrame) -> NDArray[np.float32]:
     interleaved = np.array(frame.to_ndarray(), np.float32)
     return interleaved.reshape(frame.samples, -1).T
-
-
-def _damaged() -> PharynxError:
-    message = "The recording is damaged or cut short. Export it and send it again."
-    return PharynxError("undecodable", message)

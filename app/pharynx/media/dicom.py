@@ -24,7 +24,7 @@ def is_dicom(path: Path) -> bool:
 
 
 def inspect(path: Path, limits: Limits) -> None:
-    dataset = _open(path, header_only=True)
+    dataset = open_dataset(path, header_only=True)
     if not dataset.get("Rows") or not dataset.get("Columns"):
         raise PharynxError(
             "no_image",
@@ -40,14 +40,14 @@ def inspect(path: Path, limits: Limits) -> None:
 
 
 def read(path: Path) -> Picture:
-    dataset = _open(path, header_only=False)
+    dataset = open_dataset(path, header_only=False)
     plugin = dicom_codecs.plugin_for(dataset.file_meta.TransferSyntaxUID)
     stored = pixel_array(dataset, index=0, decoding_plugin=plugin)
-    aspect, scale = _geometry(dataset)
+    aspect, scale = geometry(dataset)
     return Picture(displayed(stored, dataset), dataset.Columns, dataset.Rows, aspect, scale)
 
 
-def _open(path: Path, header_only: bool) -> Dataset:
+def open_dataset(path: Path, header_only: bool) -> Dataset:
     dataset = pydicom.dcmread(path, stop_before_pixels=header_only, force=True)
     if "TransferSyntaxUID" not in dataset.file_meta:
         implicit = dataset.original_encoding[0]
@@ -62,7 +62,7 @@ def _pair(dataset: Dataset, keyword: str) -> tuple[float, float] | None:
     return (values[0], values[1]) if len(values) == 2 and min(values) > 0 else None
 
 
-def _geometry(dataset: Dataset) -> tuple[float, Scale | None]:
+def geometry(dataset: Dataset) -> tuple[float, Scale | None]:
     """The pixels' aspect, and their scale with what it is true of (PS3.3 10.7.1)."""
     patient = _pair(dataset, "PixelSpacing")
     detector = _pair(dataset, "ImagerPixelSpacing")

@@ -34,7 +34,7 @@ def displayed(stored: NDArray[Any], dataset: Dataset) -> NDArray[np.uint8]:
     monochrome1 = dataset.PhotometricInterpretation == "MONOCHROME1"
     if monochrome1 or dataset.get("PresentationLUTShape") == "INVERSE":
         grey = 255 - grey
-    _close_shutters(grey, dataset)
+    close_shutters(grey, dataset)
     return grey
 
 
@@ -79,7 +79,7 @@ def _table(item: Dataset, dataset: Dataset, signed: bool) -> tuple[NDArray[Any],
     return np.frombuffer(item.LUTData, word if len(item.LUTData) >= 2 * count else "u1"), first
 
 
-def _close_shutters(grey: NDArray[np.uint8], dataset: Dataset) -> None:
+def close_shutters(grey: NDArray[np.uint8], dataset: Dataset) -> None:
     """Blacks out, in place, what lies outside the collimator (PS3.3 C.7.6.11).
 
     Positions there are row, then column, and count from 1.

@@ -1,6 +1,5 @@
 """How much Pharynx is willing to read."""
 
-from http import HTTPStatus
 
 from pydantic import BaseModel, PositiveFloat, PositiveInt
 
@@ -16,11 +15,6 @@ class Limits(BaseModel):
     video_seconds: PositiveFloat = 1800
     video_side_px: PositiveInt = 4096
 
-    def check_picture_bytes(self, size: int) -> None:
-        if size > self.picture_megabytes * 1e6:
-            message = f"The file is over the limit of {self.picture_megabytes:g} MB for a picture."
-            raise PharynxError("too_large", message, HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
-
     def check_picture_size(self, width: int, height: int) -> None:
         if width * height > self.picture_megapixels * 1e6:
             raise PharynxError(
@@ -28,11 +22,6 @@ class Limits(BaseModel):
                 f"The picture is {width} x {height} pixels, over the limit of "
                 f"{self.picture_megapixels:g} megapixels. Export it at a smaller size.",
             )
-
-    def check_audio_bytes(self, size: int) -> None:
-        if size > self.audio_megabytes * 1e6:
-            message = f"The file is over the limit of {self.audio_megabytes:g} MB for a recording."
-            raise PharynxError("too_large", message, HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
 
     def check_audio_seconds(self, seconds: float) -> None:
         # Encoders pad the end by a fraction of a second.

@@ -21,8 +21,8 @@ from pydicom.valuerep import DT
 
 from pharynx.errors import PharynxError
 from pharynx.media import dicom_codecs, video_container
-from pharynx.media.dicom import _geometry, _open
-from pharynx.media.dicom_display import _close_shutters, displayed, numbers
+from pharynx.media.dicom import geometry, open_dataset
+from pharynx.media.dicom_display import close_shutters, displayed, numbers
 from pharynx.media.limits import Limits
 from pharynx.media.video_frame import Frame, check_length, check_size
 
@@ -31,7 +31,7 @@ _PIXEL_DATA_HEADER, _ITEM_HEADER = 12, 8
 
 
 def inspect(path: Path, limits: Limits) -> None:
-    dataset = _open(path, header_only=True)
+    dataset = open_dataset(path, header_only=True)
     if not dataset.get("Rows") or not dataset.get("Columns"):
         raise PharynxError(
             "no_image",
@@ -47,8 +47,8 @@ def inspect(path: Path, limits: Limits) -> None:
 
 
 def frames(path: Path, since: int | None = None, lead_s: float = 0) -> Iterator[Frame]:
-    dataset = _open(path, header_only=True)
-    clock, aspect, count = _clock(dataset), _geometry(dataset)[0], _count(dataset)
+    dataset = open_dataset(path, header_only=True)
+    clock, aspect, count = _clock(dataset), geometry(dataset)[0], _count(dataset)
     if dataset.file_meta.TransferSyntaxUID in uid.MPEGTransferSyntaxes:
         with _embedded_video(path) as video:
             for index, frame in enumerate(video_container.frames(video, since, lead_s)):
@@ -73,7 +73,7 @@ def _stored(path: Path, dataset: Dataset, indices: Iterable[int] | None) -> Iter
     syntax = dataset.file_meta.TransferSyntaxUID
     plugin = dicom_codecs.plugin_for(syntax)
     # A deflated file is one zip stream, which pydicom reads only whole.
-    source = _open(path, header_only=False) if syntax.is_deflated else path
+    source = open_dataset(path, header_only=False) if syntax.is_deflated else path
     options: dict[str, Any] = {"decoding_plugin": plugin, "transfer_syntax_uid": syntax}
     if syntax.is_encapsulated:
         with path.open("rb") as file:
@@ -94,7 +94,7 @@ def _display(path: Path, dataset: Dataset) -> Callable[[NDArray[Any]], NDArray[n
             cv2.cvtColor(displayed(stored, dataset), cv2.COLOR_RGB2GRAY), np.uint8
         )
     opening = np.full((dataset.Rows, dataset.Columns), 255, np.uint8)
-    _close_shutters(opening, dataset)
+    close_shutters(opening, dataset)
     dataset.pop("ShutterShape", None)
     kind = np.iinfo(used.dtype)
     values = np.arange(max(kind.min, -(2**15)), min(kind.max + 1, 2**16))

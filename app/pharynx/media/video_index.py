@@ -5,6 +5,7 @@ its time, where to seek, and a checksum that proves that the seek has found it.
 """
 
 import struct
+import tempfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -14,6 +15,7 @@ from pathlib import Path
 
 import cv2
 
+from pharynx.disk import flush_to_disk
 from pharynx.errors import PharynxError
 from pharynx.media.video_frame import Frame
 from pharynx.media.video_reading import decode
@@ -29,11 +31,15 @@ _PATIENCE = 1200
 
 def indexed(frames: Iterable[tuple[float, Frame]], folder: Path) -> Iterator[tuple[float, Frame]]:
     """Passes the frames on, and lists them in `folder`."""
-    with (folder / INDEX_FILE).open("wb") as index:
+    # Named apart and then moved, as an overtaken worker may be writing the same index.
+    with tempfile.NamedTemporaryFile(dir=folder, delete=False) as index:
         for seconds, frame in frames:
             bookmark = _NO_BOOKMARK if frame.bookmark is None else frame.bookmark
             index.write(_ENTRY.pack(seconds, bookmark, _checksum(frame)))
             yield seconds, frame
+    flush_to_disk(Path(index.name))
+    Path(index.name).replace(folder / INDEX_FILE)
+    flush_to_disk(folder)
 
 
 def frame_as_png(video: Path, folder: Path, number: int) -> bytes:

@@ -1,29 +1,20 @@
 """Reads a video by its content, as a stream."""
 
-import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
-from http import HTTPStatus
 from pathlib import Path
 
 from pharynx.errors import PharynxError
 from pharynx.media import video_container, video_dicom
 from pharynx.media.dicom import is_dicom
+from pharynx.media.guards import check_file, plain_errors
 from pharynx.media.limits import Limits
 from pharynx.media.video_frame import Frame, check_length, check_size
 
 
 def inspect_video(path: Path, limits: Limits) -> None:
     """Refuses a file that its size or header rules out, without decoding it."""
-    if not path.is_file():
-        raise PharynxError("undecodable", "The video must be an ordinary file that exists.")
-    size = path.stat().st_size
-    if not size:
-        raise PharynxError("empty_file", "The file is empty. Export it and send it again.")
-    if size > limits.video_megabytes * 1e6:
-        message = f"The file is over the limit of {limits.video_megabytes:.0f} MB for a video."
-        raise PharynxError("too_large", message, HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
-    with _plain_errors():
+    check_file(path, "video", limits.video_megabytes)
+    with plain_errors("video"):
         if is_dicom(path):
             video_dicom.inspect(path, limits)
         else:
@@ -61,21 +52,8 @@ def decode(path: Path, since: int | None = None, lead_s: float = 0) -> Iterator[
             else video_container.frames(file, since, lead_s)
         )
         while True:
-            with _plain_errors():
+            with plain_errors("video"):
                 frame = next(frames, None)
             if frame is None:
                 return
             yield frame
-
-
-@contextmanager
-def _plain_errors() -> Iterator[None]:
-    """Decoders' warnings and errors quote header values and paths, so none is passed on."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    except (PharynxError, MemoryError):
-        raise
-    except Exception as error:
-        message = "The video is damaged or cut short. Export it and send it again."
-        raise PharynxError("undecodable", message) from error

@@ -20,7 +20,7 @@ from pharynx.packs.networks import Networks
 from pharynx.packs.pack import load_pack, shipped_folder
 from pharynx.settings import usable_cpus
 from pharynx_training.cephalogram.cohort import Case
-from pharynx_training.export import _as_bytes, export
+from pharynx_training.export import export
 from pharynx_training.request import Request
 from pharynx_training.statistics import proportion
 from pharynx_training.vfss import card, tuning
@@ -87,9 +87,9 @@ def simulated(request: Request, films: list[Case], folder: Path) -> Card:
     return card.describe_simulated(trained, learning)
 
 
-def fast(request: Request, recordings: list[Recording], start: Path | None, folder: Path) -> Card:
-    """Tunes the pack in `start`, or the shipped one, which is also the baseline."""
-    start = start or shipped_folder(PACK)
+def fast(request: Request, recordings: list[Recording], folder: Path) -> Card:
+    """Tunes the pack given as initial weights, or the shipped one, which is also the baseline."""
+    start = request.initial_weights or shipped_folder(PACK)
     pack = load_pack(start, usable_cpus())
     if pack.card.name != PACK:
         raise PharynxError("bad_weights", f"{start} holds the pack {pack.card.name}, not {PACK}.")
@@ -122,8 +122,8 @@ def fast(request: Request, recordings: list[Recording], start: Path | None, fold
     return card.describe_tuned(trained, recordings, pack.card)
 
 
-def i3d(request: Request, recordings: list[Recording], weights: Path | None, folder: Path) -> Card:
-    if weights:
+def i3d(request: Request, recordings: list[Recording], folder: Path) -> Card:
+    if weights := request.initial_weights:
         I3D(I3D_WIDTH).start_from(weights)
     rng = _seeded(request, 0)
     excerpts = [
@@ -150,11 +150,6 @@ def i3d(request: Request, recordings: list[Recording], weights: Path | None, fol
 
 
 def export_i3d(network: I3D, samples: torch.Tensor, path: Path) -> Network:
-    # `export` stores large kernels as bytes, but rounds only flat ones before its parity check.
-    for layer in network.cpu().modules():
-        if isinstance(layer, nn.Conv3d):
-            counts, step = _as_bytes(layer.weight.detach().numpy())
-            layer.weight.data = torch.from_numpy(counts * step)
     return export(network, samples, {"logits": PARITY}, path)
 
 

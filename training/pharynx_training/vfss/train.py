@@ -1,7 +1,6 @@
 """`pharynx train vfss`: checks the data, and hands it to one of three designs."""
 
 import logging
-from pathlib import Path
 
 from pharynx.errors import PharynxError
 from pharynx.packs.card import Card
@@ -17,13 +16,13 @@ log = logging.getLogger(__name__)
 DESIGNS = "fast", "i3d", "simulated"
 
 
-def train(request: Request, initial_weights: Path | None = None) -> Card | None:
+def train(request: Request) -> Card | None:
     """Writes the pack and returns its card. A dry run only checks the files and labels."""
-    design = request.design or DESIGNS[0]
-    if design not in DESIGNS:
-        raise PharynxError("unknown_design", f"The designs are: {', '.join(DESIGNS)}.")
+    design = request.design_among(DESIGNS)
+    if request.checkpoints and design != "simulated":
+        raise PharynxError("invalid_request", "Only the design `simulated` keeps checkpoints.")
     if design == "simulated":
-        if initial_weights:
+        if request.initial_weights:
             raise PharynxError("bad_weights", "The design `simulated` takes no initial weights.")
         films = _films(request)
     else:
@@ -36,9 +35,7 @@ def train(request: Request, initial_weights: Path | None = None) -> Card | None:
     if design == "simulated":
         return write_pack(request.out, lambda folder: designs.simulated(request, films, folder))
     build = designs.fast if design == "fast" else designs.i3d
-    return write_pack(
-        request.out, lambda folder: build(request, recordings, initial_weights, folder)
-    )
+    return write_pack(request.out, lambda folder: build(request, recordings, folder))
 
 
 def _films(request: Request) -> list[Case]:

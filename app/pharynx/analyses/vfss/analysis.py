@@ -1,9 +1,11 @@
 """The VFSS analysis's declaration."""
 
+from collections.abc import Sequence
 from importlib import import_module
+from pathlib import Path
 
 from pharynx.analyses.case import Case
-from pharynx.analyses.declaration import Analysis, Assessment, Medium
+from pharynx.analyses.declaration import VIDEO, Analysis, Assessment
 from pharynx.analyses.vfss import corrections as correcting
 from pharynx.analyses.vfss import measures
 from pharynx.analyses.vfss.recipe import check_card
@@ -17,7 +19,6 @@ from pharynx.analyses.vfss.schema import (
 from pharynx.packs.card import Card
 
 PACK = "vfss"
-VIDEO = Medium("pharynx.media.video_reading:inspect_video", "video_megabytes")
 
 
 class Vfss(Analysis[VfssForm, VfssMarks, VfssCorrections, VfssResult]):
@@ -26,6 +27,7 @@ class Vfss(Analysis[VfssForm, VfssMarks, VfssCorrections, VfssResult]):
     medium = VIDEO
     max_files = 1
     packs = (PACK,)
+    has_frames = True
     form = VfssForm
     marks = VfssMarks
     corrections = VfssCorrections
@@ -42,7 +44,12 @@ class Vfss(Analysis[VfssForm, VfssMarks, VfssCorrections, VfssResult]):
         from pharynx.analyses.vfss.proposal import propose
 
         file, pack = case.files[0], case.packs[PACK]
-        return propose(file, pack, case.limits, case.form.fps, None, lambda share: None)
+        return propose(file, pack, case.limits, case.form.fps, case.folder, case.progress)
+
+    def frame(self, files: Sequence[Path], folder: Path, number: int) -> bytes:
+        from pharynx.media.video_index import frame_as_png
+
+        return frame_as_png(files[0], folder, number)
 
     def correct(self, marks: VfssMarks, corrections: VfssCorrections) -> VfssMarks:
         return correcting.correct(marks, corrections)

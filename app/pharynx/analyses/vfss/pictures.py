@@ -58,7 +58,6 @@ class Pictures:
         self._moving_frames = 0
         self.has_own_timing = True
         self.size = 0, 0
-        self.progress = 0.0
 
     def __iter__(self) -> Iterator[Picture]:
         take, last_s = -1, -np.inf
@@ -82,7 +81,6 @@ class Pictures:
         before, shape = np.zeros(0, np.float32), (0, 0)
         for number, (seconds, frame) in enumerate(self._frames):
             self.frame_seconds.append(seconds)
-            self.progress = frame.progress
             if not number:
                 height, width = frame.picture().shape
                 self.size, self.has_own_timing = (width, height), frame.seconds is not None

@@ -8,7 +8,7 @@ import numpy as np
 
 from pharynx.analyses.declaration import Reason
 from pharynx.analyses.vfss.events import find_events
-from pharynx.analyses.vfss.pictures import Picture, Pictures
+from pharynx.analyses.vfss.pictures import Pictures
 from pharynx.analyses.vfss.recipe import Recipe, Run
 from pharynx.analyses.vfss.scanning import Trace, scan
 from pharynx.analyses.vfss.schema import SwallowMarks, VfssMarks, Video
@@ -19,7 +19,6 @@ from pharynx.media.video_index import indexed
 from pharynx.media.video_reading import read_video
 from pharynx.packs.pack import Pack
 
-PROGRESS_STEP = 0.01
 SHORTEST_UNREAD_S = 2
 
 STILL = Reason(
@@ -43,23 +42,16 @@ def propose(
     progress: Callable[[float], None],
 ) -> VfssMarks:
     """`folder` gets the index that `frame_as_png` needs. `progress` is told shares up to 1."""
-    frames = read_video(file, limits, fps)
+    frames = _reported(read_video(file, limits, fps), progress)
     recipe = Recipe.model_validate(pack.card.preprocessing)
-    marks = marks_from(
-        indexed(frames, folder) if folder else frames, recipe, pack.networks.run, progress
-    )
+    marks = marks_from(indexed(frames, folder) if folder else frames, recipe, pack.networks.run)
     marks.from_clinical_pack = pack.card.evidence == "clinical"
     return marks
 
 
-def marks_from(
-    frames: Iterable[tuple[float, Frame]],
-    recipe: Recipe,
-    run: Run,
-    progress: Callable[[float], None] = lambda share: None,
-) -> VfssMarks:
+def marks_from(frames: Iterable[tuple[float, Frame]], recipe: Recipe, run: Run) -> VfssMarks:
     pictures = Pictures(frames)
-    takes = groupby(_reported(pictures, progress), lambda picture: picture.take)
+    takes = groupby(pictures, lambda picture: picture.take)
     traces = [scan(take, recipe, run) for _, take in takes]
     events = [find_events(trace, recipe) for trace in traces]
     swallows = [
@@ -92,16 +84,17 @@ def marks_from(
         marks.refusal = NOT_A_STUDY
     else:
         marks.unread_s = [span for trace in traces for span in _unread(trace, recipe)]
-    progress(1)
     return marks
 
 
-def _reported(pictures: Pictures, progress: Callable[[float], None]) -> Iterator[Picture]:
-    told = 0.0
-    for picture in pictures:
-        if told + PROGRESS_STEP <= pictures.progress < 1:
-            progress(told := pictures.progress)
-        yield picture
+def _reported(
+    frames: Iterable[tuple[float, Frame]], progress: Callable[[float], None]
+) -> Iterator[tuple[float, Frame]]:
+    """For each stored frame, as a long freeze is work too."""
+    for seconds, frame in frames:
+        progress(min(frame.progress, 1))
+        yield seconds, frame
+    progress(1)
 
 
 def _unread(trace: Trace, recipe: Recipe) -> list[tuple[float, float]]:

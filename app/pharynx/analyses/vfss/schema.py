@@ -51,8 +51,12 @@ class VfssCorrections(Input):
 
 class VfssOutcomes(Input):
     aspiration: bool | None = Field(default=None, description="As seen anywhere in the study.")
-    penetration_aspiration_scale: int | None = Field(
-        default=None, ge=1, le=8, description="The study's worst score."
+    pas: int | None = Field(
+        default=None,
+        ge=1,
+        le=8,
+        strict=True,
+        description="The worst on the Penetration-Aspiration Scale.",
     )
 
 

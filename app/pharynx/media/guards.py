@@ -1,0 +1,37 @@
+"""What the readers of pictures, sound and video all do around their decoders."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http import HTTPStatus
+from pathlib import Path
+
+from pharynx.errors import PharynxError
+
+
+def check_file(path: Path, what: str, megabytes: float) -> None:
+    if not path.is_file():
+        raise PharynxError("undecodable", f"The {what} must be an ordinary file that exists.")
+    size = path.stat().st_size
+    if not size:
+        raise PharynxError("empty_file", "The file is empty. Export it and send it again.")
+    if size > megabytes * 1e6:
+        message = f"The file is over the limit of {megabytes:g} MB for a {what}."
+        raise PharynxError("too_large", message, HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
+
+
+def damaged(what: str) -> PharynxError:
+    message = f"The {what} is damaged or cut short. Export it and send it again."
+    return PharynxError("undecodable", message)
+
+
+@contextmanager
+def plain_errors(what: str) -> Iterator[None]:
+    """Decoders' warnings and errors quote header values and paths, so none is passed on."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except (PharynxError, MemoryError):
+        raise
+    except Exception as error:
+        raise damaged(what) from error
