@@ -1,6 +1,5 @@
 """How much Pharynx is willing to read."""
 
-
 from pydantic import BaseModel, PositiveFloat, PositiveInt
 
 from pharynx.errors import PharynxError

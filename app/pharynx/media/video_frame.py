@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pharynx.errors import PharynxError
 from pharynx.media.limits import Limits
 
-_FULL_SWING = ((np.arange(256) - 16) * 255 / 219).round().clip(0, 255).astype(np.uint8)
+_BLACK, _STRETCH = 16, 255 / 219
 
 
 @dataclass(frozen=True)
@@ -47,8 +47,11 @@ class Frame:
             grey = _resized(grey, (grey.shape[1] // 2, grey.shape[0] // 2))
         grey = _resized(grey, size)
         if self.studio_swing:
-            grey = np.asarray(cv2.LUT(grey, _FULL_SWING), np.uint8)
-        grey = np.rot90(grey, self.quarter_turns)
+            grey = np.asarray(
+                cv2.addWeighted(grey, _STRETCH, grey, 0, -_BLACK * _STRETCH), np.uint8
+            )
+        if self.quarter_turns:
+            grey = np.rot90(grey, self.quarter_turns)
         return np.ascontiguousarray(grey[:, ::-1] if self.mirrored else grey)
 
 

@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 from pharynx.errors import PharynxError
 from pharynx.packs.card import Network
 
+# On a network this small, further threads only spin, on cores that a video's decoder needs.
+SMALL_BYTES = 1_000_000
+
 
 class Networks:
     def __init__(self, folder: Path, files: Mapping[str, Network], threads: int) -> None:
@@ -17,7 +20,6 @@ class Networks:
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
         # Each session has threads of its own, which must not spin while another one runs.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         # An arena for each session would hold every network's peak for good.
@@ -26,6 +28,7 @@ class Networks:
         self._sessions = {}
         for name, network in files.items():
             path = _verified(folder / name, network.sha256)
+            options.intra_op_num_threads = threads if path.stat().st_size > SMALL_BYTES else 1
             try:
                 session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
             except Exception as error:  # onnxruntime's errors share no other base

@@ -102,15 +102,15 @@ def _thumbnail(grey: Grey) -> Floats:
     while min(small.shape) >= 2 * THUMBNAIL_SIDE:
         small = cv2.resize(small, (small.shape[1] // 2, small.shape[0] // 2))
     values = small.astype(np.float32)
-    values -= values.mean()
+    values -= cv2.mean(small)[0]
     return values
 
 
 def _compare(now: Floats, before: Floats) -> tuple[float, float, bool]:
     """The change, the part of it that compression does not explain, and whether it is a cut."""
-    difference = np.abs(now - before)
-    beyond = np.maximum(difference - CODEC_NOISE, 0)
-    change, motion = (float(np.sqrt(np.vdot(x, x) / x.size)) for x in (difference, beyond))
+    difference = cv2.absdiff(now, before)
+    _, beyond = cv2.threshold(difference - CODEC_NOISE, 0, 0, cv2.THRESH_TOZERO)
+    change, motion = cv2.norm(difference) / now.size**0.5, cv2.norm(beyond) / now.size**0.5
     if change < SLIGHT or _correlation(now, before) > SAME_SHADES:
         return change, motion, False
     # A new exposure, or a panel laid over the picture, leaves most of the edges where they were.
@@ -138,20 +138,22 @@ def _without_repeats(frames: Iterator[_Seen]) -> Iterator[_Seen]:
 
 
 def _is_repeat(seen: _Seen, behind: deque[_Seen], ahead: deque[_Seen]) -> bool:
-    change = min(max((other.change for other in side), default=0) for side in (behind, ahead))
+    change = min([max([other.change for other in side], default=0) for side in (behind, ahead)])
     if seen.change <= max(FROZEN, REPEAT_SHARE * change):
         return True
     # Strong compression blurs that difference, but movement still comes only on the pulse's beat.
     moving = [other for other in (*behind, seen, *ahead) if other.motion and not other.is_cut]
     if len(moving) < FEWEST_MOVING:
         return False
-    most = sorted(other.motion for other in moving)[-3]
+    most = sorted([other.motion for other in moving])[-3]
+    if most <= MOVING or seen.motion >= 0.5 * most:
+        return False
     for period in PERIODS:
         beats = [0.0] * period
         for other in moving:
             beats[(other.frame - seen.frame) % period] += min(other.motion, most)
-        if max(beats) > ON_THE_BEAT * sum(beats) and most > MOVING:
-            return beats[0] < max(beats) and seen.motion < 0.5 * most
+        if max(beats) > ON_THE_BEAT * sum(beats):
+            return beats[0] < max(beats)
     return False
 
 

@@ -1,15 +1,16 @@
 """Reads a whole study once, and turns what the networks saw into marks or into a refusal."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import groupby
+from concurrent.futures import ThreadPoolExecutor
+from itertools import groupby, islice
 from pathlib import Path
 
 import numpy as np
 
 from pharynx.analyses.declaration import Reason
 from pharynx.analyses.vfss.events import find_events
-from pharynx.analyses.vfss.pictures import Pictures
-from pharynx.analyses.vfss.recipe import Recipe, Run
+from pharynx.analyses.vfss.pictures import Picture, Pictures
+from pharynx.analyses.vfss.recipe import BLOCK, Recipe, Run
 from pharynx.analyses.vfss.scanning import Trace, scan
 from pharynx.analyses.vfss.schema import SwallowMarks, VfssMarks, Video
 from pharynx.analyses.vfss.timeline import Timeline
@@ -51,7 +52,7 @@ def propose(
 
 def marks_from(frames: Iterable[tuple[float, Frame]], recipe: Recipe, run: Run) -> VfssMarks:
     pictures = Pictures(frames)
-    takes = groupby(pictures, lambda picture: picture.take)
+    takes = groupby(_read_ahead(iter(pictures)), lambda picture: picture.take)
     traces = [scan(take, recipe, run) for _, take in takes]
     events = [find_events(trace, recipe) for trace in traces]
     swallows = [
@@ -95,6 +96,19 @@ def _reported(
         progress(min(frame.progress, 1))
         yield seconds, frame
     progress(1)
+
+
+def _read_ahead(pictures: Iterator[Picture]) -> Iterator[Picture]:
+    """One block ahead, so that the decoder does not idle while the networks run."""
+
+    def next_block() -> list[Picture]:
+        return list(islice(pictures, BLOCK))
+
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next_block)
+        while block := coming.result():
+            coming = reader.submit(next_block)
+            yield from block
 
 
 def _unread(trace: Trace, recipe: Recipe) -> list[tuple[float, float]]:
