@@ -103,6 +103,18 @@ def test_time_runs_on_through_recordings_joined_end_to_end(tmp_path):
     assert read(tmp_path / "joined")[0] == pytest.approx(np.arange(90) / 30, abs=0.04)
 
 
+def test_a_piece_of_a_long_recording_is_as_long_as_it_is(tmp_path):
+    late = [3_600_000 + 40 * number for number in range(10)]
+    piece = write_video(tmp_path / "piece.mkv", numbered(10), fps=25, stamps_ms=late)
+    assert read(piece)[0][-1] == pytest.approx(0.36)
+    parts = (
+        write_video(tmp_path / "a.ts", numbered(10), fps=25, stamps_ms=s).read_bytes()
+        for s in (None, late)
+    )
+    (tmp_path / "joined").write_bytes(b"".join(parts))
+    assert read(tmp_path / "joined")[0][-1] == pytest.approx(0.76)
+
+
 def test_a_bare_stream_needs_fps(tmp_path):
     path = write_video(tmp_path / "study", numbered(10), container="h264")
     assert refusal(path) == "no_frame_rate"

@@ -106,6 +106,12 @@ def test_the_frame_increment_pointer_is_followed(tmp_path, pointer, expected):
     assert read(saved(dataset, tmp_path))[0] == pytest.approx(np.array(expected) / 1000)
 
 
+def test_one_zero_does_not_discard_a_frame_time_vector(tmp_path):
+    gaps = [0, 60, 0, 60, 60, 60]
+    dataset = cine(FrameIncrementPointer=FRAME_TIME_VECTOR, FrameTimeVector=gaps, CineRate=30)
+    assert read(saved(dataset, tmp_path))[0] == pytest.approx(np.cumsum(gaps) / 1000, abs=1e-3)
+
+
 def test_an_enhanced_cine_is_timed_by_its_frames_acquisition(tmp_path):
     groups = [Dataset() for _ in range(6)]
     for number, group in enumerate(groups):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pharynx.analyses.vfss.events import find_events
+from pharynx.analyses.vfss.events import events_by_take, find_events
 from pharynx.analyses.vfss.recipe import FEATURES, REACH, Recipe
 from pharynx.analyses.vfss.scanning import Trace, _Timer
 from pharynx_training.vfss.clips import Timing, targets
@@ -9,12 +9,15 @@ from pharynx_training.vfss.clips import Timing, targets
 TIMES = np.arange(400) / 30
 
 
-def events(*swallows, confidence=1.0):
+def take(*swallows, confidence=1.0, start_s=0):
     """What a faultless timer would give for swallows with these ramus, hyoid and end frames."""
     timings = [Timing(*(at and (at - 0.5) / 30 for at in swallow)) for swallow in swallows]
-    ones = np.ones(len(TIMES))
-    trace = Trace(2 * np.arange(400), TIMES, ones, confidence * ones, targets(timings, TIMES))
-    return find_events(trace, Recipe())
+    ones, chances = np.ones(len(TIMES)), targets(timings, TIMES)
+    return Trace(2 * np.arange(400), TIMES + start_s, ones, confidence * ones, chances)
+
+
+def events(*swallows, **options):
+    return find_events(take(*swallows, **options), Recipe())
 
 
 def marks(found):
@@ -48,6 +51,22 @@ def test_swallows_that_run_into_each_other_are_told_apart():
 def test_a_bolus_that_no_swallow_follows_is_pointed_out():
     found = events((300, 500, 520))
     assert (found.swallows, found.unanswered_frames) == ([], [600])
+
+
+def test_a_delay_that_a_pause_cuts_is_not_timed_from_the_push_after_it():
+    before, after = events_by_take([take((394, 500, 520)), take((6, 4, 30), start_s=15)], Recipe())
+    assert (before.unanswered_frames, marks(after)) == ([788], [("starts_late", 4)])
+
+
+@pytest.mark.parametrize(("start_s", "rows"), [(15, 0), (60, 1)])
+def test_a_swallow_goes_on_across_a_short_freeze(start_s, rows):
+    takes = take((385, 390, 420)), take((-15, -10, 20), start_s=start_s)
+    assert [len(found.swallows) for found in events_by_take(takes, Recipe())] == [1, rows]
+
+
+def test_a_second_crossing_is_pointed_out():
+    assert events((50, 500, 72), (120, 120, 140)).swallows[0].rival_frame == 240
+    assert events((50, 120, 140)).swallows[0].rival_frame is None
 
 
 def test_no_swallow_counts_where_no_throat_is_seen():

@@ -108,6 +108,18 @@ def test_a_clinical_pack_gives_the_verdict_for_the_patients_age(age, frames, fin
     assert rows(marks, age=age)[0].finding == finding
 
 
+def test_swapped_marks_are_no_normal_finding():
+    (row,) = rows(study((109, 10), from_clinical_pack=True), age=40)
+    assert (row.finding, row.z_score) == ("implausible", None)
+
+
+def test_a_doubtful_crossing_needs_a_review_even_from_a_clinical_pack():
+    marks = study((10, 100), from_clinical_pack=True)
+    marks.swallows[0].rival_frame = 95
+    (row,) = rows(marks, age=40)
+    assert (row.finding, row.reasons[0].code) == ("needs_review", "ramus_crossed_twice")
+
+
 def test_a_review_moves_adds_and_deletes_and_never_reuses_an_id():
     marks = study((30, 39), (300, 310))
     added = {"ramus_frame": 5, "hyoid_frame": 8, "consistency": "pureed", "volume_ml": 5}

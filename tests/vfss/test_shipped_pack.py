@@ -89,11 +89,34 @@ def test_a_fast_recording_keeps_its_own_frame_numbers(marks_of, tmp_path):
 
 def test_takes_are_read_apart_through_freezes_and_other_scenes(marks_of, study, tmp_path):
     frames, labels = study
-    card = [cv2.resize(frame, frames.shape[:0:-1]) for frame in numbered(90)]
+    shading = np.linspace(0, 200, frames.shape[2]).astype(np.uint8)
+    card = [np.maximum(cv2.resize(frame, frames.shape[:0:-1]), shading) for frame in numbered(90)]
     joined = [*[frames[0]] * 60, *frames, *card, *frames[..., ::-1]]
     marks = marks_of(saved_study(tmp_path, joined))
     assert_near(marks, np.vstack([labels + 60, labels + 150 + len(frames)]))
     assert marks.unread_s == [pytest.approx((14, 17), abs=0.1)]
+
+
+def captioned(frame, text):
+    return cv2.putText(frame.copy(), text, (4, len(frame) - 6), 0, 0.6, 255, 2)
+
+
+@pytest.mark.parametrize("between_pulses", [lambda pulse: pulse, np.zeros_like])
+def test_a_running_clock_is_no_new_picture(marks_of, study, tmp_path, between_pulses):
+    frames, labels = study
+    stored = [between_pulses(frames[n - 1]) if n % 2 else frames[n] for n in range(len(frames))]
+    marks = marks_of(
+        saved_study(tmp_path, [captioned(f, f"{n / 30:05.2f}") for n, f in enumerate(stored)])
+    )
+    assert_near(marks, labels, 3)
+    assert marks.time_resolution_s == pytest.approx(1 / 15, rel=0.05)
+
+
+@pytest.mark.parametrize("start", [135, 137, 140])
+def test_a_real_delay_that_began_before_the_recording_is_not_timed(marks_of, data, tmp_path, start):
+    pictures = [cv2.resize(p, (480, 480)) for p in read(data / "vfss/delayed.mp4")[1][start:200]]
+    (swallow,) = marks_of(saved_study(tmp_path, pictures)).swallows
+    assert swallow.ramus.unseen == "starts_late"
 
 
 def test_a_recording_that_starts_late_has_no_ramus_mark(marks_of, study, tmp_path):

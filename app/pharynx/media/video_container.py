@@ -1,6 +1,7 @@
 """Video in ordinary containers, decoded by FFmpeg."""
 
 import io
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -18,7 +19,8 @@ from pharynx.media.limits import Limits
 from pharynx.media.video_frame import Frame, check_length, check_size
 
 _MP4 = "mov,mp4,m4a,3gp,3g2,mj2"
-_STATE_THEIR_LENGTH = _MP4, "matroska,webm"
+_MATROSKA = "matroska,webm"
+_STATE_THEIR_LENGTH = _MP4, _MATROSKA
 _STATE_THEIR_SIZE = "avi", "asf"
 _UNTIMED = "h264", "hevc"
 _OTHERS = "mpeg", "mpegts", "mpegvideo", "dv", "flv", "mxf"
@@ -28,6 +30,8 @@ _OPTIONS = {"format_whitelist": ",".join(_CONTAINERS), "protocol_whitelist": "no
 # Left to itself, FFmpeg starts a thread for each of the host's cores, each holding frames.
 _THREADS = 3
 _MISSING_S = 0.5
+# MPEG streams are joined by copying bytes, so a longer leap in one is a seam and no pause.
+_JOINED, _SEAM_S = ("mpeg", "mpegts"), 60
 _UNKNOWN_SIZE = 2**32 - 1
 _BOTTOM_FIELD_FIRST = 3, 5
 _ASF_FILE_PROPERTIES = UUID("8cabdca1-a947-11cf-8ee4-00c00c205365").bytes_le
@@ -37,7 +41,7 @@ def inspect(file: BinaryIO, limits: Limits) -> None:
     with _open(file) as container:
         stream = _video_of(container)
         check_size(stream.codec_context.width, stream.codec_context.height, limits)
-        check_length(_stated_seconds(container), limits)
+        check_length(_stated_seconds(container) - _lead_in_seconds(container), limits)
         if _stated_bytes(file, container.format.name) > file.seek(0, io.SEEK_END):
             raise EOFError("The file is smaller than its header says.")
 
@@ -51,7 +55,8 @@ def frames(file: BinaryIO, since: int | None = None, lead_s: float = 0) -> Itera
         tick = float(stream.time_base or 1)
         if since is not None:
             container.seek(since - round(lead_s / tick), stream=stream)
-        clock = _Clock(step=1 / float(stream.guessed_rate or 30))
+        seam_s = _SEAM_S if container.format.name in _JOINED else math.inf
+        clock = _Clock(1 / float(stream.guessed_rate or 30), seam_s)
         aspect = 1 / float(stream.sample_aspect_ratio or 1)
         greys, orientation = VideoReformatter(), None
         for frame, position in _decoded(container, stream):
@@ -116,6 +121,12 @@ def _stated_seconds(container: InputContainer) -> float:
     return (container.duration or 0) / av.time_base if is_stated else 0
 
 
+def _lead_in_seconds(container: InputContainer) -> float:
+    """Matroska states when it ends, and a piece of a long recording does not start at zero."""
+    is_matroska = container.format.name == _MATROSKA
+    return (container.start_time or 0) / av.time_base if is_matroska else 0
+
+
 def _stated_bytes(file: BinaryIO, container: str) -> int:
     """FFmpeg reads an AVI or WMV file that is cut short as if it were whole."""
     file.seek(0)
@@ -160,6 +171,7 @@ class _Clock:
     """Seconds from the first frame. It runs on where stamps are missing or start again."""
 
     step: float
+    seam_s: float
     now: float | None = None
     zero: float | None = None
 
@@ -168,7 +180,11 @@ class _Clock:
         if stamp is None:
             self.now = expected
             return expected
-        if self.zero is None or self.now is None or stamp - self.zero < self.now - _MISSING_S:
+        if (
+            self.zero is None
+            or self.now is None
+            or not -_MISSING_S <= stamp - self.zero - self.now <= self.seam_s
+        ):
             self.zero = stamp - expected
         # Two frames with one stamp keep their order, and later frames keep their times.
         self.now = (

@@ -116,8 +116,14 @@ def _clock(dataset: Dataset) -> Callable[[int], float] | None:
         gaps = numbers(dataset, "FrameTimeVector")
         listed = np.cumsum([0, *(gaps[1:] if len(gaps) == count else gaps)]) / 1000
         for times in listed, _acquisition_times(dataset):
-            if len(times) == count and (np.diff(times) > 0).all():
-                return times.item
+            if (
+                len(times) == count > 1
+                and (np.diff(times) >= 0).all()
+                and np.median(np.diff(times))
+            ):
+                # Two frames with one time keep their order.
+                ticks = np.arange(count) / 1e4
+                return (np.maximum.accumulate(times - ticks) + ticks).item
     steps += [1 / rate for rate in numbers(dataset, "CineRate") if rate > 0]
     return (lambda index: index * steps[0]) if steps else None
 

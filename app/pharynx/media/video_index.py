@@ -32,13 +32,15 @@ _PATIENCE = 1200
 def indexed(frames: Iterable[tuple[float, Frame]], folder: Path) -> Iterator[tuple[float, Frame]]:
     """Passes the frames on, and lists them in `folder`."""
     # Named apart and then moved, as an overtaken worker may be writing the same index.
-    with tempfile.NamedTemporaryFile(dir=folder, delete=False) as index:
-        for seconds, frame in frames:
-            bookmark = _NO_BOOKMARK if frame.bookmark is None else frame.bookmark
-            index.write(_ENTRY.pack(seconds, bookmark, _checksum(frame)))
-            yield seconds, frame
-    flush_to_disk(Path(index.name))
-    Path(index.name).replace(folder / INDEX_FILE)
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        draft = Path(scratch) / INDEX_FILE
+        with draft.open("wb") as index:
+            for seconds, frame in frames:
+                bookmark = _NO_BOOKMARK if frame.bookmark is None else frame.bookmark
+                index.write(_ENTRY.pack(seconds, bookmark, _checksum(frame)))
+                yield seconds, frame
+        flush_to_disk(draft)
+        draft.replace(folder / INDEX_FILE)
     flush_to_disk(folder)
 
 

@@ -1,5 +1,6 @@
 """From the timer's probabilities to swallows and their two marks."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -22,6 +23,8 @@ from pharynx.analyses.vfss.schema import Mark, Unseen
 # and how long barium must wait to count as spilt.
 SLACK, FLICKER, SPILL = 6, 3, 14
 SHORTEST_SWALLOW_S, CLOSEST_SWALLOWS_S, LONGEST_DELAY_S = 0.15, 0.8, 15
+# A swallow goes on across a freeze no longer than this.
+LONGEST_FREEZE_S = 5
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class Found:
     first_frame: int
     confidence: float
     time_resolution_s: float
+    # A later crossing that might be the swallow's own.
+    rival_frame: int | None = None
 
 
 @dataclass(frozen=True)
@@ -38,15 +43,34 @@ class Events:
     swallows: list[Found]
     # Where barium passed the ramus and stayed, and no swallow came.
     unanswered_frames: list[int]
+    # What the take's end broke off, which the next take may finish.
+    ends_with_bolus: bool = False
+    ends_swallowing_s: float = -math.inf
 
 
-def find_events(trace: Trace, recipe: Recipe) -> Events:
+def events_by_take(traces: Iterable[Trace], recipe: Recipe) -> list[Events]:
+    events = [Events([], [])]
+    for trace in traces:
+        # A title card or a flash between two takes finishes nothing.
+        if trace.confidence.max() >= recipe.lateral_view:
+            events.append(find_events(trace, recipe, events[-1]))
+    return events[1:]
+
+
+def find_events(trace: Trace, recipe: Recipe, before: Events | None = None) -> Events:
+    before = before or Events([], [])
     swallows, earliest, spills = [], 0, _spills(trace.chances)
     for start, end in _swallow_spans(trace, recipe):
         hyoid = _hyoid(trace.chances, start, earliest, recipe)
         ramus = _ramus(
             trace.chances, earliest, start if isinstance(hyoid, str) else hyoid, end, recipe
         )
+        if not earliest and _is_under_way(trace.chances, ramus, before.ends_with_bolus):
+            ramus = "starts_late"
+        frozen_s = trace.seconds[0] - before.ends_swallowing_s
+        if hyoid == "starts_late" and frozen_s <= LONGEST_FREEZE_S:
+            earliest = end
+            continue
         # A pool that has lain still for long looks like residue, and the timer forgets it.
         since = max(
             earliest, int(trace.seconds.searchsorted(trace.seconds[start] - LONGEST_DELAY_S))
@@ -62,10 +86,49 @@ def find_events(trace: Trace, recipe: Recipe) -> Events:
                 first_frame=int(trace.frames[start]),
                 confidence=float(trace.chances[start:end, SWALLOWING].max()),
                 time_resolution_s=_resolution(trace, start, end, (ramus, hyoid)),
+                rival_frame=_rival(trace, ramus, min(start + 2 * SLACK, end)),
             )
         )
         earliest = end
-    return Events(swallows, [trace.frames.item(at) for at in spills])
+    broken_off = _broken_off(trace.chances, earliest)
+    unanswered = sorted({*spills, *broken_off})
+    return Events(
+        swallows,
+        [trace.frames.item(at) for at in unanswered],
+        ends_with_bolus=bool(broken_off),
+        ends_swallowing_s=trace.seconds.item(-1)
+        if earliest > len(trace.seconds) - FLICKER
+        else -math.inf,
+    )
+
+
+def _is_under_way(chances: Floats, ramus: int | Unseen, bolus_is_waiting: bool) -> bool:
+    """Whether a take's first crossing lacks the clear throat before it that would prove it one.
+
+    Otherwise the push of a bolus that spilt earlier would read as a prompt reflex.
+    """
+    if isinstance(ramus, str):
+        return bolus_is_waiting
+    past = chances[:, PAST_RAMUS]
+    if ramus < SPILL and (bolus_is_waiting or chances[0, SWALLOWING] > 0.5):
+        return True
+    return bool(past[: min(FLICKER, ramus)].mean() > 0.3 and past[:ramus].mean() > 0.35)
+
+
+def _rival(trace: Trace, ramus: int | Unseen, until: int) -> int | None:
+    if isinstance(ramus, str):
+        return None
+    later = trace.chances[ramus + SLACK : until, AT_RAMUS]
+    return trace.frames.item(ramus + SLACK + later.argmax()) if later.max(initial=0) > 0.5 else None
+
+
+def _broken_off(chances: Floats, earliest: int) -> list[int]:
+    """The crossing, if there is one, whose barium still waits when the take ends."""
+    heat = chances[:, AT_RAMUS]
+    for start, end in _runs(heat):
+        if start >= earliest and chances[end - 1 :, PAST_RAMUS].mean() > 0.8:
+            return [_centre(heat, start + int(heat[start:end].argmax()))]
+    return []
 
 
 def _mark(trace: Trace, at: int | Unseen) -> Mark:
@@ -101,7 +164,7 @@ def _swallow_spans(trace: Trace, recipe: Recipe) -> list[tuple[int, int]]:
     for start, end in sure:
         if (
             end - start < 2
-            or seconds[min(end, len(seconds) - 1)] - seconds[start] < SHORTEST_SWALLOW_S
+            or (end < len(seconds) and seconds[end] - seconds[start] < SHORTEST_SWALLOW_S)
             or trace.confidence[max(start - BLOCK, 0) : end + BLOCK].max() < recipe.lateral_view
         ):
             continue
@@ -126,7 +189,7 @@ def _hyoid(chances: Floats, start: int, earliest: int, recipe: Recipe) -> int | 
     rise = low + int(unsure[-1]) + 1 if len(unsure) else low
     at = _centre(heat, peak) if heat[peak] >= recipe.mark else rise
     # A movement can be seen to begin only after a picture without it.
-    return at or "starts_late"
+    return "starts_late" if not at or (start < FLICKER and chances[0, SWALLOWING] > 0.5) else at
 
 
 def _ramus(chances: Floats, earliest: int, hyoid: int, end: int, recipe: Recipe) -> int | Unseen:

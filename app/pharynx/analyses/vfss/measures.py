@@ -17,6 +17,8 @@ FROM_65 = Reference(group="from_65", mean_s=0.53, sd_s=0.64, upper_limit_s=1.81)
 ADULT_AGE, OLDER_AGE = 18, 65
 # A little over the paper's own 15 frames a second.
 COARSE_S = 0.07
+# Over four standard deviations under the young adults' mean: the marks are probably swapped.
+EARLIEST_S = -1
 
 NO_SWALLOW = Reason(
     code="no_swallow_found",
@@ -51,6 +53,8 @@ def references_for(age: float | None) -> list[Reference]:
 def finding_for(response_s: float, resolution_s: float, references: list[Reference]) -> Finding:
     """Each mark may be up to one picture late, so a time that close to a limit decides nothing."""
     limits = [reference.upper_limit_s for reference in references]
+    if response_s < EARLIEST_S:
+        return "implausible"
     if not limits:
         return "no_reference"
     if response_s - resolution_s > max(limits):
@@ -94,11 +98,12 @@ def _row(swallow: SwallowMarks, marks: VfssMarks, references: list[Reference]) -
 
     finding: Finding = "not_measurable"
     z_score = None
-    if not marks.from_clinical_pack and any(mark.state == "proposed" for mark in both.values()):
+    trusted = marks.from_clinical_pack and swallow.rival_frame is None
+    if not trusted and any(mark.state == "proposed" for mark in both.values()):
         finding = "needs_review"
     elif response_s is not None:
         finding = finding_for(response_s, resolution_s, references)
-        if len(references) == 1:
+        if len(references) == 1 and finding != "implausible":
             z_score = round((response_s - references[0].mean_s) / references[0].sd_s, 2)
     return Swallow(
         id=swallow.id,
@@ -111,19 +116,28 @@ def _row(swallow: SwallowMarks, marks: VfssMarks, references: list[Reference]) -
         time_resolution_s=resolution_s or None,
         ramus_state=swallow.ramus.state,
         hyoid_state=swallow.hyoid.state,
-        reasons=[
-            Reason(
-                code=f"{name}_{mark.unseen}", message=UNSEEN[mark.unseen].format(event=EVENTS[name])
-            )
-            for name, mark in both.items()
-            if mark.unseen
-        ],
+        reasons=_doubts(swallow),
         confidence=swallow.confidence,
         consistency=swallow.consistency,
         volume_ml=swallow.volume_ml,
         finding=finding,
         z_score=z_score,
     )
+
+
+def _doubts(swallow: SwallowMarks) -> list[Reason]:
+    reasons = [
+        Reason(code=f"{name}_{mark.unseen}", message=UNSEEN[mark.unseen].format(event=EVENTS[name]))
+        for name, mark in (("ramus", swallow.ramus), ("hyoid", swallow.hyoid))
+        if mark.unseen
+    ]
+    if swallow.rival_frame is not None and swallow.ramus.state == "proposed":
+        message = (
+            f"Barium seems to pass the ramus again at frame {swallow.rival_frame}. The first "
+            "crossing is marked; move the mark if that one belongs to an earlier trial."
+        )
+        reasons.append(Reason(code="ramus_crossed_twice", message=message))
+    return reasons
 
 
 def _cautions(marks: VfssMarks) -> list[Reason]:

@@ -18,6 +18,10 @@ THUMBNAIL_SIDE = 48
 # In grey levels of a thumbnail.
 BLANK, CODEC_NOISE, MOVING = 3, 2, 0.1
 FEWEST_MOVING = 5
+# Lettering lights no more than this share of a black frame, and of what the X-ray lit.
+LETTERING, LETTERING_BESIDE_PICTURE = 0.15, 0.25
+# The share of the height, at the top and at the bottom, where a running clock is no movement.
+CAPTIONS = 0.15
 # A repeat differs from the frame before by compression alone: by next to nothing in grey levels,
 # or by far less than the frames on both sides of it do.
 FROZEN, REPEAT_SHARE, NEIGHBOURS = 0.04, 0.25, 10
@@ -78,7 +82,7 @@ class Pictures:
         return self._moving_frames < max(FEWEST_MOVING, len(self.frame_seconds) / 100)
 
     def _compared(self) -> Iterator[_Seen]:
-        before, shape = np.zeros(0, np.float32), (0, 0)
+        before, shape, lit_before, before_s = np.zeros(0, np.float32), (0, 0), 0.0, 0.0
         for number, (seconds, frame) in enumerate(self._frames):
             self.frame_seconds.append(seconds)
             if not number:
@@ -87,13 +91,15 @@ class Pictures:
             grey = frame.picture(WORKING_SIDE)
             thumbnail = _thumbnail(grey)
             # A recorder may drop a frame, or store black between pulses.
-            if thumbnail.max() < BLANK:
+            lit = np.count_nonzero(thumbnail > thumbnail.min() + BLANK) / thumbnail.size
+            lettered = lit < min(LETTERING, LETTERING_BESIDE_PICTURE * lit_before)
+            if thumbnail.max() < BLANK or (lettered and seconds - before_s <= PAUSE_S):
                 continue
             seen = _Seen(number, seconds, grey, 255, 255, is_cut=True)
             if grey.shape == shape:
                 seen = _Seen(number, seconds, grey, *_compare(thumbnail, before))
             self._moving_frames += seen.motion > MOVING
-            before, shape = thumbnail, grey.shape
+            before, shape, lit_before, before_s = thumbnail, grey.shape, lit, seconds
             yield seen
 
 
@@ -108,9 +114,10 @@ def _thumbnail(grey: Grey) -> Floats:
 
 def _compare(now: Floats, before: Floats) -> tuple[float, float, bool]:
     """The change, the part of it that compression does not explain, and whether it is a cut."""
-    difference = cv2.absdiff(now, before)
+    middle = slice(int(CAPTIONS * len(now)), len(now) - int(CAPTIONS * len(now)))
+    difference = cv2.absdiff(now[middle], before[middle])
     _, beyond = cv2.threshold(difference - CODEC_NOISE, 0, 0, cv2.THRESH_TOZERO)
-    change, motion = cv2.norm(difference) / now.size**0.5, cv2.norm(beyond) / now.size**0.5
+    change, motion = (cv2.norm(part) / difference.size**0.5 for part in (difference, beyond))
     if change < SLIGHT or _correlation(now, before) > SAME_SHADES:
         return change, motion, False
     # A new exposure, or a panel laid over the picture, leaves most of the edges where they were.

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from pharynx.analyses.declaration import Reason
-from pharynx.analyses.vfss.events import find_events
-from pharynx.analyses.vfss.pictures import Picture, Pictures
+from pharynx.analyses.vfss.events import events_by_take
+from pharynx.analyses.vfss.pictures import PAUSE_S, Picture, Pictures
 from pharynx.analyses.vfss.recipe import BLOCK, Recipe, Run
 from pharynx.analyses.vfss.scanning import Trace, scan
 from pharynx.analyses.vfss.schema import SwallowMarks, VfssMarks, Video
@@ -20,7 +20,7 @@ from pharynx.media.video_index import indexed
 from pharynx.media.video_reading import read_video
 from pharynx.packs.pack import Pack
 
-SHORTEST_UNREAD_S = 2
+SHORTEST_UNREAD_S = 1
 
 STILL = Reason(
     code="still_picture",
@@ -54,13 +54,14 @@ def marks_from(frames: Iterable[tuple[float, Frame]], recipe: Recipe, run: Run) 
     pictures = Pictures(frames)
     takes = groupby(_read_ahead(iter(pictures)), lambda picture: picture.take)
     traces = [scan(take, recipe, run) for _, take in takes]
-    events = [find_events(trace, recipe) for trace in traces]
+    events = events_by_take(traces, recipe)
     swallows = [
         SwallowMarks(
             id=number,
             ramus=found.ramus,
             hyoid=found.hyoid,
             first_frame=found.first_frame,
+            rival_frame=found.rival_frame,
             confidence=round(found.confidence, 3),
             time_resolution_s=round(found.time_resolution_s, 4),
         )
@@ -84,7 +85,7 @@ def marks_from(frames: Iterable[tuple[float, Frame]], recipe: Recipe, run: Run) 
     elif all(trace.confidence.max() < recipe.lateral_view for trace in traces):
         marks.refusal = NOT_A_STUDY
     else:
-        marks.unread_s = [span for trace in traces for span in _unread(trace, recipe)]
+        marks.unread_s = _unread(traces, recipe)
     return marks
 
 
@@ -111,8 +112,11 @@ def _read_ahead(pictures: Iterator[Picture]) -> Iterator[Picture]:
             yield from block
 
 
-def _unread(trace: Trace, recipe: Recipe) -> list[tuple[float, float]]:
-    blind = np.pad(trace.confidence < recipe.lateral_view, 1)
-    edges = np.flatnonzero(np.diff(blind)).reshape(-1, 2)
-    spans = ((trace.seconds.item(start), trace.seconds.item(end - 1)) for start, end in edges)
+def _unread(traces: list[Trace], recipe: Recipe) -> list[tuple[float, float]]:
+    """Across takes, since many short ones can hide a swallow as well as one long one."""
+    seconds = np.concatenate([trace.seconds for trace in traces])
+    blind = np.concatenate([trace.confidence < recipe.lateral_view for trace in traces])
+    goes_on = blind[:-1] & blind[1:] & (np.diff(seconds) <= PAUSE_S)
+    edges = np.flatnonzero(np.diff(np.pad(goes_on, 1))).reshape(-1, 2)
+    spans = ((seconds.item(first), seconds.item(last)) for first, last in edges)
     return [(round(a, 2), round(b, 2)) for a, b in spans if b - a >= SHORTEST_UNREAD_S]

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field, NonNegativeInt
+from pydantic import BaseModel, Field
 
 from pharynx.analyses.declaration import Form, Input, Reason
 from pharynx.analyses.vfss.timeline import Timeline
@@ -10,7 +10,13 @@ from pharynx.analyses.vfss.timeline import Timeline
 Unseen = Literal["starts_late", "too_little_barium", "removed_in_review"]
 MarkState = Literal["proposed", "confirmed", "placed"]
 Finding = Literal[
-    "needs_review", "within_reference", "borderline", "delayed", "no_reference", "not_measurable"
+    "needs_review",
+    "within_reference",
+    "borderline",
+    "delayed",
+    "no_reference",
+    "not_measurable",
+    "implausible",
 ]
 # The levels of the IDDSI framework, from 0 to 7.
 Consistency = Literal[
@@ -23,6 +29,7 @@ Consistency = Literal[
     "soft_and_bite_sized",
     "regular",
 ]
+FrameNumber = Annotated[int, Field(ge=0, strict=True)]
 Millilitres = Annotated[float, Field(gt=0, le=500)]
 
 
@@ -36,8 +43,8 @@ class SwallowChange(Input):
     A field that is left out stays as it is.
     """
 
-    ramus_frame: NonNegativeInt | None = None
-    hyoid_frame: NonNegativeInt | None = None
+    ramus_frame: FrameNumber | None = None
+    hyoid_frame: FrameNumber | None = None
     consistency: Consistency | None = None
     volume_ml: Millilitres | None = None
 
@@ -71,6 +78,7 @@ class SwallowMarks(BaseModel):
     ramus: Mark
     hyoid: Mark
     first_frame: int
+    rival_frame: int | None = None
     confidence: float | None = None
     time_resolution_s: float | None = None
     consistency: Consistency | None = None
@@ -116,7 +124,7 @@ class Swallow(BaseModel):
     time_resolution_s: float | None
     ramus_state: MarkState
     hyoid_state: MarkState
-    reasons: list[Reason] = Field(description="Why a mark is null.")
+    reasons: list[Reason] = Field(description="Why a mark is null or doubtful.")
     confidence: float | None = Field(
         description="The model's, that this is a swallow. Null if a person added it."
     )
