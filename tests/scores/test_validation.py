@@ -10,6 +10,7 @@ from pharynx.analyses.declaration import Form
 from pharynx.analyses.phonation.schema import FEATURES
 from pharynx_training.scores.cohort import Example
 from pharynx_training.scores.validation import Model, labels_of, validate
+from pharynx_training.statistics import auroc
 
 pytestmark = pytest.mark.full
 pytest.importorskip("sklearn", reason="`make test-full` installs it")
@@ -96,6 +97,15 @@ def test_an_additive_model_that_only_learns_a_bend_in_age_gains_nothing(random):
     )
     assert validation.metrics["auroc"].value > 0.7
     assert validation.gain.interval[0] < 0
+
+
+def test_no_split_sinks_the_baseline_below_age_and_sex(random):
+    ages = random.normal(60, 10, 40) + 4 * (np.arange(40) % 2)
+    examples = [example(n, n % 2, [0.5], ages[n]) for n in range(40)]
+    by_age = auroc(ages, np.arange(40) % 2 == 1)
+    for seed in range(3):
+        found = validate(examples, ["no", "yes"], reading_the_feature, predict_baselines, seed)
+        assert found.baseline["auroc"].value >= by_age - 0.02
 
 
 def test_choosing_among_33_noises_finds_nothing(random):

@@ -76,7 +76,8 @@ def train(
         print("The files and labels are fit for training.")
         return
     for held_out, metrics in (card.metrics | {"baseline": card.baseline}).items():
-        print(held_out)
+        if metrics:
+            print(held_out)
         for name, metric in metrics.items():
             print(f"  {name:32} {metric}")
     print(f"Wrote {card.name} {card.version} ({card.evidence}) to {out}")

@@ -33,6 +33,7 @@ class Model:
 
 Learner = Callable[[Sequence[Example], int], Model]
 # Learns from some examples, and predicts others: by example, baseline and class.
+# The first baseline is too plain to overfit.
 Baselines = Callable[[Sequence[Example], Sequence[Example], int], Floats]
 
 
@@ -78,7 +79,9 @@ def validate(
         log.info("Fold %d of %d chose %s", fold + 1, OUTER_FOLDS, ", ".join(model.features))
 
     guesses = np.concatenate(guessed)[np.argsort(np.argsort(folds, kind="stable"))]
-    best = max(guesses.swapaxes(0, 1), key=lambda guess: macro_auroc(guess, labels))
+    # In a small cohort an unlucky split sinks every baseline, and a seed could be picked for it.
+    unsplit = baselines(examples, examples, seed)[:, 0]
+    best = max([*guesses.swapaxes(0, 1), unsplit], key=lambda guess: macro_auroc(guess, labels))
 
     def measured(statistic: Callable[[NDArray[Any]], float]) -> Metric:
         return bootstrap(statistic, [example.patient for example in examples])
@@ -102,7 +105,7 @@ def validate(
             "brier": measured(lambda rows: float(errors[rows].mean())),
         },
         baseline={"auroc": measured(lambda rows: area(best, rows))},
-        # Out of fold, a baseline that knows nothing falls below a coin's 0.5, which is no gain.
+        # A baseline that does worse than a coin in a resampling gives no gain.
         gain=measured(lambda rows: area(scores, rows) - max(area(best, rows), 0.5)),
         threshold=_threshold(scores, labels),
     )
