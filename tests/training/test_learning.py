@@ -103,7 +103,7 @@ def test_a_site_with_four_landmarks_trains_a_pack_that_gives_findings(site, data
     options = "--out", site / "pack", "--effort", EFFORT, "--checkpoints", site / "checkpoints"
     run = pharynx("train", "cephalogram", site / "films.csv", *options)
     assert run.returncode == 0, run.stderr
-    assert "ONNX and torch differ" in run.stderr
+    assert "and the trained model differ" in run.stderr
     assert "not estimable" in run.stdout
     card = json.loads((site / "pack/card.json").read_text())
     assert card["metrics"]["reserved"]["clinician_landmarks_error_mm"]["value"] < 3
