@@ -108,8 +108,12 @@ class Analyser:
         case = Case(form, files, attachments, self._settings, scorer=scorer)
         return Findings.measured(analysis, marks, case)
 
-    def frame(self, kind: str, files: Sequence[Path], folder: Path, number: int) -> bytes:
-        return ANALYSES[kind].frame(files, folder, number)
+    def frame(
+        self, kind: str, marks: BaseModel, files: Sequence[Path], folder: Path, number: int
+    ) -> bytes:
+        analysis = ANALYSES[kind]
+        case = Case(analysis.form(), files, limits=self._settings, folder=folder)
+        return analysis.frame(marks, case, number)
 
     def _in_service(self, names: Iterable[str]) -> dict[str, Pack]:
         sources = {name: source_in_service(name, self._settings) for name in names}

@@ -1,9 +1,7 @@
 """What every analysis declares. Routes, schemas, the CLI and reviews are built from it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Annotated, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
@@ -129,8 +127,8 @@ class Analysis(ABC, Generic[FormT, MarksT, CorrectionsT, ResultT]):
     def propose(self, case: Case[FormT]) -> MarksT:
         """Decodes the files and places marks."""
 
-    def frame(self, files: Sequence[Path], folder: Path, number: int) -> bytes:
-        """An analysed frame as PNG, for a kind that `has_frames`."""
+    def frame(self, marks: MarksT, case: Case[FormT], number: int) -> bytes:
+        """An analysed picture as PNG, for a kind that `has_frames`."""
         raise NotImplementedError
 
     @abstractmethod

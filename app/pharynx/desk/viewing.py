@@ -13,9 +13,11 @@ from pharynx.store.keys import Caller
 def frame(service: Service, caller: Caller, record_id: str, number: int) -> bytes:
     """As PNG."""
     row, blobs = access.row_for(service.store, caller, record_id), service.store.blobs
-    if not ANALYSES[row.kind].has_frames or current_findings(row).marks is None:
-        message = "Only a video that has been analysed has frames."
+    analysis, stored = ANALYSES[row.kind], current_findings(row).marks
+    if not analysis.has_frames or stored is None:
+        message = "Only a video or a picture that has been analysed has frames."
         raise PharynxError("no_such_frame", message, HTTPStatus.NOT_FOUND)
     files, _ = blobs.by_field(row.id, row.files)
-    png: bytes = service.bench.call("frame", row.kind, files, blobs.folder(row.id), number)
+    marks = analysis.marks.model_validate(stored)
+    png: bytes = service.bench.call("frame", row.kind, marks, files, blobs.folder(row.id), number)
     return png

@@ -1,8 +1,6 @@
 """The VFSS analysis's declaration."""
 
-from collections.abc import Sequence
 from importlib import import_module
-from pathlib import Path
 
 from pharynx.analyses.case import Case
 from pharynx.analyses.declaration import VIDEO, Analysis, Assessment
@@ -46,10 +44,11 @@ class Vfss(Analysis[VfssForm, VfssMarks, VfssCorrections, VfssResult]):
         file, pack = case.files[0], case.packs[PACK]
         return propose(file, pack, case.limits, case.form.fps, case.folder, case.progress)
 
-    def frame(self, files: Sequence[Path], folder: Path, number: int) -> bytes:
+    def frame(self, marks: VfssMarks, case: Case[VfssForm], number: int) -> bytes:
         from pharynx.media.video_index import frame_as_png
 
-        return frame_as_png(files[0], folder, number)
+        assert case.folder is not None
+        return frame_as_png(case.files[0], case.folder, number)
 
     def correct(self, marks: VfssMarks, corrections: VfssCorrections) -> VfssMarks:
         return correcting.correct(marks, corrections)

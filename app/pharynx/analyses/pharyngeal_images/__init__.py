@@ -1,0 +1,1 @@
+"""Throat photos: a quality gate, and a hypertension score from the best of them."""
