@@ -19,6 +19,8 @@ class Service:
     worker: Worker
     inspector: Inspector
     bench: Bench
+    # Apart from the bench, so that a long report never holds up a viewer.
+    printer: Bench
 
 
 @contextmanager
@@ -26,12 +28,15 @@ def running(settings: Settings) -> Iterator[Service]:
     store = Store(settings)
     inspectors = {analysis.medium.inspector for analysis in ANALYSES.values()}
     inspector = Inspector(inspectors, settings, settings.job_megabytes)
-    worker, bench = Worker(settings, store), Bench(settings)
+    worker = Worker(settings, store)
+    bench = Bench(settings, "pharynx.analyses.analyser:Analyser", settings, [])
+    printer = Bench(settings, "pharynx.exports.printer:Printer", settings)
     worker.start()
     try:
         inspector.wait_until_started()
-        yield Service(settings, store, worker, inspector, bench)
+        yield Service(settings, store, worker, inspector, bench, printer)
     finally:
         worker.stop()
         inspector.close()
         bench.close()
+        printer.close()

@@ -15,14 +15,13 @@ log = logging.getLogger(__name__)
 class Bench:
     """Its child starts when first needed, and never waits behind queued analyses."""
 
-    def __init__(self, settings: Settings) -> None:
-        factory = "pharynx.analyses.analyser:Analyser"
-        self._spec = Spec(factory, (settings, []), settings.job_seconds, settings.job_megabytes)
+    def __init__(self, settings: Settings, factory: str, *arguments: Any) -> None:
+        self._spec = Spec(factory, arguments, settings.job_seconds, settings.job_megabytes)
         self._pool: Pool | None = None
         self._starting = threading.Lock()
 
     def call(self, method: str, *arguments: Any) -> Any:
-        """A method of `Analyser`."""
+        """A method of what `factory` made."""
         with self._starting:
             self._pool = self._pool or Pool(self._spec, 1)
         try:

@@ -31,6 +31,11 @@ class Nasopharynx(NamedTuple):
         ad, pns = (self.ad - self.ba) * onto_line, (self.pns - self.ba) * onto_line
         return ad.imag * math.copysign(1, pns.imag), abs(pns - ad.real)
 
+    def foot(self) -> complex:
+        """Where A and N meet, on the Ba-Ar line."""
+        line = self.ar - self.ba
+        return self.ba + line * ((self.ad - self.ba) / line).real
+
     def ratio(self) -> float:
         adenoid, nasopharynx = self.depths()
         return adenoid / nasopharynx

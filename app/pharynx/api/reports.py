@@ -1,0 +1,34 @@
+"""A record's report, as a PDF and as text."""
+
+from fastapi import APIRouter
+from fastapi.responses import PlainTextResponse, Response
+
+from pharynx.api.problems import documented
+from pharynx.api.schemas import Authenticated
+from pharynx.desk import reports
+from pharynx.desk.service import Service
+
+PDF = "application/pdf"
+
+
+def router(service: Service) -> APIRouter:
+    routes = APIRouter(prefix="/v1/analyses", tags=["reports"], responses=documented(401, 404, 422))
+
+    @routes.get(
+        "/{id}/report.pdf",
+        response_class=Response,
+        responses={200: {"content": {PDF: {}}}, **documented(409, 503)},
+    )
+    def get_report(caller: Authenticated, id: str) -> Response:
+        """The record as it stands, with its marks drawn on the media."""
+        document = reports.pdf(service, caller, id)
+        # Only a record's own id gets this far, so it is safe in a header.
+        disposition = f'inline; filename="pharynx-{id}.pdf"'
+        return Response(document, headers={"Content-Disposition": disposition}, media_type=PDF)
+
+    @routes.get("/{id}/summary.txt", response_class=PlainTextResponse)
+    def get_summary(caller: Authenticated, id: str) -> str:
+        """The same without pictures, to paste into a chart."""
+        return reports.summary(service, caller, id)
+
+    return routes

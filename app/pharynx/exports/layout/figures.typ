@@ -1,0 +1,89 @@
+// A picture with its marks, which stay vectors so that they print sharp.
+
+#import "style.typ": *
+
+#let TALLEST = 74mm
+
+#let pen(mark, dark) = (
+  paint: if mark.proposed { rgb(if dark { "#ffc145" } else { "#b36200" }) } else {
+    rgb(if dark { "#4fe3d0" } else { "#0b7a85" })
+  },
+  thickness: 1.1pt,
+  dash: if mark.proposed { "densely-dashed" },
+)
+
+#let badge(words, paint, dark) = box(
+  fill: if dark { black.transparentize(25%) } else { white },
+  inset: 2pt,
+  radius: 1.5pt,
+  text(size: 7.5pt, weight: 600, fill: paint, words),
+)
+
+#let drawn(mark, points, dark) = {
+  let stroke = pen(mark, dark)
+  let (x, y) = points.first()
+  let (end-x, end-y) = points.last()
+  let label-at(x, y) = if mark.label != "" {
+    place(dx: x, dy: y, badge(mark.label, stroke.paint, dark))
+  }
+  if mark.shape == "dot" {
+    let radius = if mark.label == "" { 1.6pt } else { 2.4pt }
+    let fill = if not mark.proposed { stroke.paint }
+    place(dx: x - radius, dy: y - radius, circle(radius: radius, fill: fill, stroke: stroke.paint))
+    label-at(x + 3pt, y - 13pt)
+  } else if mark.shape == "line" {
+    place(line(start: (x, y), end: (end-x, end-y), stroke: stroke))
+    label-at((x + end-x) / 2 - 10pt, (y + end-y) / 2 + 2pt)
+  } else {
+    place(dx: x, dy: y, rect(width: end-x - x, height: end-y - y, stroke: stroke))
+    label-at(x + 1.5pt, y + 1.5pt)
+  }
+}
+
+#let marked(figure, picture) = layout(cell => {
+  let (view-x, view-y, view-width, view-height) = figure.view
+  let aspect = figure.aspect * view-width / view-height
+  let width = calc.min(cell.width, TALLEST * aspect)
+  let (whole-width, whole-height) = (width / view-width, width / aspect / view-height)
+  let on-page((x, y)) = ((x - view-x) * whole-width, (y - view-y) * whole-height)
+  let dark = figure.frame != none
+  let (x, y) = on-page((0, 0))
+  let shown = box(width: width, height: width / aspect, clip: true, fill: black, {
+    set align(top + left)
+    place(dx: x, dy: y, box(width: whole-width, height: whole-height, image(
+      bytes(picture),
+      width: 100%,
+      height: 100%,
+      fit: "stretch",
+      alt: figure.caption,
+    )))
+    for mark in figure.marks { drawn(mark, mark.points.map(on-page), dark) }
+  })
+  let axis = if figure.ticks != () {
+    box(width: width, height: 10pt, for (share, label) in figure.ticks {
+      place(top + left, dx: share * width, line(angle: 90deg, length: 3pt, stroke: 0.5pt + muted))
+      place(top + left, dx: share * width - 15pt, dy: 4.5pt, box(width: 30pt, small(label)))
+    })
+  }
+  align(center, stack(box(stroke: hairline, shown), axis, 5pt, small(figure.caption)))
+})
+
+#let key(proposed, words) = {
+  let stroke = pen((proposed: proposed), false)
+  box(baseline: -2.5pt, line(length: 14pt, stroke: stroke))
+  h(4pt) + words + h(10pt)
+}
+
+#let gallery(section, pictures) = {
+  let states = section.figures.map(figure => figure.marks.map(mark => mark.proposed)).flatten()
+  grid(
+    columns: (1fr,) * section.figures_across,
+    gutter: 8pt,
+    ..section.figures.zip(pictures).map(pair => block(breakable: false, marked(..pair))),
+  )
+  block(above: 8pt, small({
+    if true in states { key(true, "Dashed or hollow: proposed") }
+    if false in states { key(false, "Solid: set by a clinician") }
+    section.legend
+  }))
+}

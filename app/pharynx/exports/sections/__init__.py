@@ -1,0 +1,1 @@
+"""Each kind's part of a report, from its result alone."""

@@ -1,0 +1,37 @@
+"""The picture of a recording, which the voice and the swallow sound share."""
+
+from collections.abc import Sequence
+
+from pharynx.analyses.sound.schema import Recording, Span
+from pharynx.exports.report import Figure, Mark
+
+ASPECT = 5
+TICK_STEPS_S = 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 60, 120, 600
+NUMBERED_SPANS = 40
+
+
+def any_proposed(spans: Sequence[Span]) -> bool:
+    return any(span.state == "proposed" for span in spans)
+
+
+def recording_figures(recording: Recording, spans: Sequence[Span], noun: str) -> list[Figure]:
+    if not (seconds := recording.duration_s):
+        return []
+    step = next((step for step in TICK_STEPS_S if seconds / step <= 12), seconds)
+    boxes = [
+        Mark(
+            shape="box",
+            points=[(span.start_s / seconds, 0), (span.end_s / seconds, 1)],
+            label=str(number) if len(spans) <= NUMBERED_SPANS else "",
+            proposed=span.state == "proposed",
+        )
+        for number, span in enumerate(spans, 1)
+    ]
+    figure = Figure(
+        frame=None,
+        aspect=ASPECT,
+        caption="Waveform, and spectrogram from 0 to 4 kHz" + f", with each {noun}" * bool(spans),
+        marks=boxes,
+        ticks=[(n * step / seconds, f"{n * step:g} s") for n in range(int(seconds / step) + 1)],
+    )
+    return [figure]

@@ -1,0 +1,60 @@
+"""A report as plain text, to paste into a chart."""
+
+from collections.abc import Iterable
+
+from pharynx.exports.report import Fact, Report, Row, Table
+
+PROPOSED_TAG = "[proposed]"
+
+
+def as_text(report: Report) -> str:
+    section, stamp = report.section, [report.stamp] if report.stamp else []
+    blocks = [
+        [
+            *stamp,
+            f"Pharynx report: {report.title}",
+            f"{report.standing.headline.upper()}. {report.standing.sentence}",
+        ],
+        _lines(report.patient),
+        [
+            *(f"{found.headline}. {found.sentence}" for found in section.conclusions),
+            *_lines(section.measures),
+        ],
+        *(_table(table) for table in section.tables if table.in_summary),
+        [f"{PROPOSED_TAG}: {report.proposed_note}."] if report.proposed_note else [],
+        section.notes,
+        _lines(report.outcomes),
+        *(
+            [f"{entry.action}, {entry.time}", *_lines(entry.facts, "- ")]
+            for entry in report.history
+        ),
+        _lines(report.signature),
+        [
+            *(f"Model: {model.label}. {model.value}" for model in report.models),
+            f"Record {report.record_id}, revision {report.revision}",
+            report.disclaimer,
+            *stamp,
+        ],
+    ]
+    # A line break in what someone typed could pass for a line of the report.
+    paragraphs = ("\n".join(" ".join(line.split()) for line in block) for block in blocks if block)
+    return "\n\n".join(paragraphs) + "\n"
+
+
+def _lines(facts: Iterable[Fact], bullet: str = "") -> list[str]:
+    return [f"{bullet}{fact.label}: {fact.value} {PROPOSED_TAG * fact.proposed}" for fact in facts]
+
+
+def _table(table: Table) -> list[str]:
+    """A line for each row, since a chart's font may not keep columns in line."""
+
+    def line(row: Row) -> str:
+        name = f"{table.columns[0]} {row.cells[0]}" if row.cells[0].isdigit() else row.cells[0]
+        cells = (
+            cell if column == "Value" else f"{column.lower()}: {cell}"
+            for column, cell in zip(table.columns[1:], row.cells[1:], strict=True)
+        )
+        separator = ":" if table.columns[1] == "Value" else " -"
+        return f"{name}{separator} {'; '.join(cells)} {PROPOSED_TAG * row.proposed}"
+
+    return [*map(line, table.rows), *([table.note] if table.note else [])]

@@ -1,0 +1,53 @@
+"""The one table of plain words, for the reports and the web pages alike."""
+
+from pharynx.exports.wording.findings import FINDINGS, SCORES, Verdict, missing_score
+from pharynx.exports.wording.general import (
+    CONSISTENCIES,
+    DEMO_STAMP,
+    EVIDENCE,
+    KINDS,
+    LANDMARKS,
+    MARK_STATES,
+    NOT_A_DEVICE,
+    OUTCOMES,
+    PROPOSED,
+    REVIEW_STATUSES,
+    SEXES,
+    STATUSES,
+    UNPROVEN,
+    Term,
+    counted,
+    moment,
+    outcome,
+    plain,
+)
+from pharynx.exports.wording.measures import MAIN_VOICE_MEASURES, MEASURES, NO_VALUE, Measure
+
+__all__ = [
+    "CONSISTENCIES",
+    "DEMO_STAMP",
+    "EVIDENCE",
+    "FINDINGS",
+    "KINDS",
+    "LANDMARKS",
+    "MAIN_VOICE_MEASURES",
+    "MARK_STATES",
+    "MEASURES",
+    "NOT_A_DEVICE",
+    "NO_VALUE",
+    "OUTCOMES",
+    "PROPOSED",
+    "REVIEW_STATUSES",
+    "SCORES",
+    "SEXES",
+    "STATUSES",
+    "UNPROVEN",
+    "Measure",
+    "Term",
+    "Verdict",
+    "counted",
+    "missing_score",
+    "moment",
+    "outcome",
+    "plain",
+]
