@@ -2,10 +2,13 @@ PYTHON ?= python3
 PORT ?= 8000
 INSTALL = -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: run test test-full lint benchmark constraints
+.PHONY: run demo test test-full lint benchmark constraints
 
 run: .venv/installed
 	.venv/bin/pharynx serve --port $(PORT)
+
+demo: .venv/installed
+	.venv/bin/pharynx demo --port $(PORT)
 
 test: .venv/installed
 	.venv/bin/pytest -m "not full"

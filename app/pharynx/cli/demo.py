@@ -14,7 +14,7 @@ app.add_typer(packs.app, name="packs")
 
 @app.callback(invoke_without_command=True)
 def demo(context: typer.Context, host: serve.Host = "127.0.0.1", port: serve.Port = 8000) -> None:
-    """Serve a demonstration, in which simulated scores load and every record is stamped."""
+    """Serve a demonstration with generated samples and simulated scores, all stamped."""
     context.obj = DemoSettings
     if context.invoked_subcommand is None:
         serve.serve(context, host, port)

@@ -24,6 +24,7 @@ def serve(context: typer.Context, host: Host = "127.0.0.1", port: Port = 8000) -
     import uvicorn
 
     from pharynx.api.app import create_app
+    from pharynx.demo import filling
     from pharynx.desk.service import running
 
     settings = private_settings(context)
@@ -32,6 +33,9 @@ def serve(context: typer.Context, host: Host = "127.0.0.1", port: Port = 8000) -
     with _listen(host, port) as listener, running(settings) as service:
         # Uploads are spooled on the disk that is budgeted, and encrypted if the site's data is.
         tempfile.tempdir = str(settings.data_dir)
+        if settings.demo and not filling.is_filled(settings):
+            print("Analysing the demo's samples. This happens only once.", flush=True)
+            filling.fill(service)
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         name = "The Pharynx demo, which is not for patients," if settings.demo else "Pharynx"
         print(f"{name} is at {url} and keeps its data in {settings.data_dir}", flush=True)

@@ -1,0 +1,100 @@
+"""Fills a new demo through the same intake, queue and reviews as any upload."""
+
+import io
+import time
+from datetime import timedelta
+from pathlib import Path
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from pharynx.analyses.admission import SCORERS, admit
+from pharynx.analyses.registry import ANALYSES
+from pharynx.demo.visits import CLINICIAN, SAMPLES, VISITS, Visit
+from pharynx.desk import access, intake, reviews
+from pharynx.desk.service import Service
+from pharynx.errors import PharynxError
+from pharynx.packs.pack import shipped_folder
+from pharynx.packs.shelf import Shelf
+from pharynx.records import Record, ReviewRequest
+from pharynx.roles import Role
+from pharynx.settings import Settings
+from pharynx.store.analyses import UNFINISHED
+from pharynx.store.keys import Caller
+from pharynx.store.tables import AnalysisRow, KeyRow, ReviewRow, now
+
+FILLED_MARKER = "samples-added"
+CALLER = Caller("demo-samples", CLINICIAN, Role.REVIEW)
+POLL_SECONDS = 0.05
+
+
+def is_filled(settings: Settings) -> bool:
+    return (settings.data_dir / FILLED_MARKER).exists()
+
+
+def fill(service: Service) -> None:
+    """If it was interrupted, it goes on from where it stopped."""
+    if not service.settings.demo:
+        raise PharynxError("bad_data_dir", "Samples are added only to the demo.")
+    _install_packs(service.settings)
+    _add_caller(service.store.engine)
+    record_ids = [_submit(service, visit) for visit in VISITS]
+    for visit, record_id in zip(VISITS, record_ids, strict=True):
+        _review(service, visit, _finished(service, record_id))
+        _backdate(service.store.engine, record_id, visit.days_ago)
+    (service.settings.data_dir / FILLED_MARKER).touch()
+
+
+def _install_packs(settings: Settings) -> None:
+    def check(copy: Path) -> None:
+        admit(copy, settings)
+
+    shelf = Shelf(settings.data_dir)
+    chosen_already = {event.name for event in shelf.history().events}
+    for name in sorted(SCORERS.keys() - chosen_already):
+        shelf.install(shipped_folder("demo") / name, check)
+
+
+def _add_caller(engine: sa.Engine) -> None:
+    """Records belong to a key. This one has no secret, and is revoked from the start."""
+    key = KeyRow(
+        id=CALLER.key_id, name=CALLER.name, role=CALLER.role, sha256="none", revoked_at=now()
+    )
+    with Session(engine) as session, session.begin():
+        session.merge(key)
+
+
+def _submit(service: Service, visit: Visit) -> str:
+    analysis = ANALYSES[visit.kind]
+    form = analysis.form(**visit.form, device="Simulated sample")
+    files = [io.BytesIO((SAMPLES / name).read_bytes()) for name in visit.files]
+    return intake.submit(service, CALLER, analysis, form, files, {}, " ".join(visit.files))
+
+
+def _finished(service: Service, record_id: str) -> Record:
+    while service.store.analyses.status(record_id) in UNFINISHED:
+        time.sleep(POLL_SECONDS)
+    return access.record(service.store, CALLER, record_id)
+
+
+def _review(service: Service, visit: Visit, record: Record) -> None:
+    if record.status == "failed":
+        return
+    for step in visit.steps[record.revision :]:
+        request = ReviewRequest(
+            revision=record.revision,
+            marks=step.marks(record.result),
+            outcomes=step.outcomes,
+            note=step.note,
+            signature=CLINICIAN,
+        )
+        record = reviews.review(service, CALLER, record.id, request)
+
+
+def _backdate(engine: sa.Engine, record_id: str, days: int) -> None:
+    then = now() - timedelta(days=days)
+    with engine.begin() as connection:
+        analysis = sa.update(AnalysisRow).filter_by(id=record_id)
+        connection.execute(analysis.values(created_at=then, finished_at=then))
+        its_reviews = sa.update(ReviewRow).filter_by(analysis_id=record_id)
+        connection.execute(its_reviews.values(created_at=then))

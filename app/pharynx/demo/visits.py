@@ -1,0 +1,81 @@
+"""The demo's patients. Their results come from the models; only the reviews are scripted."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+SAMPLES = Path(__file__).with_name("samples")
+CLINICIAN = "demo-clinician"
+
+Marks = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Step:
+    """A signed review. `marks` makes its corrections from the record's result."""
+
+    marks: Callable[[Any], Marks]
+    outcomes: dict[str, Any] | None = None
+    note: str | None = None
+
+
+@dataclass(frozen=True)
+class Visit:
+    days_ago: int
+    kind: str
+    files: list[str]
+    form: dict[str, Any]
+    steps: list[Step] = field(default_factory=list)
+
+
+def _spans(name: str) -> Callable[[Any], Marks]:
+    return lambda result: {
+        name: [span.model_dump(include={"start_s", "end_s"}) for span in getattr(result, name)]
+    }
+
+
+def _frames(result: Any) -> Marks:
+    bolus = {"consistency": "thin", "volume_ml": 5}
+    frames = {"ramus_frame", "hyoid_frame"}
+    return {"swallows": {s.id: s.model_dump(include=frames) | bolus for s in result.swallows}}
+
+
+def _as_drawn(film: str) -> Step:
+    return Step(
+        lambda _: json.loads((SAMPLES / f"{film}.json").read_bytes()),
+        note="A drawing, not an X-ray. Ba, Ar, PNS and Ad were put where they were drawn.",
+    )
+
+
+def _child(age: float) -> dict[str, Any]:
+    return {"patient_id": "demo-001", "age": age, "sex": "female", "mm_per_px": 0.2}
+
+
+RECOVERING = {"patient_id": "demo-002", "age": 61, "sex": "male"}
+UNHEARD = {"patient_id": "demo-004", "age": 78, "sex": "female"}
+CLIPS, SWALLOWS = _spans("clips"), _spans("swallows")
+CLIP_SHORTENED = Step(
+    lambda result: {"clips": [{"start_s": result.clips[0].start_s + 0.2, "end_s": 1.7}]},
+    note="The clip was shortened to its steadiest part.",
+)
+
+# Oldest first, which is the order that lists keep.
+VISITS = [
+    Visit(730, "cephalogram", ["film-1.jpg"], _child(7), [_as_drawn("film-1")]),
+    Visit(365, "cephalogram", ["film-2.jpg"], _child(8), [_as_drawn("film-2")]),
+    Visit(63, "phonation", ["voice-1.wav"], RECOVERING, [Step(CLIPS, {"pas": 7})]),
+    Visit(63, "swallow-sound", ["swallows-1.wav"], RECOVERING, [Step(SWALLOWS, {"hyodo": 10})]),
+    Visit(63, "vfss", ["study-1.mp4"], RECOVERING, [Step(_frames)]),
+    Visit(42, "phonation", ["voice-2.wav"], RECOVERING, [Step(CLIPS), CLIP_SHORTENED]),
+    Visit(42, "swallow-sound", ["swallows-2.wav"], RECOVERING, [Step(SWALLOWS)]),
+    Visit(21, "phonation", ["voice-3.wav"], RECOVERING, [Step(CLIPS)]),
+    Visit(21, "swallow-sound", ["swallows-3.wav"], RECOVERING, [Step(SWALLOWS)]),
+    Visit(21, "vfss", ["study-2.mp4"], RECOVERING, [Step(_frames)]),
+    Visit(0, "phonation", ["silence.wav"], UNHEARD),
+    Visit(0, "phonation", ["voice-4.wav"], RECOVERING),
+    Visit(0, "swallow-sound", ["swallows-4.wav"], RECOVERING),
+    Visit(0, "vfss", ["study-3.mp4"], RECOVERING),
+    Visit(0, "cephalogram", ["film-3.jpg"], _child(9)),
+]

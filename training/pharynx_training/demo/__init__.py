@@ -1,0 +1,1 @@
+"""Makes the demo's sample files. None of them derives from a patient's."""

@@ -1,0 +1,65 @@
+"""Writes the demo's samples: `python -m pharynx_training.demo.samples FOLDER`."""
+
+import json
+import sys
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+
+from pharynx_training.demo.skull import draw_skull, ratio_points
+from pharynx_training.phonation import simulation as voices
+from pharynx_training.scores.simulation import Patient, write_wav
+from pharynx_training.swallow_sound import simulation as swallows
+from pharynx_training.vfss.simulator.recording import SimulatedRecording
+
+# No pack was trained or tested on this stream of random numbers.
+STREAM = 11
+ADENOID_GROWTHS_MM = 8, 4.5, 1
+FADING_ILLNESS = 1.2, 0.7, 0.3, 0
+# Studies with two clear swallows each, from slow to prompt.
+STUDIES = 179, 156, 56
+PATIENT = 61, "male"
+
+
+def write_samples(folder: Path) -> None:
+    for number, growth_mm in enumerate(ADENOID_GROWTHS_MM, 1):
+        _write_film(folder / f"film-{number}.jpg", growth_mm, _random(number))
+    for number, illness in enumerate(FADING_ILLNESS, 1):
+        patient = Patient(*PATIENT, illness)
+        voice, sound = (kind.record(patient, _random(number)) for kind in (voices, swallows))
+        write_wav(folder / f"voice-{number}.wav", voice, voices.RATE)
+        write_wav(folder / f"swallows-{number}.wav", sound, swallows.RATE)
+    write_wav(folder / "silence.wav", _random(0).normal(0, 1e-4, voices.RATE), voices.RATE)
+    for number, study in enumerate(STUDIES, 1):
+        _write_study(folder / f"study-{number}.mp4", study)
+
+
+def _random(number: int) -> np.random.Generator:
+    return np.random.default_rng((0, STREAM, number))
+
+
+def _write_film(path: Path, growth_mm: float, random: np.random.Generator) -> None:
+    """With a review's marks beside it, which put the four points where they were drawn."""
+    film = draw_skull(growth_mm, random)
+    cv2.putText(film, "DRAWN SAMPLE", (690, 1070), cv2.FONT_HERSHEY_SIMPLEX, 0.9, 200, 2)
+    cv2.imwrite(str(path), film, [cv2.IMWRITE_JPEG_QUALITY, 85])
+    points = ratio_points(growth_mm).items()
+    landmarks = {name: {"x": round(at.real, 1), "y": round(at.imag, 1)} for name, at in points}
+    path.with_suffix(".json").write_text(json.dumps({"landmarks": landmarks}) + "\n")
+
+
+def _write_study(path: Path, number: int) -> None:
+    study = SimulatedRecording((0, STREAM, number), [], 10, (480, 400), (30, 1))
+    with av.open(str(path), "w") as file:
+        stream = file.add_stream("libx264", study.fps, {"crf": "27", "g": "30"})
+        stream.width, stream.height = study.size
+        stream.pix_fmt = "yuv420p"
+        for _, frame in study.frames():
+            file.mux(stream.encode(av.VideoFrame.from_ndarray(frame.stored, "gray")))
+        file.mux(stream.encode())
+
+
+if __name__ == "__main__":
+    write_samples(Path(sys.argv[1]))
