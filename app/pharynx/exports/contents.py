@@ -28,7 +28,7 @@ def report_of(record: Record) -> Report:
         title=kind.label,
         subtitle=kind.sentence,
         stamp=wording.DEMO_STAMP if record.demo else None,
-        signed=record.review_status != "preliminary",
+        review_status=record.review_status,
         standing=Conclusion(headline=standing.label, sentence=standing.sentence),
         patient=_patient(record),
         signature=_signature(record),
@@ -95,11 +95,15 @@ def _model(model: ModelRef) -> Fact:
 def _history(record: Record) -> Iterator[Entry]:
     signed: Review | None = None
     for review in record.reviews:
-        facts = {"Account": review.reviewer, "Signature": review.signature, "Note": review.note}
+        facts = {
+            "By": review.signature or review.reviewer,
+            "Account": None if review.signature in (None, review.reviewer) else review.reviewer,
+            "Note": review.note,
+        }
         if review.signature:
             action = "Amended" if signed else "Signed"
-            if signed and signed.result != review.result:
-                facts["Replaces"] = _in_brief(SECTIONS[record.kind](signed.result))
+            if signed:
+                facts["Changes"] = _changes(record.kind, signed.result, review.result)
             signed = review
         elif signed:
             action = "Added after signing"
@@ -112,9 +116,24 @@ def _history(record: Record) -> Iterator[Entry]:
         )
 
 
-def _in_brief(section: Section) -> str:
-    headlines = [conclusion.headline for conclusion in section.conclusions]
-    measures = [f"{fact.label}: {fact.value}" for fact in section.measures]
-    rows = [row for table in section.tables if table.in_summary for row in table.rows]
-    measures = measures or [": ".join(row.cells[:2]) for row in rows]
-    return "; ".join(headlines + measures) or wording.STATUSES["not_assessable"].label
+def _changes(kind: str, earlier: Any, later: Any) -> str:
+    before, after = (_values(SECTIONS[kind](result)) for result in (earlier, later))
+    changes = [
+        f"{name}: was “{before.get(name, 'none')}”, now “{after.get(name, 'none')}”."
+        for name in before | after
+        if before.get(name) != after.get(name)
+    ]
+    return "\n".join(changes) or "No reported value changed."
+
+
+def _values(section: Section) -> dict[str, str]:
+    headlines = "; ".join(conclusion.headline for conclusion in section.conclusions)
+    values = {"Result": headlines or wording.STATUSES["not_assessable"].label}
+    values |= {fact.label: fact.value for fact in section.measures}
+    for table in section.tables:
+        if table.in_summary:
+            for row in table.rows:
+                name, cells = table.read(row)
+                for column, cell in cells.items():
+                    values[f"{name}, {column}" if column else name] = cell
+    return values

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from importlib.resources import files as package_files
 from pathlib import Path
 from typing import Any, cast
 
@@ -11,24 +10,22 @@ from pydantic import BaseModel
 
 from pharynx.analyses.case import Case
 from pharynx.analyses.registry import ANALYSES
+from pharynx.exports.fonts import Fonts
 from pharynx.exports.pictures import frame_picture, sound_picture
 from pharynx.exports.report import Figure, Report
 from pharynx.media.audio_reading import read_audio
 from pharynx.media.limits import Limits
 
 LAYOUT = Path(__file__).with_name("layout")
-FONT_PACKAGES = "manimgx_fonts", "manimgx_fonts_cjk"
 
 
 class Printer:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
-        # No system fonts, so that a report is the same on every machine.
-        fonts = typst.Fonts(
-            include_system_fonts=False,
-            font_paths=[str(package_files(name)) for name in FONT_PACKAGES],
+        self._fonts = Fonts()
+        self._typst = typst.Compiler(
+            LAYOUT / "report.typ", root=LAYOUT, font_paths=self._fonts.for_typst
         )
-        self._typst = typst.Compiler(LAYOUT / "report.typ", root=LAYOUT, font_paths=fonts)
 
     def pdf(
         self,
@@ -47,7 +44,7 @@ class Printer:
     def typeset(self, report: Report, pictures: Sequence[bytes]) -> bytes:
         """All goes in as data: no text can become markup, and no picture is written to disk."""
         inputs = {
-            "report": report.model_dump_json(),
+            "report": self._fonts.legible(report.model_dump_json()),
             "pictures": json.dumps([list(picture) for picture in pictures]),
         }
         return cast(bytes, self._typst.compile(format="pdf", sys_inputs=inputs))

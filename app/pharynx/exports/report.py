@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from pharynx.exports.wording.findings import Tone
+from pharynx.records import ReviewStatus
 
 Point = tuple[float, float]
 Rectangle = tuple[float, float, float, float]  # left, top, width, height
@@ -35,11 +36,18 @@ class Table(BaseModel):
     note: str = ""
     in_summary: bool = True
 
+    def read(self, row: Row) -> tuple[str, dict[str, str]]:
+        """The row's name, and its filled cells by column. A `Value` column needs no name."""
+        first, *rest = row.cells
+        names = ("" if column == "Value" else column.lower() for column in self.columns[1:])
+        cells = {name: cell for name, cell in zip(names, rest, strict=True) if cell}
+        return f"{self.columns[0]} {first}" if first.isdigit() else first, cells
+
 
 class Mark(BaseModel):
-    """A dot has one point, a line has its ends, and a box has two opposite corners."""
+    """A dot or a label has one point, a line has its ends, and a box has two opposite corners."""
 
-    shape: Literal["dot", "line", "box"]
+    shape: Literal["dot", "label", "line", "box"]
     points: list[Point]
     label: str = ""
     proposed: bool = False
@@ -89,7 +97,7 @@ class Report(BaseModel):
     title: str
     subtitle: str
     stamp: str | None
-    signed: bool
+    review_status: ReviewStatus
     standing: Conclusion
     patient: list[Fact]
     signature: list[Fact]

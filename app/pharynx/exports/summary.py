@@ -21,14 +21,14 @@ def as_text(report: Report) -> str:
             *_lines(section.measures),
         ],
         *(_table(table) for table in section.tables if table.in_summary),
-        [f"{PROPOSED_TAG}: {report.proposed_note}."] if report.proposed_note else [],
+        [f"{PROPOSED_TAG} marks a value {report.proposed_note}."] if report.proposed_note else [],
         section.notes,
+        _lines(report.signature),
         _lines(report.outcomes),
         *(
             [f"{entry.action}, {entry.time}", *_lines(entry.facts, "- ")]
             for entry in report.history
         ),
-        _lines(report.signature),
         [
             *(f"Model: {model.label}. {model.value}" for model in report.models),
             f"Record {report.record_id}, revision {report.revision}",
@@ -49,12 +49,8 @@ def _table(table: Table) -> list[str]:
     """A line for each row, since a chart's font may not keep columns in line."""
 
     def line(row: Row) -> str:
-        name = f"{table.columns[0]} {row.cells[0]}" if row.cells[0].isdigit() else row.cells[0]
-        cells = (
-            cell if column == "Value" else f"{column.lower()}: {cell}"
-            for column, cell in zip(table.columns[1:], row.cells[1:], strict=True)
-        )
-        separator = ":" if table.columns[1] == "Value" else " -"
-        return f"{name}{separator} {'; '.join(cells)} {PROPOSED_TAG * row.proposed}"
+        name, cells = table.read(row)
+        values = "; ".join(f"{column} {cell}" for column, cell in cells.items())
+        return f"{name}: {values} {PROPOSED_TAG * row.proposed}"
 
     return [*map(line, table.rows), *([table.note] if table.note else [])]

@@ -19,24 +19,28 @@
   text(size: 7.5pt, weight: 600, fill: paint, words),
 )
 
+#let around(body) = move(dx: -20pt, dy: -10pt, box(width: 40pt, height: 20pt, {
+  align(center + horizon, body)
+}))
+
 #let drawn(mark, points, dark) = {
   let stroke = pen(mark, dark)
   let (x, y) = points.first()
   let (end-x, end-y) = points.last()
-  let label-at(x, y) = if mark.label != "" {
-    place(dx: x, dy: y, badge(mark.label, stroke.paint, dark))
-  }
+  let label = if mark.label != "" { badge(mark.label, stroke.paint, dark) }
+  let centred-at(x, y) = place(dx: x, dy: y, around(label))
   if mark.shape == "dot" {
     let radius = if mark.label == "" { 1.6pt } else { 2.4pt }
     let fill = if not mark.proposed { stroke.paint }
     place(dx: x - radius, dy: y - radius, circle(radius: radius, fill: fill, stroke: stroke.paint))
-    label-at(x + 3pt, y - 13pt)
+    centred-at(x, y + 11pt)
+  } else if mark.shape == "label" {
+    centred-at(x, y)
   } else if mark.shape == "line" {
     place(line(start: (x, y), end: (end-x, end-y), stroke: stroke))
-    label-at((x + end-x) / 2 - 10pt, (y + end-y) / 2 + 2pt)
   } else {
     place(dx: x, dy: y, rect(width: end-x - x, height: end-y - y, stroke: stroke))
-    label-at(x + 1.5pt, y + 1.5pt)
+    place(dx: x + 1.5pt, dy: y + 1.5pt, label)
   }
 }
 
@@ -60,12 +64,12 @@
     for mark in figure.marks { drawn(mark, mark.points.map(on-page), dark) }
   })
   let axis = if figure.ticks != () {
-    box(width: width, height: 10pt, for (share, label) in figure.ticks {
+    box(width: width, height: 13pt, for (share, label) in figure.ticks {
       place(top + left, dx: share * width, line(angle: 90deg, length: 3pt, stroke: 0.5pt + muted))
-      place(top + left, dx: share * width - 15pt, dy: 4.5pt, box(width: 30pt, small(label)))
+      place(top + left, dx: share * width, dy: 8pt, around(small(label)))
     })
   }
-  align(center, stack(box(stroke: hairline, shown), axis, 5pt, small(figure.caption)))
+  align(center, stack(box(stroke: hairline, outset: 0.25pt, shown), axis, 5pt, small(figure.caption)))
 })
 
 #let key(proposed, words) = {
@@ -79,11 +83,12 @@
   grid(
     columns: (1fr,) * section.figures_across,
     gutter: 8pt,
-    ..section.figures.zip(pictures).map(pair => block(breakable: false, marked(..pair))),
+    ..section.figures.zip(pictures).map(pair => block(breakable: false, width: 100%, marked(..pair))),
   )
   block(above: 8pt, small({
     if true in states { key(true, "Dashed or hollow: proposed") }
     if false in states { key(false, "Solid: set by a clinician") }
+    if section.legend != "" and states != () { linebreak() }
     section.legend
   }))
 }

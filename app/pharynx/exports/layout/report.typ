@@ -5,7 +5,8 @@
 
 #let report = json(bytes(sys.inputs.report))
 #let section = report.section
-#let standing-colour = if report.signed { teal } else { amber }
+#let patient = report.patient.first()
+#let standing-colour = if report.review_status == "preliminary" { amber } else { teal }
 
 #set document(title: "Pharynx report: " + report.title)
 #set text(font: ("Noto Sans", "Noto Sans CJK SC"), size: 9.5pt, fill: ink, lang: "en")
@@ -28,7 +29,9 @@
     align: horizon,
     gutter: 12pt,
     text(size: 12pt, weight: 700, fill: teal, "Pharynx"),
-    context if counter(page).get().first() > 1 { small(typed(report.patient.first().value)) },
+    context if counter(page).get().first() > 1 {
+      small(grid(columns: 2, gutter: 3pt, "Patient:", typed(patient.value)))
+    },
     {
       if report.stamp != none { pill(report.stamp, crimson) + h(4pt) }
       pill(upper(report.standing.headline), standing-colour)
@@ -70,21 +73,31 @@
 )
 
 #let tabled(data) = {
-  let tagged = data.rows.any(row => row.proposed)
-  let cells(row) = if row.proposed { row.cells.map(emph) + (proposed-tag,) } else {
-    row.cells + ("",) * int(tagged)
+  let cells(row) = if row.proposed { (..row.cells.map(emph), proposed-tag, "") } else {
+    (..row.cells, "", "")
   }
+  let gap = if data.columns.len() > 4 { 12pt } else { 24pt }
   set text(size: 8.5pt)
   heading(data.title)
   table(
-    columns: (auto,) * (data.columns.len() - 1) + (1fr,) + (auto,) * int(tagged),
+    columns: (auto,) * (data.columns.len() + 1) + (1fr,),
     stroke: (x: none, top: none, bottom: hairline),
-    inset: (left: 0pt, right: 12pt, y: 4.5pt),
-    table.header(..(data.columns + ("",) * int(tagged)).map(small)),
+    inset: (x, _) => (right: if x < data.columns.len() { gap } else { 0pt }, left: 0pt, y: 4.5pt),
+    table.header(..data.columns.map(small), "", ""),
     ..data.rows.map(cells).flatten(),
   )
   if data.note != "" { block(above: 6pt, small(data.note)) }
 }
+
+#let reviewed(entry) = layout(area => {
+  let body = grid(
+    columns: (38mm, 1fr),
+    inset: (y: 6pt),
+    [#strong(entry.action) \ #entry.time], listed(entry.facts, 24mm),
+  )
+  let is-long = measure(body, width: area.width).height > 60mm
+  block(breakable: is-long, stroke: (top: hairline), body)
+})
 
 #text(size: 20pt, weight: 700, report.title)
 #block(above: 9pt, text(fill: muted, report.subtitle))
@@ -92,12 +105,12 @@
 #block(stroke: (y: hairline), inset: (y: 9pt), width: 100%, grid(
   columns: (2.2fr, 1fr, 1fr, auto),
   gutter: 10pt,
-  ..report.patient.map(labelled),
+  ..report.patient.enumerate().map(((n, fact)) => {
+    grid.cell(colspan: if n == 5 { 3 } else { 1 }, labelled(fact))
+  }),
 ))
 
-#if not report.signed or report.standing.headline != "Final" {
-  callout(report.standing, standing-colour, 9.5pt)
-}
+#if report.review_status != "final" { callout(report.standing, standing-colour, 9.5pt) }
 
 = Result
 #for found in section.conclusions { callout(found, tones.at(found.tone), 12pt) }
@@ -109,7 +122,7 @@
   ))
 }
 #if report.proposed_note != none {
-  block(above: 11pt, proposed-tag + h(4pt) + small("values come " + report.proposed_note + "."))
+  block(above: 11pt, proposed-tag + h(4pt) + small("marks a value " + report.proposed_note + "."))
 }
 #if section.notes != () { block(above: 11pt, list(..section.notes)) }
 #if section.figures != () {
@@ -117,18 +130,13 @@
 }
 #section.tables.map(tabled).join()
 
-#if report.outcomes != () {
-  heading("Outcome, as recorded in a review")
-  listed(report.outcomes, auto)
-}
-
 #if report.models != () {
   heading("Model")
   set text(size: 8.5pt)
-  listed(report.models, auto)
+  for model in report.models [#strong(model.label). #model.value \ ]
 }
 
-#if report.signed {
+#if report.signature != () {
   block(above: 14pt, breakable: false, width: 100%, fill: tint(teal), inset: 10pt, grid(
     columns: (1fr, auto),
     gutter: 10pt,
@@ -136,16 +144,15 @@
   ))
 }
 
+// Below the signature, which does not cover what was added later.
+#if report.outcomes != () {
+  heading("Outcome, as recorded in a review")
+  listed(report.outcomes, auto)
+}
+
 #if report.history != () {
-  heading("History")
+  heading("Reviews and notes")
   set text(size: 8.5pt)
-  table(
-    columns: (auto, 1fr),
-    stroke: (x: none, bottom: none, top: hairline),
-    inset: (left: 0pt, right: 14pt, y: 6pt),
-    ..report
-      .history
-      .map(entry => ([#strong(entry.action) \ #entry.time], listed(entry.facts, 24mm)))
-      .flatten(),
-  )
+  set block(spacing: 0pt)
+  report.history.map(reviewed).join()
 }

@@ -29,8 +29,8 @@
     },
   )
   // A long id has no spaces to break at, and would run over its neighbours.
-  show regex("[\w[:punct:]--\p{Arabic}\p{Han}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{25,}"): run => {
-    run.text.clusters().map(box).join()
+  show regex("[\S--\p{Han}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{21,}"): run => {
+    run.text.clusters().chunks(10).map(array.join).join(box())
   }
   set align(left)
   block(words)

@@ -79,18 +79,24 @@ def _figures(result: CephalogramResult, proposed: bool) -> list[Figure]:
     four = Nasopharynx(*(at[name] for name in RATIO_LANDMARKS))
     foot = four.foot()
     ends = sorted((four.ba, four.ar, foot), key=lambda p: (p / (four.ar - four.ba)).real)
-    lines = {"": (ends[0], ends[-1]), "A": (foot, four.ad), "N": (foot, four.pns)}
+    lines = (ends[0], ends[-1]), (foot, four.ad), (foot, four.pns)
     side = 1.5 * max(abs(one - other) for one in (*four, foot) for other in four)
     corner = (four.ba + four.ar + 2 * four.pns) / 4 - side * (0.5 + 0.5j)
+    # A and N nearly coincide, so their labels go on opposite sides.
+    aside = 0.06 * side * (four.ar - four.ba) / abs(four.ar - four.ba)
+    labels = {"A": (foot + four.ad) / 2 - aside, "N": (foot + four.pns) / 2 + aside}
     close_up = Figure(
         frame=0,
         aspect=film.aspect,
         caption="A runs from Ad to the Ba-Ar line, and N from there to PNS",
         view=(*shares(corner)[0], side / width, side / height),
         marks=[
-            Mark(shape="line", points=shares(*line), label=label, proposed=proposed)
-            for label, line in lines.items()
-        ]
-        + dots(labelled=True),
+            *(Mark(shape="line", points=shares(*line), proposed=proposed) for line in lines),
+            *dots(labelled=True),
+            *(
+                Mark(shape="label", points=shares(at), label=name, proposed=proposed)
+                for name, at in labels.items()
+            ),
+        ],
     )
     return [film, close_up]

@@ -15,7 +15,7 @@ def section(result: PhotosResult) -> Section:
     best = sorted(range(len(photos)), key=lambda n: (not photos[n].scored, not photos[n].accepted))
     table = Table(
         title="Photos",
-        columns=["Photo", "Verdict", "What the quality check found"],
+        columns=["Photo", "Verdict", "Quality check"],
         rows=[_row(index, photo) for index, photo in enumerate(photos)],
     )
     part = Section(
@@ -46,7 +46,7 @@ def _verdict(photo: Photo) -> str:
 
 
 def _row(index: int, photo: Photo) -> Row:
-    faults = " ".join(plain(reason.message) for reason in photo.reasons) or "No fault"
+    faults = " ".join(plain(reason.message) for reason in photo.reasons) or "passed"
     return Row(cells=[str(index + 1), _verdict(photo), faults], proposed=photo.state == "proposed")
 
 

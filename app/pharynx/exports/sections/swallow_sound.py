@@ -6,7 +6,7 @@ from pharynx.exports.sections.scores import score_conclusion
 from pharynx.exports.sections.sound import any_proposed, recording_figures
 from pharynx.exports.wording import FINDINGS, MEASURES, counted
 
-COLUMNS = "start_s", "duration_s", "since_previous_s", "spectrum_median_hz"
+COLUMNS = "start_s", "duration_s", "peak_s", "since_previous_s", "spectrum_median_hz"
 
 
 def section(result: SwallowSoundResult) -> Section:

@@ -77,7 +77,7 @@ def _conclusions(swallows: list[Swallow]) -> list[Conclusion]:
 
 
 def _when(frame: int | None, seconds: float | None) -> str:
-    return "not seen" if frame is None else f"{RESPONSE.text(seconds)}, frame {frame}"
+    return "not seen" if frame is None else f"{RESPONSE.text(seconds)} (frame {frame})"
 
 
 def _row(number: int, swallow: Swallow) -> Row:
@@ -85,7 +85,7 @@ def _row(number: int, swallow: Swallow) -> Row:
     bolus += [f"{swallow.volume_ml:g} ml"] if swallow.volume_ml else []
     cells = [
         str(number),
-        ", ".join(bolus) or "not given",
+        ", ".join(bolus),
         _when(swallow.ramus_frame, swallow.ramus_s),
         _when(swallow.hyoid_frame, swallow.hyoid_s),
         RESPONSE.text(swallow.response_time_s),

@@ -42,7 +42,9 @@ FINDINGS = {
     "vfss": {
         "needs_review": _awaiting("both frames"),
         "within_reference": Verdict("Within reference", "The time is under the upper limit."),
-        "borderline": Verdict("Borderline", "The time is too near the limit to tell.", "caution"),
+        "borderline": Verdict(
+            "Borderline", "The time is not clearly under or over the limit.", "caution"
+        ),
         "delayed": Verdict("Delayed", "The time is over the upper limit.", "alert"),
         "no_reference": Verdict("No reference", "There are no reference values for children."),
         "not_measurable": Verdict(

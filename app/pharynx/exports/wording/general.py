@@ -14,7 +14,7 @@ NOT_A_DEVICE = (
     "Pharynx is not a certified medical device. Its results do not replace a clinician's judgement."
 )
 DEMO_STAMP = "DEMO: not for patient care"
-PROPOSED = "from marks that the software proposed and no clinician has confirmed"
+PROPOSED = "that rests on what the software proposed, and that no clinician has confirmed"
 UNPROVEN = "It was not shown to predict better than age and sex alone."
 
 KINDS = {

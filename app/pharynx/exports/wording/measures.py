@@ -55,7 +55,7 @@ MEASURES = {
     "peak_s": Measure("Peak", "s"),
     "end_s": Measure("End", "s"),
     "duration_s": Measure("Duration", "s"),
-    "since_previous_s": Measure("Since the one before", "s"),
+    "since_previous_s": Measure("Since the last peak", "s"),
     "count": Measure("Swallows", digits=0),
     "mean_spacing_s": Measure("Mean time between swallows", "s"),
     "spectrum_median_hz": Measure("Median frequency", "Hz", 0),
