@@ -7,7 +7,7 @@ from pharynx.exports.report import Figure, Mark
 
 ASPECT = 5
 TICK_STEPS_S = 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 60, 120, 600
-NUMBERED_SPANS = 40
+BOXED_SPANS = 30
 
 
 def any_proposed(spans: Sequence[Span]) -> bool:
@@ -18,11 +18,13 @@ def recording_figures(recording: Recording, spans: Sequence[Span], noun: str) ->
     if not (seconds := recording.duration_s):
         return []
     step = next((step for step in TICK_STEPS_S if seconds / step <= 12), seconds)
+    # Hundreds of boxes would hide the sound, so they shrink to a strip along its top.
+    few = len(spans) <= BOXED_SPANS
     boxes = [
         Mark(
             shape="box",
-            points=[(span.start_s / seconds, 0), (span.end_s / seconds, 1)],
-            label=str(number) if len(spans) <= NUMBERED_SPANS else "",
+            points=[(span.start_s / seconds, 0), (span.end_s / seconds, 1 if few else 0.04)],
+            label=str(number) if few else "",
             proposed=span.state == "proposed",
         )
         for number, span in enumerate(spans, 1)

@@ -2,7 +2,7 @@
 
 from pharynx.analyses.vfss.schema import Reference, Swallow, VfssResult
 from pharynx.exports.report import Conclusion, Fact, Figure, Mark, Row, Section, Table
-from pharynx.exports.wording import CONSISTENCIES, FINDINGS, MARK_STATES, MEASURES, counted, plain
+from pharynx.exports.wording import CONSISTENCIES, FINDINGS, MARK_STATES, MEASURES, plain
 
 PICTURED_SWALLOWS = 4
 RESPONSE = MEASURES["response_time_s"]
@@ -71,7 +71,8 @@ def _conclusions(swallows: list[Swallow]) -> list[Conclusion]:
     found, conclusions = [swallow.finding for swallow in swallows], []
     for finding in dict.fromkeys(found):
         label, sentence, tone = FINDINGS["vfss"][finding]
-        headline = f"{label}: {found.count(finding)} of {counted(len(found), 'swallow')}"
+        share = f"{found.count(finding)} of {len(found)} swallows"
+        headline = f"{label}: {share}" if len(found) > 1 else label
         conclusions.append(Conclusion(headline=headline, sentence=sentence, tone=tone))
     return sorted(conclusions, key=lambda conclusion: GRAVEST_FIRST.index(conclusion.tone))
 
@@ -85,7 +86,7 @@ def _row(number: int, swallow: Swallow) -> Row:
     bolus += [f"{swallow.volume_ml:g} ml"] if swallow.volume_ml else []
     cells = [
         str(number),
-        ", ".join(bolus),
+        ", ".join(bolus) or "unstated",
         _when(swallow.ramus_frame, swallow.ramus_s),
         _when(swallow.hyoid_frame, swallow.hyoid_s),
         RESPONSE.text(swallow.response_time_s),
