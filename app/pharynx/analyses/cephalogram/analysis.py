@@ -1,5 +1,6 @@
 """The cephalogram's declaration."""
 
+from http import HTTPStatus
 from importlib import import_module
 
 from pharynx.analyses.case import Case
@@ -13,6 +14,7 @@ from pharynx.analyses.cephalogram.schema import (
     CephalogramResult,
 )
 from pharynx.analyses.declaration import PICTURE, Analysis, Assessment
+from pharynx.errors import PharynxError
 from pharynx.media.picture import Scale
 from pharynx.packs.card import Card
 
@@ -27,6 +29,7 @@ class Cephalogram(
     medium = PICTURE
     max_files = 1
     packs = (PACK,)
+    has_frames = True
     form = CephalogramForm
     marks = CephalogramMarks
     corrections = CephalogramCorrections
@@ -48,6 +51,14 @@ class Cephalogram(
         if case.form.mm_per_px:
             marks.scale = Scale(mm_per_px=case.form.mm_per_px, source="caller")
         return marks
+
+    def frame(self, marks: CephalogramMarks, case: Case[CephalogramForm], number: int) -> bytes:
+        from pharynx.media.preview import LONGEST_SIDE, grey_png
+        from pharynx.media.reading import read_picture
+
+        if number != 0:
+            raise PharynxError("no_such_frame", "The film is frame 0.", HTTPStatus.NOT_FOUND)
+        return grey_png(read_picture(case.files[0], case.limits, LONGEST_SIDE))
 
     def correct(
         self, marks: CephalogramMarks, corrections: CephalogramCorrections
