@@ -38,4 +38,8 @@ def test_an_installed_copy_analyses_and_migrates_without_torch(way, tmp_path):
     )
     assert record["result"]["comparison"]["speakers"]
     assert run(pharynx, "keys", "create", "first", "--role", "admin").startswith("phx_")
+    pages = CHECKOUT / "app/pharynx/web"
+    (installed,) = tmp_path.glob("venv/lib/*/site-packages/pharynx/web")
+    for pattern in "**/*.html", "**/*.js", "**/*.css", "**/*.svg":
+        assert len(list(installed.glob(pattern))) == len(list(pages.glob(pattern))) > 0
     assert "torch" not in run(pip, "freeze")

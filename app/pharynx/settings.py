@@ -23,6 +23,8 @@ class Settings(Limits, BaseSettings):
     data_dir: Path = Path("~/.local/share/pharynx")
     packs: dict[str, Path] = {}
 
+    idle_minutes: PositiveFloat = 15
+
     wait_seconds: float = Field(default=30, ge=0)
     max_uploads: PositiveInt = 32
     upload_idle_seconds: PositiveFloat = 60

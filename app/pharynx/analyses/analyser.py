@@ -115,6 +115,12 @@ class Analyser:
         case = Case(analysis.form(), files, limits=self._settings, folder=folder)
         return analysis.frame(marks, case, number)
 
+    def playback(self, file: Path) -> bytes:
+        from pharynx.media.audio_reading import read_audio
+        from pharynx.media.playback import as_wav
+
+        return as_wav(read_audio(file, self._settings))
+
     def _in_service(self, names: Iterable[str]) -> dict[str, Pack]:
         sources = {name: source_in_service(name, self._settings) for name in names}
         return {name: self._load(name, source) for name, source in sources.items() if source}

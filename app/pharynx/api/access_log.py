@@ -6,8 +6,7 @@ from http import HTTPStatus
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from pharynx.api.problems import problem
-from pharynx.errors import PharynxError
+from pharynx.api.problems import FAULT, problem
 
 log = logging.getLogger(__name__)
 
@@ -33,9 +32,7 @@ class AccessLog:
         except Exception:
             log.exception("A request failed")
             if not status:
-                message = "Pharynx failed. Its log says where."
-                fault = PharynxError("internal_error", message, HTTPStatus.INTERNAL_SERVER_ERROR)
-                await problem(fault)(scope, receive, send_privately)
+                await problem(FAULT)(scope, receive, send_privately)
         # The route's pattern, since a caller may put anything into a path or a query.
         route = getattr(scope.get("route"), "path", "-")
         if route not in _PROBES or status != HTTPStatus.OK:

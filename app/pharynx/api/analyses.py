@@ -12,7 +12,7 @@ from pharynx.api.schemas import AnyRecord, Authenticated, Page, ReviewRequest
 from pharynx.desk import access, reviews, viewing
 from pharynx.desk.service import Service
 
-BYTES, PNG = "application/octet-stream", "image/png"
+BYTES, PNG, WAV = "application/octet-stream", "image/png", "audio/wav"
 
 
 def _chunks(file: BinaryIO) -> Iterator[bytes]:
@@ -57,8 +57,17 @@ def router(service: Service) -> APIRouter:
         responses={200: {"content": {PNG: {}}}, **documented(404, 409, 503)},
     )
     def get_frame(caller: Authenticated, id: str, number: int) -> Response:
-        """A video's frame exactly as it was analysed: upright, with square pixels, from 0."""
+        """A frame, film or photo as it was analysed: upright, with square pixels, from 0."""
         return Response(viewing.frame(service, caller, id, number), media_type=PNG)
+
+    @routes.get(
+        "/{id}/sound.wav",
+        response_class=Response,
+        responses={200: {"content": {WAV: {}}}, **documented(404, 503)},
+    )
+    def get_sound(caller: Authenticated, id: str) -> Response:
+        """The channel that was analysed, for listening: 24 kHz, 16 bits and turned up."""
+        return Response(viewing.sound(service, caller, id), media_type=WAV)
 
     @routes.delete("/{id}", status_code=HTTPStatus.NO_CONTENT, responses=documented(403, 404))
     def erase_analysis(caller: Authenticated, id: str) -> None:

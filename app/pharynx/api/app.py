@@ -28,6 +28,6 @@ def create_app(service: Service) -> FastAPI:
     app.include_router(system.router(service.store))
     # The last one added is the first that a request meets.
     app.add_middleware(BodyGate, settings=service.settings)
-    app.add_middleware(KeyGate, keys=service.store.keys)
+    app.add_middleware(KeyGate, store=service.store)
     app.add_middleware(AccessLog)
     return app

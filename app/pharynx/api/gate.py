@@ -6,34 +6,45 @@ from http import HTTPStatus
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
+from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pharynx.analyses.registry import ANALYSES
+from pharynx.api.browsers import PAGES, signed_in
 from pharynx.api.problems import InterruptedBody, problem
 from pharynx.errors import PharynxError
 from pharynx.settings import Settings
-from pharynx.store.keys import Keys
+from pharynx.store.keys import Caller
+from pharynx.store.store import Store
 
-OPEN_PATHS = {"/healthz", "/readyz", "/openapi.json"}
+OPEN_PATHS = {"/", PAGES, "/healthz", "/readyz", "/openapi.json"}
 # For a JSON body, and for an upload's fields and multipart framing.
 TEXT_BYTES = 1_000_000
 
 
 class KeyGate:
-    def __init__(self, app: ASGIApp, keys: Keys) -> None:
-        self._app, self._keys = app, keys
+    def __init__(self, app: ASGIApp, store: Store) -> None:
+        self._app, self._store = app, store
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["path"] not in OPEN_PATHS:
-            scheme, _, key = Headers(scope=scope).get("authorization", "").partition(" ")
-            bearer = scheme.lower() == "bearer"
-            caller = await run_in_threadpool(self._keys.caller, key.strip()) if bearer else None
-            if caller is None:
-                message = "Send `Authorization: Bearer KEY`, with a key from `pharynx keys create`."
-                refusal = problem(PharynxError("unauthorized", message, HTTPStatus.UNAUTHORIZED))
-                return await refusal(scope, receive, send)
+        # The pages have a gate of their own, which leads to the sign-in form.
+        if scope["path"] not in OPEN_PATHS and not scope["path"].startswith(f"{PAGES}/"):
+            try:
+                caller = await run_in_threadpool(self._caller, Request(scope))
+            except PharynxError as refusal:
+                return await problem(refusal)(scope, receive, send)
             scope.setdefault("state", {})["caller"] = caller
         await self._app(scope, receive, send)
+
+    def _caller(self, request: Request) -> Caller:
+        scheme, _, key = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() == "bearer":
+            if caller := self._store.keys.caller(key.strip()):
+                return caller
+        elif person := signed_in(request, self._store.sign_ins):
+            return person.caller
+        message = "Send `Authorization: Bearer KEY`, with a key from `pharynx keys create`."
+        raise PharynxError("unauthorized", message, HTTPStatus.UNAUTHORIZED)
 
 
 class BodyGate:

@@ -13,6 +13,9 @@ from starlette.exceptions import HTTPException
 from pharynx.errors import PharynxError, describe_invalid
 
 MEDIA_TYPE = "application/problem+json"
+FAULT = PharynxError(
+    "internal_error", "Pharynx failed. Its log says where.", HTTPStatus.INTERNAL_SERVER_ERROR
+)
 
 _HEADERS = {
     401: {"WWW-Authenticate": "Bearer"},
@@ -59,6 +62,14 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
     }
 
 
+def explained(error: HTTPException) -> PharynxError:
+    if isinstance(error, InterruptedBody):
+        return error.error
+    status = HTTPStatus(error.status_code)
+    code, message = _FRAMEWORK_ERRORS.get(status, (status.name.lower(), status.description))
+    return PharynxError(code, message, status)
+
+
 def install(app: FastAPI) -> None:
     @app.exception_handler(PharynxError)
     async def ours(_: Request, error: PharynxError) -> Response:
@@ -70,8 +81,4 @@ def install(app: FastAPI) -> None:
 
     @app.exception_handler(HTTPException)
     async def framework(_: Request, error: HTTPException) -> Response:
-        if isinstance(error, InterruptedBody):
-            return problem(error.error)
-        status = HTTPStatus(error.status_code)
-        code, message = _FRAMEWORK_ERRORS.get(status, (status.name.lower(), status.description))
-        return problem(PharynxError(code, message, status), error.headers)
+        return problem(explained(error), error.headers)

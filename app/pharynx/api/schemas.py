@@ -50,8 +50,11 @@ class Health(BaseModel):
     status: Literal["ok"]
 
 
-async def _caller(request: Request, _: Annotated[object, Depends(HTTPBearer())]) -> Caller:
-    """KeyGate has checked the key. HTTPBearer is here for the OpenAPI schema."""
+_BEARER = HTTPBearer(auto_error=False)
+
+
+async def _caller(request: Request, _: Annotated[object, Depends(_BEARER)]) -> Caller:
+    """KeyGate has checked the key or the cookie. HTTPBearer is here for the OpenAPI schema."""
     caller: Caller = request.state.caller
     return caller
 

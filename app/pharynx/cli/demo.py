@@ -2,13 +2,14 @@
 
 import typer
 
-from pharynx.cli import analyze, keys, packs, serve, train
+from pharynx.cli import analyze, keys, packs, serve, train, users
 from pharynx.settings import DemoSettings
 
 app = typer.Typer()
 for command in serve.worker, analyze.analyze, train.cohort:
     app.command()(command)
 app.add_typer(keys.app, name="keys")
+app.add_typer(users.app, name="users")
 app.add_typer(packs.app, name="packs")
 
 

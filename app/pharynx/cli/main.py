@@ -7,7 +7,7 @@ from pydantic import ValidationError
 from pydantic_settings import SettingsError
 
 from pharynx import logs
-from pharynx.cli import analyze, demo, keys, packs, serve, train
+from pharynx.cli import analyze, demo, keys, packs, serve, train, users
 from pharynx.errors import PharynxError, describe_invalid
 
 app = typer.Typer(
@@ -19,6 +19,7 @@ app = typer.Typer(
 for command in serve.serve, serve.worker, analyze.analyze, train.train:
     app.command()(command)
 app.add_typer(keys.app, name="keys")
+app.add_typer(users.app, name="users")
 app.add_typer(packs.app, name="packs")
 app.add_typer(demo.app, name="demo")
 

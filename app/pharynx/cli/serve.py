@@ -7,7 +7,7 @@ import sys
 import tempfile
 import threading
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -15,17 +15,20 @@ from pharynx.cli.modes import private_settings
 from pharynx.errors import PharynxError
 from pharynx.settings import Settings
 
+if TYPE_CHECKING:
+    from pharynx.desk.service import Service
+
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")]
 
 
 def serve(context: typer.Context, host: Host = "127.0.0.1", port: Port = 8000) -> None:
-    """Serve the HTTP API, with a worker in the same process."""
+    """Serve the web pages and the HTTP API, with a worker in the same process."""
     import uvicorn
 
-    from pharynx.api.app import create_app
     from pharynx.demo import filling
     from pharynx.desk.service import running
+    from pharynx.web.app import create_app
 
     settings = private_settings(context)
     # uvicorn raises the signal again once it has drained, and the worker must drain too.
@@ -39,6 +42,7 @@ def serve(context: typer.Context, host: Host = "127.0.0.1", port: Port = 8000) -
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         name = "The Pharynx demo, which is not for patients," if settings.demo else "Pharynx"
         print(f"{name} is at {url} and keeps its data in {settings.data_dir}", flush=True)
+        print(_how_to_sign_in(service, url), flush=True)
         if not service.store.keys.active():
             print(_how_to_get_in(settings, url), flush=True)
         config = uvicorn.Config(
@@ -73,13 +77,30 @@ def _listen(host: str, port: int) -> socket.socket:
     return listener
 
 
+def _how_to_sign_in(service: "Service", url: str) -> str:
+    from pharynx.desk.accounts import DEMO_LOGIN, Accounts
+    from pharynx.web.links import demo_link, first_admin_link
+
+    accounts = Accounts(service.store)
+    if service.settings.demo:
+        password = accounts.demo_password()
+        return (
+            f"\nOpen this link, which signs you in:\n\n  {url}{demo_link(password)}\n\n"
+            f"Until the next start, the user name is {DEMO_LOGIN} and the password is {password}"
+        )
+    if secret := accounts.link_for_first_admin():
+        link = url + first_admin_link(secret)
+        return f"\nOpen this one-time link to create the administrator:\n\n  {link}"
+    return "Open that address to sign in."
+
+
 def _how_to_get_in(settings: Settings, url: str) -> str:
     """The commands, not a key: what a server prints ends up in logs."""
     data_dir = settings.data_dir.parent if settings.demo else settings.data_dir
     folder, program = (shlex.quote(str(Path(p).absolute())) for p in (data_dir, sys.argv[0]))
     pharynx = f"PHARYNX_DATA_DIR={folder} {program}{' demo' if settings.demo else ''}"
     return (
-        "\nEvery request needs a key, and there is none yet. In another terminal:\n\n"
+        "\nA program needs a key, and there is none yet. In another terminal:\n\n"
         f"  KEY=$({pharynx} keys create first --role admin)\n"
         f'  curl -H "Authorization: Bearer $KEY" -F file=@film.jpg {url}/v1/analyses/cephalogram\n'
     )

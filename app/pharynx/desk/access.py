@@ -18,15 +18,15 @@ from pharynx.store.keys import Caller
 from pharynx.store.store import Store
 from pharynx.store.tables import AnalysisRow
 
+CURSOR = r"^[0-9]{1,18}$"
+
 
 class Listing(Input):
     kind: str | None = None
     status: Status | None = None
     review_status: ReviewStatus | None = None
     limit: int = Field(default=50, ge=1, le=200)
-    cursor: str | None = Field(
-        default=None, pattern=r"^[0-9]{1,18}$", description="A page's `next_cursor`."
-    )
+    cursor: str | None = Field(default=None, pattern=CURSOR, description="A page's `next_cursor`.")
 
 
 class Search(Listing):
@@ -35,9 +35,8 @@ class Search(Listing):
 
 def require(caller: Caller, role: Role) -> None:
     if not caller.role.includes(role):
-        raise PharynxError(
-            "forbidden", f"This needs a key with the role `{role}`.", HTTPStatus.FORBIDDEN
-        )
+        message = f"This needs {'an account' if caller.login else 'a key'} with the role `{role}`."
+        raise PharynxError("forbidden", message, HTTPStatus.FORBIDDEN)
 
 
 def _visible_to(caller: Caller) -> dict[str, str]:

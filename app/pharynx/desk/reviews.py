@@ -15,30 +15,22 @@ from pharynx.errors import PharynxError, describe_invalid
 from pharynx.packs.card import ModelRef
 from pharynx.records import Record, ReviewRequest, ReviewStatus
 from pharynx.roles import Role
-from pharynx.store.analyses import current_findings
+from pharynx.store.analyses import as_record, current_findings
 from pharynx.store.keys import Caller
 from pharynx.store.tables import AnalysisRow, ReviewRow
 
 
 def review(service: Service, caller: Caller, record_id: str, request: ReviewRequest) -> Record:
-    access.require(caller, Role.REVIEW)
-    store = service.store
-    row = access.row_for(store, caller, record_id)
-    analysis, findings = ANALYSES[row.kind], current_findings(row)
-    if findings.marks is None:
-        raise _conflict("not_reviewable", f"A record that is {row.status} cannot be reviewed.")
-    if request.revision != len(row.reviews):
-        raise _stale()
+    store, row = service.store, _reviewable(service, caller, record_id, request.revision)
+    analysis = ANALYSES[row.kind]
     corrections = _given(analysis.corrections, "marks", request.marks)
     outcomes = _given(analysis.outcomes, "outcomes", request.outcomes)
     if not (corrections or outcomes or request.note or request.signature):
         raise PharynxError("empty_review", "A review needs marks, outcomes, a note or a signature.")
-    before = findings.marks
-    if corrections:
-        marks = analysis.correct(
-            analysis.marks.model_validate(findings.marks), analysis.corrections(**corrections)
-        )
-        findings = _measured(service, row, marks)
+    if caller.login and request.signature not in (None, caller.name):
+        message = "A person can sign only in their own name."
+        raise PharynxError("forbidden", message, HTTPStatus.FORBIDDEN)
+    before, findings = current_findings(row).marks, _corrected(service, row, corrections)
     review_status = _status_after(row, findings, findings.marks != before, bool(request.signature))
     added = ReviewRow(
         analysis_id=row.id,
@@ -54,6 +46,35 @@ def review(service: Service, caller: Caller, record_id: str, request: ReviewRequ
     if not store.analyses.add_review(added, review_status):
         raise _stale()
     return access.record(store, caller, record_id)
+
+
+def preview(
+    service: Service, caller: Caller, record_id: str, revision: int, marks: Any
+) -> tuple[Record, Findings]:
+    """The record as a review with these marks would leave it. Nothing is stored."""
+    row = _reviewable(service, caller, record_id, revision)
+    findings = _corrected(service, row, _given(ANALYSES[row.kind].corrections, "marks", marks))
+    return as_record(row, findings), findings
+
+
+def _reviewable(service: Service, caller: Caller, record_id: str, revision: int) -> AnalysisRow:
+    access.require(caller, Role.REVIEW)
+    row = access.row_for(service.store, caller, record_id)
+    if current_findings(row).marks is None:
+        raise _conflict("not_reviewable", f"A record that is {row.status} cannot be reviewed.")
+    if revision != len(row.reviews):
+        raise _stale()
+    return row
+
+
+def _corrected(service: Service, row: AnalysisRow, corrections: dict[str, Any] | None) -> Findings:
+    analysis, findings = ANALYSES[row.kind], current_findings(row)
+    if not corrections:
+        return findings
+    marks = analysis.correct(
+        analysis.marks.model_validate(findings.marks), analysis.corrections(**corrections)
+    )
+    return _measured(service, row, marks)
 
 
 def _given(schema: type[Input], name: str, part: Any) -> dict[str, Any] | None:

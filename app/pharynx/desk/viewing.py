@@ -2,6 +2,7 @@
 
 from http import HTTPStatus
 
+from pharynx.analyses.declaration import AUDIO
 from pharynx.analyses.registry import ANALYSES
 from pharynx.desk import access
 from pharynx.desk.service import Service
@@ -21,3 +22,14 @@ def frame(service: Service, caller: Caller, record_id: str, number: int) -> byte
     marks = analysis.marks.model_validate(stored)
     png: bytes = service.bench.call("frame", row.kind, marks, files, blobs.folder(row.id), number)
     return png
+
+
+def sound(service: Service, caller: Caller, record_id: str) -> bytes:
+    """As WAV."""
+    row = access.row_for(service.store, caller, record_id)
+    if ANALYSES[row.kind].medium != AUDIO or current_findings(row).marks is None:
+        message = "Only a recording that has been analysed can be played."
+        raise PharynxError("not_found", message, HTTPStatus.NOT_FOUND)
+    files, _ = service.store.blobs.by_field(row.id, row.files)
+    wav: bytes = service.bench.call("playback", files[0])
+    return wav

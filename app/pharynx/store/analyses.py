@@ -20,11 +20,11 @@ def current_findings(row: AnalysisRow) -> Findings:
     return Findings.model_validate(stored or {"status": row.status})
 
 
-def as_record(row: AnalysisRow) -> Record:
+def as_record(row: AnalysisRow, unsaved: Findings | None = None) -> Record:
     return build_record(
         row.kind,
         row.form,
-        current_findings(row),
+        unsaved or current_findings(row),
         id=row.id,
         review_status=row.review_status,
         revision=len(row.reviews),

@@ -17,9 +17,11 @@ class Caller:
     key_id: str
     name: str
     role: Role
+    # Only a person has one.
+    login: str | None = None
 
 
-def _hashed(key: str) -> str:
+def hashed(key: str) -> str:
     return hashlib.sha256(key.encode()).hexdigest()
 
 
@@ -30,11 +32,11 @@ class Keys:
     def create(self, name: str, role: Role) -> str:
         key = f"phx_{secrets.token_urlsafe(32)}"
         with Session(self._engine) as session, session.begin():
-            session.add(KeyRow(id=secrets.token_hex(6), name=name, role=role, sha256=_hashed(key)))
+            session.add(KeyRow(id=secrets.token_hex(6), name=name, role=role, sha256=hashed(key)))
         return key
 
     def caller(self, key: str) -> Caller | None:
-        query = sa.select(KeyRow).filter_by(sha256=_hashed(key), revoked_at=None)
+        query = sa.select(KeyRow).filter_by(sha256=hashed(key), revoked_at=None)
         with Session(self._engine) as session:
             row = session.scalar(query)
             return Caller(row.id, row.name, Role(row.role)) if row else None

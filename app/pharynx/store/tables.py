@@ -51,6 +51,38 @@ class KeyRow(Base):
     revoked_at: Mapped[datetime | None]
 
 
+class UserRow(Base):
+    __tablename__ = "users"
+
+    id: Mapped[str] = mapped_column(sa.ForeignKey("keys.id"), primary_key=True)
+    login: Mapped[str] = mapped_column(unique=True)
+    name: Mapped[str]
+    role: Mapped[str]
+    password_hash: Mapped[str | None]
+    disabled: Mapped[bool] = mapped_column(default=False)
+
+    @property
+    def state(self) -> str:
+        return "disabled" if self.disabled else "active" if self.password_hash else "invited"
+
+
+class SignInRow(Base):
+    __tablename__ = "sign_ins"
+
+    sha256: Mapped[str] = mapped_column(primary_key=True)
+    user_id: Mapped[str] = mapped_column(sa.ForeignKey("users.id"))
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    seen_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class LinkRow(Base):
+    __tablename__ = "links"
+
+    sha256: Mapped[str] = mapped_column(primary_key=True)
+    user_id: Mapped[str | None] = mapped_column(sa.ForeignKey("users.id"))
+    expires_at: Mapped[datetime]
+
+
 class ReviewRow(Base):
     __tablename__ = "reviews"
 

@@ -16,7 +16,7 @@ from pharynx.analyses.phonation.schema import (
     PhonationResult,
 )
 from pharynx.analyses.scoring import caveats_of
-from pharynx.analyses.sound.schema import GivenSpan, Span, check_spans, state_when_resent
+from pharynx.analyses.sound.schema import GivenSpan, Span, check_spans
 from pharynx.packs.card import Card
 
 ASPIRATION = Score("aspiration_risk", labels="PAS scores from swallow studies")
@@ -79,5 +79,5 @@ class Phonation(Analysis[Form, PhonationMarks, PhonationCorrections, PhonationRe
 
 def _marked(given: GivenSpan, before: PhonationMarks) -> Span:
     for old in filter(given.matches, before.clips):
-        return old.model_copy(update={"state": state_when_resent(old)})
+        return old.model_copy(update={"state": given.state_after(old)})
     return Span(**dict(given), state="placed")

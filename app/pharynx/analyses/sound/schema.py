@@ -46,13 +46,14 @@ class Span(BaseModel):
 class GivenSpan(Input):
     start_s: float = Field(ge=0)
     end_s: float = Field(gt=0)
+    confirm: bool = Field(default=True, description="False keeps a proposed span as proposed.")
 
     def matches(self, span: Span) -> bool:
         return max(abs(self.start_s - span.start_s), abs(self.end_s - span.end_s)) <= SAME_TIME_S
 
-
-def state_when_resent(span: Span) -> State:
-    return "placed" if span.state == "placed" else "confirmed"
+    def state_after(self, span: Span) -> State:
+        """For a span that this one matches."""
+        return "confirmed" if self.confirm and span.state == "proposed" else span.state
 
 
 def check_spans(

@@ -5,7 +5,7 @@ from importlib import import_module
 from pharynx.analyses.case import Case, WithheldError
 from pharynx.analyses.declaration import AUDIO, Analysis, Assessment, Score
 from pharynx.analyses.scoring import caveats_of
-from pharynx.analyses.sound.schema import SAME_TIME_S, bad_span, check_spans, state_when_resent
+from pharynx.analyses.sound.schema import SAME_TIME_S, bad_span, check_spans
 from pharynx.analyses.swallow_sound import grading
 from pharynx.analyses.swallow_sound.schema import (
     LONGEST_SWALLOW_S,
@@ -89,5 +89,5 @@ def _marked(given: GivenSwallow, before: SwallowSoundMarks) -> SwallowMark:
         raise bad_span("A swallow's peak must lie between its start and its end.")
     for old in filter(given.matches, before.swallows):
         if given.peak_s is None or (old.peak_s and abs(given.peak_s - old.peak_s) <= SAME_TIME_S):
-            return old.model_copy(update={"state": state_when_resent(old)})
+            return old.model_copy(update={"state": given.state_after(old)})
     return SwallowMark(**dict(given), state="placed")

@@ -1,0 +1,57 @@
+"""Who is signed in. A browser holds the secret, and only its hash is kept."""
+
+import secrets
+from dataclasses import dataclass
+from datetime import timedelta
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from pharynx.roles import Role
+from pharynx.store.keys import Caller, hashed
+from pharynx.store.tables import SignInRow, UserRow, now
+
+LONGEST = timedelta(hours=12)
+
+
+@dataclass(frozen=True)
+class SignIn:
+    caller: Caller
+    seconds_left: float
+
+
+class SignIns:
+    def __init__(self, engine: sa.Engine, idle_minutes: float) -> None:
+        self._engine, self._idle = engine, timedelta(minutes=idle_minutes)
+
+    def begin(self, user: UserRow) -> str:
+        """The secret opens nothing if the password has changed since `user` was read."""
+        secret = secrets.token_urlsafe(32)
+        unchanged = sa.select(UserRow.id).filter_by(id=user.id, password_hash=user.password_hash)
+        with Session(self._engine) as session, session.begin():
+            session.execute(sa.delete(SignInRow).where(SignInRow.created_at < now() - LONGEST))
+            if session.scalar(unchanged):
+                session.add(SignInRow(sha256=hashed(secret), user_id=user.id))
+        return secret
+
+    def find(self, secret: str, active: bool) -> SignIn | None:
+        """`active` says that the person did something, which starts the idle time afresh."""
+        query = sa.select(SignInRow, UserRow).join(UserRow).filter_by(disabled=False)
+        with Session(self._engine) as session, session.begin():
+            found = session.execute(query.where(SignInRow.sha256 == hashed(secret))).first()
+            if found is None or self._seconds_left(found[0]) <= 0:
+                return None
+            row, user = found
+            caller = Caller(user.id, user.name, Role(user.role), user.login)
+            # Not on every request, as each write waits for the disk.
+            if active and now() - row.seen_at > self._idle / 100:
+                touch = sa.update(SignInRow).filter_by(sha256=row.sha256)
+                session.execute(touch.values(seen_at=now()))
+            return SignIn(caller, self._seconds_left(row))
+
+    def end(self, secret: str) -> None:
+        with self._engine.begin() as connection:
+            connection.execute(sa.delete(SignInRow).filter_by(sha256=hashed(secret)))
+
+    def _seconds_left(self, row: SignInRow) -> float:
+        return (min(row.seen_at + self._idle, row.created_at + LONGEST) - now()).total_seconds()

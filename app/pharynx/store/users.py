@@ -1,0 +1,101 @@
+"""Personal accounts, and the one-time links that set their passwords."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from http import HTTPStatus
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from pharynx.errors import PharynxError
+from pharynx.roles import Role
+from pharynx.store.keys import hashed
+from pharynx.store.tables import KeyRow, LinkRow, SignInRow, UserRow, now
+
+LINK_HOURS = 24
+
+
+class Users:
+    def __init__(self, engine: sa.Engine) -> None:
+        self._engine = engine
+
+    def all(self) -> list[UserRow]:
+        with Session(self._engine) as session:
+            return list(session.scalars(sa.select(UserRow).order_by(UserRow.login)))
+
+    def find(self, **equal: str) -> UserRow | None:
+        with Session(self._engine) as session:
+            return session.scalar(sa.select(UserRow).filter_by(**equal))
+
+    def add(self, login: str, name: str, role: Role) -> UserRow:
+        with self._changing() as session:
+            return _added(session, UserRow(login=login, name=name, role=role))
+
+    def change(self, user_id: str, **values: Any) -> None:
+        """Also signs the user out everywhere and voids their link."""
+        with self._changing() as session:
+            _changed(session, user_id, values)
+
+    def new_link(self, user_id: str | None) -> str:
+        """It replaces any earlier one. With no user, it creates the first administrator."""
+        secret, expiry = secrets.token_urlsafe(32), now() + timedelta(hours=LINK_HOURS)
+        with self._changing() as session:
+            session.execute(sa.delete(LinkRow).filter_by(user_id=user_id))
+            session.add(LinkRow(sha256=hashed(secret), user_id=user_id, expires_at=expiry))
+        return secret
+
+    def add_first(self, link: str, login: str, name: str, password_hash: str) -> UserRow:
+        with self._changing() as session:
+            _spend(session, link, LinkRow.user_id.is_(None))
+            first = UserRow(login=login, name=name, role=Role.ADMIN, password_hash=password_hash)
+            return _added(session, first)
+
+    def set_password(self, link: str, password_hash: str) -> UserRow:
+        with self._changing() as session:
+            user_id = _spend(session, link, LinkRow.user_id.is_not(None))
+            _changed(session, user_id, {"password_hash": password_hash})
+            return session.get_one(UserRow, user_id)
+
+    @contextmanager
+    def _changing(self) -> Iterator[Session]:
+        with Session(self._engine, expire_on_commit=False) as session, session.begin():
+            yield session
+
+
+def _added(session: Session, user: UserRow) -> UserRow:
+    user.id = secrets.token_hex(6)
+    # Records and reviews name their sender by a key. A person's is born revoked, and opens nothing.
+    session.add(
+        KeyRow(id=user.id, name=user.name, role=user.role, sha256=user.id, revoked_at=now())
+    )
+    session.flush()
+    session.add(user)
+    try:
+        session.flush()
+    except sa.exc.IntegrityError as error:
+        message = "Someone already has this user name. Choose another."
+        raise PharynxError("login_taken", message, HTTPStatus.CONFLICT) from error
+    if user.role == Role.ADMIN:
+        session.execute(sa.delete(LinkRow).filter_by(user_id=None))
+    return user
+
+
+def _changed(session: Session, user_id: str, values: dict[str, Any]) -> None:
+    session.execute(sa.update(UserRow).filter_by(id=user_id).values(values))
+    session.execute(sa.delete(SignInRow).filter_by(user_id=user_id))
+    session.execute(sa.delete(LinkRow).filter_by(user_id=user_id))
+    if values.get("role") == Role.ADMIN:
+        session.execute(sa.delete(LinkRow).filter_by(user_id=None))
+
+
+def _spend(session: Session, link: str, purpose: sa.ColumnElement[bool]) -> Any:
+    """The id of the link's user."""
+    valid = LinkRow.sha256 == hashed(link), LinkRow.expires_at > now(), purpose
+    spent = session.execute(sa.delete(LinkRow).where(*valid).returning(LinkRow.user_id)).first()
+    if spent is None:
+        message = "This link has been used or has expired. Ask your administrator for a new one."
+        raise PharynxError("bad_link", message, HTTPStatus.FORBIDDEN)
+    return spent.user_id

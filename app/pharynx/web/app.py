@@ -1,0 +1,85 @@
+"""Adds the pages to the HTTP application."""
+
+from collections.abc import Awaitable, Callable
+from http import HTTPStatus
+from pathlib import Path
+from urllib.parse import urlencode
+
+from fastapi import Depends, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import RedirectResponse
+from starlette.exceptions import HTTPException
+from starlette.staticfiles import StaticFiles
+
+from pharynx.api import app as api
+from pharynx.api.browsers import PAGES, check_origin
+from pharynx.api.problems import FAULT, explained, problem
+from pharynx.desk.accounts import Accounts
+from pharynx.desk.service import Service
+from pharynx.errors import PharynxError, describe_invalid
+from pharynx.web import entrance, intake, models, records, users, worklist
+from pharynx.web.rendering import page
+
+HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
+    "img-src 'self' blob:; media-src blob:; connect-src 'self'; form-action 'self'; "
+    "base-uri 'none'; frame-ancestors 'none'",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Permissions-Policy": "microphone=(self), camera=(self)",
+    "Referrer-Policy": "same-origin",
+}
+
+
+def create_app(service: Service) -> FastAPI:
+    app = api.create_app(service)
+    for path in "/", PAGES:
+        app.add_route(path, lambda _: RedirectResponse(f"{PAGES}/"), include_in_schema=False)
+    app.mount(PAGES, _pages(service))
+    return app
+
+
+def _pages(service: Service) -> FastAPI:
+    pages = FastAPI(openapi_url=None, redirect_slashes=False, dependencies=[Depends(check_origin)])
+    pages.state.service, accounts = service, Accounts(service.store)
+    for routes in (
+        entrance.router(service, accounts),
+        users.router(service, accounts),
+        worklist.router(service),
+        intake.router(),
+        records.router(service),
+        models.router(service),
+    ):
+        pages.include_router(routes)
+    pages.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+
+    @pages.middleware("http")
+    async def confine(request: Request, rest: Callable[[Request], Awaitable[Response]]) -> Response:
+        response = await rest(request)
+        response.headers.update(HEADERS)
+        return response
+
+    @pages.exception_handler(PharynxError)
+    async def ours(request: Request, error: PharynxError) -> Response:
+        if request.method != "GET" or "text/html" not in request.headers.get("accept", ""):
+            return problem(error)
+        if error.status == HTTPStatus.UNAUTHORIZED:
+            after = urlencode({"next": request.url.path})
+            return RedirectResponse(f"{PAGES}/sign-in?{after}", HTTPStatus.SEE_OTHER)
+        return page(request, "error.html", error.status, error=error)
+
+    @pages.exception_handler(RequestValidationError)
+    async def invalid(request: Request, error: RequestValidationError) -> Response:
+        return await ours(
+            request, PharynxError("invalid_request", describe_invalid(error.errors()))
+        )
+
+    @pages.exception_handler(HTTPException)
+    async def framework(request: Request, error: HTTPException) -> Response:
+        missing = PharynxError("not_found", "There is no such page.", HTTPStatus.NOT_FOUND)
+        return await ours(request, missing if error.status_code == 404 else explained(error))
+
+    @pages.exception_handler(Exception)
+    async def fault(request: Request, _: Exception) -> Response:
+        return await ours(request, FAULT)
+
+    return pages

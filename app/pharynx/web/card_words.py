@@ -1,0 +1,73 @@
+"""A model's card in a clinician's words."""
+
+import re
+
+from pharynx.exports.wording import LANDMARKS, SCORES, plain
+from pharynx.packs.card import Card, Metric
+
+_TITLES = {
+    "cephalogram": "Cephalogram landmarks",
+    "vfss": "Swallows in an X-ray video",
+}
+_SETS = {
+    "reserved": "On patients kept out of its training",
+    "out_of_fold": "In cross-validation, on patients that each fold had not seen",
+    "unseen_simulated_studies": "On simulated studies that it had not seen",
+    "development_check_on_real_swallows": "On the few real swallows that guided its design",
+}
+_METRICS = {
+    "assessed": "Share of films that it accepted",
+    "ratio_given": "Share of films that got a ratio",
+    "clinician_landmarks_error_mm": "Mean distance from clinicians' landmarks, mm",
+    "landmark_radius_coverage": "Share of labels within the circle drawn around a point",
+    "an_ratio_error": "Mean error of the A/N ratio",
+    "an_ratio_error_with_withheld": "The same, counting ratios that it withheld",
+    "an_ratio_error_above_0.5": "Mean error of ratios above 0.5",
+    "an_ratio_bias_above_0.5": "Bias of ratios above 0.5; minus is too low",
+    "an_ratio_interval_width": "Width of the ratio's interval",
+    "an_ratio_interval_coverage": "Share of labelled ratios within the interval",
+    "sensitivity": "Sensitivity: the share of affected patients that it flags",
+    "specificity": "Specificity: the share of unaffected patients that it does not flag",
+    "auroc": "AUROC: 0.5 is chance, and 1 is perfect",
+    "brier": "Brier score: the error of its probabilities; 0 is perfect",
+    "f1": "F1: 1 means that none was missed and none invented",
+    "swallows_found": "Share of swallows found",
+    "extra_swallows": "Marks where there was no swallow",
+    "ramus_marked": "Share of ramus crossings marked",
+}
+_PATTERNS = {
+    r"(ramus|hyoid)_error_(frames|s)": r"Mean error of the \1 mark, \2",
+    r"recall_(\w+)": r"Share of \1 cases graded correctly",
+    rf"({'|'.join(LANDMARKS)})_error_mm": r"Mean error of \1, mm",
+}
+
+
+def title(card: Card) -> str:
+    return SCORES.get(card.outcome) or _TITLES.get(card.name) or _spaced(card.name)
+
+
+def prose(text: str) -> str:
+    return plain(text.replace("`pas`", "PAS").replace("`hyodo`", "Hyodo score")).replace("_", " ")
+
+
+def held_out_set(name: str) -> str:
+    return _SETS.get(name) or _spaced(name)
+
+
+def metric(name: str) -> str:
+    for pattern, words in _PATTERNS.items():
+        if found := re.fullmatch(pattern, name):
+            return found.expand(words)
+    return _METRICS.get(name) or _spaced(name)
+
+
+def estimate(figure: Metric) -> str:
+    if figure.value is None:
+        return str(figure)
+    interval = " ({:.2f} to {:.2f})".format(*figure.interval) if figure.interval else ""
+    return f"{figure.value:.2f}{interval}"
+
+
+def _spaced(name: str) -> str:
+    """For the names in a site's own card."""
+    return re.sub("[-_]", " ", name).capitalize()

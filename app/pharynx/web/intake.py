@@ -1,0 +1,23 @@
+"""The pages that start an analysis. They upload through the API."""
+
+from fastapi import APIRouter, Request, Response
+
+from pharynx.analyses.registry import ANALYSES, analysis_of
+from pharynx.web.rendering import page
+from pharynx.web.visitors import Person
+
+
+def router() -> APIRouter:
+    routes = APIRouter(prefix="/new")
+
+    @routes.get("")
+    def choose_kind(request: Request, _: Person) -> Response:
+        return page(request, "kinds.html", kinds=ANALYSES)
+
+    @routes.get("/{kind}")
+    def new_analysis(request: Request, _: Person, kind: str) -> Response:
+        analysis = analysis_of(kind)
+        megabytes = analysis.request_megabytes(request.app.state.service.settings)
+        return page(request, "new.html", analysis=analysis, megabytes=megabytes)
+
+    return routes

@@ -1,0 +1,31 @@
+"""The cards of the models in service."""
+
+from http import HTTPStatus
+
+from fastapi import APIRouter, Request, Response
+
+from pharynx.analyses.admission import SCORERS
+from pharynx.desk.service import Service
+from pharynx.errors import PharynxError
+from pharynx.web.rendering import page
+from pharynx.web.visitors import Person
+
+
+def router(service: Service) -> APIRouter:
+    routes = APIRouter(prefix="/models")
+
+    @routes.get("")
+    def list_models(request: Request, _: Person) -> Response:
+        models = service.store.workers.models()
+        absent = [kind for kind in SCORERS if kind not in {model.name for model in models}]
+        return page(request, "models.html", models=models, absent=[SCORERS[k] for k in absent])
+
+    @routes.get("/{sha256}")
+    def show_model(request: Request, _: Person, sha256: str) -> Response:
+        for model in service.store.workers.models():
+            if model.sha256 == sha256:
+                return page(request, "model.html", model=model, card=model.card)
+        message = "This version of the model is no longer in service."
+        raise PharynxError("not_found", message, HTTPStatus.NOT_FOUND)
+
+    return routes

@@ -1,0 +1,42 @@
+"""Turns templates into pages. Every value is escaped, and an unknown name is an error."""
+
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from pharynx.desk.accounts import DEMO_LOGIN, SHORTEST_PASSWORD
+from pharynx.exports import wording
+from pharynx.store.users import LINK_HOURS
+from pharynx.web import card_words
+
+_templates = Environment(
+    loader=PackageLoader("pharynx.web"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.globals.update(
+    words=wording,
+    card_words=card_words,
+    DEMO_LOGIN=DEMO_LOGIN,
+    LINK_HOURS=LINK_HOURS,
+    SHORTEST_PASSWORD=SHORTEST_PASSWORD,
+)
+
+
+def fragment(template: str, **values: Any) -> str:
+    return _templates.get_template(template).render(values)
+
+
+def page(
+    request: Request, template: str, status: HTTPStatus = HTTPStatus.OK, **values: Any
+) -> HTMLResponse:
+    person, settings = getattr(request.state, "person", None), request.app.state.service.settings
+    path = request.url.path
+    return HTMLResponse(
+        fragment(template, person=person, settings=settings, path=path, **values), status
+    )

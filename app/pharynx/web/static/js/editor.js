@@ -1,0 +1,56 @@
+// A record's marks while a person changes them. A viewer draws `draft` and calls `change`.
+
+import { html, same } from "./dom.js";
+
+export const stateName = (state) => state[0].toUpperCase() + state.slice(1);
+export const stateChip = (state) => html("span", { class: `chip ${state}` }, stateName(state));
+export const confirmed = (state) => (state === "proposed" ? "confirmed" : state);
+
+export class Editor extends EventTarget {
+  #earlier = [];
+
+  /** `kind` is a viewer's module, which turns a result into a draft, and that into corrections. */
+  constructor(record, kind, locked) {
+    super();
+    Object.assign(this, { record, kind, locked, result: record.result });
+    this.saved = kind.draftOf(record.result);
+    this.draft = structuredClone(this.saved);
+  }
+
+  get changed() {
+    return !same(this.draft, this.saved);
+  }
+
+  get canUndo() {
+    return this.#earlier.length > 0;
+  }
+
+  get corrections() {
+    return this.changed ? this.kind.correctionsOf(this.draft, this.saved) : null;
+  }
+
+  /** A change that `continues` the last one, as in a drag, is undone together with it. */
+  change(edit, continues = false) {
+    if (this.locked) return;
+    const before = structuredClone(this.draft);
+    edit(this.draft);
+    if (!continues && !same(before, this.draft)) this.#earlier.push(before);
+    this.dispatchEvent(new Event("draft"));
+  }
+
+  undo() {
+    this.draft = this.#earlier.pop() ?? this.draft;
+    this.dispatchEvent(new Event("draft"));
+  }
+
+  unlock() {
+    this.locked = false;
+    this.dispatchEvent(new Event("draft"));
+  }
+
+  /** What the server measured from the draft. */
+  measured(result) {
+    this.result = result;
+    this.dispatchEvent(new Event("result"));
+  }
+}

@@ -1,0 +1,122 @@
+// The page that sends a new analysis and waits for it.
+
+import { mountCamera } from "./camera.js";
+import { find, guardLeaving, html, same } from "./dom.js";
+import { call, json, onSubmit, Problem, UNREACHABLE, userHeader } from "./http.js";
+import { mountRecorder } from "./recorder.js";
+import { Tray } from "./tray.js";
+
+const POLL_MS = 300;
+
+const form = find("#intake");
+const tray = new Tray(form);
+const [progress, refusal] = [find("#progress"), find("#refusal")];
+let last = {};
+
+function showProgress(text, share) {
+  progress.hidden = false;
+  find("span", progress).textContent = text;
+  const bar = find("progress", progress);
+  if (share == null) bar.removeAttribute("value");
+  else bar.value = share;
+  dispatchEvent(new Event("working"));
+}
+
+function bodyOf(fields) {
+  const body = new FormData();
+  const given = { ...fields, device: tray.items[0].device ?? fields.device };
+  for (const [name, value] of Object.entries(given)) {
+    if (value instanceof File ? value.name : value?.trim()) body.append(name, value);
+  }
+  // The name often holds a patient's, and the server has no use for it.
+  for (const { file } of tray.items) body.append("file", file, "upload");
+  return body;
+}
+
+/** The same key for the same submission, so that a retry cannot make a second record. */
+function keyFor(fields) {
+  const content = [Object.values(fields).map((v) => v.name ?? v), tray.items.map(({ url }) => url)];
+  if (!same(content, last.content)) last = { content, key: crypto.randomUUID() };
+  return last.key;
+}
+
+// Only XMLHttpRequest reports an upload's progress.
+function upload(fields) {
+  return new Promise((resolve, reject) => {
+    const request = Object.assign(new XMLHttpRequest(), { responseType: "json" });
+    request.open("POST", `/v1/analyses/${form.dataset.kind}`);
+    const headers = { ...userHeader, Prefer: "respond-async", "Idempotency-Key": keyFor(fields) };
+    for (const header of Object.entries(headers)) request.setRequestHeader(...header);
+    request.upload.onprogress = ({ loaded, total }) => showProgress("Uploading", loaded / total);
+    request.onloadend = () => {
+      if (request.status === 202) resolve(request.response);
+      else reject(new Problem(request.response ?? UNREACHABLE));
+    };
+    request.send(bodyOf(fields));
+  });
+}
+
+async function finished(record) {
+  while (["queued", "running"].includes(record.status)) {
+    showProgress(record.status === "queued" ? "Waiting its turn" : "Analysing", record.progress);
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+    record = await json(`/v1/analyses/${record.id}`);
+  }
+  return record;
+}
+
+function check() {
+  const bytes = tray.items.reduce((sum, { file }) => sum + file.size, 0);
+  if (tray.capturing) throw new Error("Stop the recording first.");
+  if (!tray.items.length) throw new Error("Add a file first.");
+  if (tray.items.length > tray.most) throw new Error(tray.tooMany);
+  if (bytes > form.dataset.megabytes * 1e6) {
+    throw new Error(`This is over the limit of ${form.dataset.megabytes} MB.`);
+  }
+}
+
+async function send(fields) {
+  // An ended sign-in should show before a long upload, not after it.
+  await call("/app/time-left", {});
+  return finished(await upload(fields));
+}
+
+function showRefusal(record, explanations) {
+  find("ul", refusal).replaceChildren(...explanations.map((text) => html("li", {}, text)));
+  find("a", refusal).href = `/app/records/${record.id}`;
+  refusal.hidden = false;
+  refusal.focus();
+  if (record.status === "failed") last = {};
+  else tray.clear();
+  if (record.reasons.some(({ code }) => code === "no_frame_rate")) find("details", form).open = true;
+}
+
+function showPatient() {
+  find("#patient-shown").textContent = form.elements.patient_id.value.trim() || "not entered yet";
+}
+
+onSubmit(form, async (fields) => {
+  check();
+  refusal.hidden = true;
+  const inputs = find("fieldset", form);
+  inputs.disabled = true;
+  try {
+    const record = await send(fields);
+    if (record.status !== "done") {
+      return showRefusal(record, await json(`/app/records/${record.id}/reasons`));
+    }
+    tray.clear();
+    form.reset();
+    showPatient();
+    location.assign(`/app/records/${record.id}`);
+  } catch (problem) {
+    throw new Error(`${problem.message} What you entered is still here.`);
+  } finally {
+    [inputs.disabled, progress.hidden] = [false, true];
+  }
+});
+
+form.elements.patient_id.addEventListener("input", showPatient);
+guardLeaving(() => tray.capturing || tray.items.length);
+if (find("#recorder")) mountRecorder(find("#recorder"), tray);
+if (find("#camera")) mountCamera(find("#camera"), tray);

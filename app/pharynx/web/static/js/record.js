@@ -1,0 +1,32 @@
+// What any record's page offers, with or without a result.
+
+import { agreed, find } from "./dom.js";
+import { call, json, onSubmit } from "./http.js";
+
+const actions = find("#record-actions");
+const address = `/v1/analyses/${actions.dataset.id}`;
+
+onSubmit(actions, async (_, __, control) => {
+  if (control.value === "copy") {
+    // Safari allows the clipboard only if it is claimed before the text has arrived.
+    const text = call(`${address}/summary.txt`)
+      .then((response) => response.text())
+      .then((summary) => new Blob([summary], { type: "text/plain" }));
+    await navigator.clipboard.write([new ClipboardItem({ "text/plain": text })]);
+    control.textContent = "Summary copied";
+  } else if (await agreed(find("#erasing"))) {
+    await call(address, undefined, "DELETE");
+    location.replace("/app/");
+  }
+});
+
+const waiting = find("#waiting");
+while (waiting) {
+  await new Promise((resolve) => setTimeout(resolve, 1000));
+  const record = await json(address).catch(() => null);
+  if (record?.progress) waiting.value = record.progress;
+  if (record?.finished_at) {
+    location.reload();
+    break;
+  }
+}

@@ -1,0 +1,97 @@
+// Records from the microphone without loss, and with the browser's processing off.
+
+import { find } from "./dom.js";
+import { openDevice } from "./devices.js";
+import { wavFile } from "./wav.js";
+
+const PROCESSING = {
+  echoCancellation: "echo cancellation",
+  noiseSuppression: "noise suppression",
+  autoGainControl: "gain control",
+};
+const UNPROCESSED = Object.fromEntries(Object.keys(PROCESSING).map((name) => [name, false]));
+const [QUIET_DB, LOUD_DB, FLOOR_DB] = [-40, -1, -60];
+const METER_S = 0.1;
+
+/** What the browser really applied, which need not be what it was asked for. */
+function described(track) {
+  const applied = track.getSettings();
+  const states = Object.entries(PROCESSING).map(([setting, name]) => {
+    if (applied[setting]) {
+      throw new Error(
+        `This browser keeps its ${name} on, which would alter every measure. ` +
+          "Use another browser, or record with a sound recorder and choose the file.",
+      );
+    }
+    return `${name} ${applied[setting] === false ? "off" : "unknown"}`;
+  });
+  return `${[...(track.label || "Microphone")].slice(0, 50).join("")}; ${states.join(", ")}`;
+}
+
+function showLevel(root, peak, seconds) {
+  const db = Math.max(20 * Math.log10(peak), FLOOR_DB);
+  find("meter", root).value = db;
+  const level = db > LOUD_DB ? "Too loud" : db < QUIET_DB ? "Quiet" : "Good level";
+  find(".level", root).textContent = `${seconds.toFixed(1)} s · ${level}`;
+}
+
+async function record(root, stopped) {
+  const wishes = { ...UNPROCESSED, voiceIsolation: false };
+  const { stream, track } = await openDevice("audio", wishes, find("select", root));
+  const context = new AudioContext({ sampleRate: track.getSettings().sampleRate });
+  try {
+    const device = described(track);
+    await context.audioWorklet.addModule(new URL("capture-worklet.js", import.meta.url));
+    // Channels stay apart: one may be dead or inverted, and the server picks the live one.
+    const capture = new AudioWorkletNode(context, "capture", {
+      numberOfOutputs: 0,
+      channelCount: track.getSettings().channelCount ?? 1,
+      channelCountMode: "explicit",
+      channelInterpretation: "discrete",
+    });
+    const blocks = [];
+    let [peak, shownAt] = [0, 0];
+    await new Promise((finish) => {
+      capture.port.onmessage = ({ data: channels }) => {
+        const seconds = (blocks.push(channels) * channels[0].length) / context.sampleRate;
+        peak = Math.max(peak, ...channels.flatMap((samples) => [...samples].map(Math.abs)));
+        if (seconds - shownAt < METER_S) return;
+        showLevel(root, peak, seconds);
+        dispatchEvent(new Event("working"));
+        [peak, shownAt] = [0, seconds];
+        if (seconds >= Number(root.dataset.longestSeconds) - 1) finish();
+      };
+      track.onended = finish;
+      stopped.then(finish);
+      context.createMediaStreamSource(stream).connect(capture);
+    });
+    capture.port.onmessage = null;
+    if (!blocks.length) throw new Error("Nothing was recorded. Try again.");
+    return { file: wavFile(blocks, context.sampleRate), device };
+  } finally {
+    track.stop();
+    context.close();
+  }
+}
+
+export function mountRecorder(root, tray) {
+  const control = find("button", root);
+  let stop = null;
+  control.onclick = async () => {
+    if (stop) return stop();
+    const stopped = new Promise((resolve) => (stop = resolve));
+    control.textContent = "Stop";
+    root.classList.add("live");
+    tray.capturing = true;
+    try {
+      const { file, device } = await record(root, stopped);
+      tray.add([file], device);
+    } catch (error) {
+      tray.complain(error.message);
+    }
+    [stop, tray.capturing, control.textContent] = [null, false, "Record"];
+    root.classList.remove("live");
+    find("meter", root).value = FLOOR_DB;
+    find(".level", root).textContent = "";
+  };
+}

@@ -1,0 +1,119 @@
+// A record's page: the viewer, results that follow its marks, and saving and signing.
+
+import { agreed, find, guardLeaving, onPress, same } from "./dom.js";
+import { Editor } from "./editor.js";
+import { call, json, onSubmit } from "./http.js";
+
+const record = JSON.parse(find("#record").textContent);
+const [workspace, results, form] = [find("#workspace"), find("#results"), find("#review")];
+const tables = find("#tables");
+const kind = await import(`./viewers/${workspace.dataset.viewer}.js`);
+const editor = new Editor(record, kind, "locked" in workspace.dataset);
+const signed = record.review_status !== "preliminary";
+let [measuring, measuredMarks, unmeasurable, leaving] = [null, null, false, false];
+
+function outcomes() {
+  const changed = [...form.querySelectorAll("[data-outcome]")]
+    .map(({ name, value }) => [name, JSON.parse(value)])
+    .filter(([name, value]) => value !== record.outcomes[name]);
+  return changed.length ? Object.fromEntries(changed) : null;
+}
+
+const note = () => form.elements.note.value.trim() || null;
+const unsaved = () => !leaving && Boolean(editor.changed || outcomes() || note());
+const unconfirmed = () => Boolean(find("[data-needs-review]", results));
+
+function showState() {
+  find("#unsaved").hidden = !editor.changed;
+  find("[data-do=undo]").disabled = !editor.canUndo;
+  // A signed record takes new marks only with a new signature.
+  find("[value=save]", form).hidden = signed && editor.changed;
+  results.ariaBusy = measuring ? "true" : null;
+  workspace.classList.toggle("outdated", unmeasurable);
+}
+
+function explain(problem) {
+  if (problem.code !== "stale_revision") return problem.message;
+  find("#stale").hidden = false;
+  return "Someone else has saved this record since you opened it. Nothing of yours was saved.";
+}
+
+function showResults(markup) {
+  const open = find("details", tables)?.open;
+  // The markup is from the server's own templates, which escape all text.
+  [results.innerHTML, tables.innerHTML] = [markup.results, markup.tables];
+  find("details", tables)?.toggleAttribute("open", Boolean(open));
+}
+
+/** One request at a time, until the results are those of the newest marks. */
+async function measure() {
+  const alert = find("#measure-problem");
+  do {
+    measuredMarks = editor.corrections;
+    try {
+      const body = { revision: record.revision, marks: measuredMarks };
+      const preview = await json(`/app/records/${record.id}/preview`, body);
+      showResults(preview.html);
+      if (same(measuredMarks, editor.corrections)) editor.measured(preview.result);
+      [unmeasurable, alert.textContent] = [false, ""];
+    } catch (problem) {
+      [unmeasurable, alert.textContent] = [true, explain(problem)];
+    }
+  } while (!same(measuredMarks, editor.corrections));
+  measuring = null;
+  showState();
+}
+
+function keepMeasured() {
+  if (unmeasurable || !same(measuredMarks, editor.corrections)) measuring ??= measure();
+  showState();
+  return measuring;
+}
+
+/** Shows the very results that are about to be signed. */
+function agreedToSign() {
+  if (unmeasurable) throw new Error(find("#measure-problem").textContent);
+  if (unconfirmed()) throw new Error("Confirm or correct the proposed marks before you sign.");
+  find("#signing .summary").replaceChildren(find(".conclusion", results).cloneNode(true));
+  return agreed(find("#signing"));
+}
+
+async function save(_, __, { value: action }) {
+  await keepMeasured();
+  if (action === "save" && !unsaved()) throw new Error("There is nothing to save yet.");
+  if (action === "sign" && !(await agreedToSign())) return;
+  const review = {
+    revision: record.revision,
+    marks: editor.corrections,
+    outcomes: outcomes(),
+    note: note(),
+    signature: action === "sign" ? form.dataset.signer : null,
+  };
+  workspace.inert = true;
+  try {
+    await call(`/v1/analyses/${record.id}/reviews`, review);
+  } catch (problem) {
+    workspace.inert = false;
+    throw new Error(explain(problem));
+  }
+  leaving = true;
+  location.reload();
+}
+
+kind.mount(find("#viewer"), editor, (problem) => {
+  find("#viewer-problem").textContent = problem?.message ?? "";
+});
+
+if (form) {
+  editor.addEventListener("draft", keepMeasured);
+  onSubmit(form, save);
+  guardLeaving(unsaved);
+  onPress(workspace, {
+    undo: () => editor.undo(),
+    amend() {
+      delete workspace.dataset.locked;
+      editor.unlock();
+      find("[value=sign]", form).focus({ preventScroll: true });
+    },
+  });
+}

@@ -1,0 +1,56 @@
+// Draws a cephalogram's landmarks and lines. It measures nothing: the server does.
+
+import { svg } from "../dom.js";
+import { stateName } from "../editor.js";
+
+const between = (a, b, share) => ({ x: a.x + (b.x - a.x) * share, y: a.y + (b.y - a.y) * share });
+const at = ({ x, y }, unit) => `translate(${x} ${y}) scale(${unit})`;
+
+export const line = (from, to, kind) =>
+  svg("line", { x1: from.x, y1: from.y, x2: to.x, y2: to.y, class: `trace ${kind}` });
+
+function labelled(from, to, name, unit) {
+  const length = Math.hypot(to.x - from.x, to.y - from.y) || 1;
+  const side = name === "A" ? -14 : 14;
+  const [x, y] = [((from.y - to.y) / length) * side, ((to.x - from.x) / length) * side];
+  const transform = at(between(from, to, name === "A" ? 0.5 : 0.7), unit);
+  const kind = `depth-${name.toLowerCase()}`;
+  return [line(from, to, kind), svg("text", { transform, x, y, class: kind }, name)];
+}
+
+/** The Ba-Ar line; A, from it to Ad; and N, from the same foot to PNS. */
+export function ratioLines({ Ba, Ar, PNS, Ad }, unit) {
+  const squared = Ba && Ar && (Ar.x - Ba.x) ** 2 + (Ar.y - Ba.y) ** 2;
+  if (!squared) return [];
+  const share = Ad ? ((Ad.x - Ba.x) * (Ar.x - Ba.x) + (Ad.y - Ba.y) * (Ar.y - Ba.y)) / squared : 1;
+  const ends = [Math.min(share, 0) - 0.4, Math.max(share, 1) + 0.6];
+  const foot = between(Ba, Ar, share);
+  return [
+    line(...ends.map((end) => between(Ba, Ar, end)), "base"),
+    Ad && PNS && labelled(foot, PNS, "N", unit),
+    Ad && labelled(foot, Ad, "A", unit),
+  ].flat();
+}
+
+export function uncertainty({ x, y, state, radius }) {
+  return state === "proposed" && radius && svg("circle", { cx: x, cy: y, r: radius, class: "doubt" });
+}
+
+export function handle(key, point, unit, { text, title, selected, minor }) {
+  const place = `x ${Math.round(point.x)}, y ${Math.round(point.y)}`;
+  return svg(
+    "g",
+    {
+      class: `point ${point.state} ${selected ? "selected" : ""} ${minor ? "minor" : ""}`,
+      transform: at(point, unit),
+      tabindex: 0,
+      role: "button",
+      "data-key": key,
+      "aria-label": `${title}, ${stateName(point.state)}, ${place}`,
+    },
+    svg("circle", { r: 18, class: "reach" }),
+    svg("circle", { r: minor ? 5 : 8, class: "ring" }),
+    svg("circle", { r: 1.5, class: "dot" }),
+    svg("text", { x: 0, y: 24 }, text),
+  );
+}

@@ -1,0 +1,219 @@
+// The swallow study's viewer: exact frames, a timeline, and two marks for each swallow.
+
+import { button, find, html, onKeys, onPress, redraw, same } from "../dom.js";
+import { confirmed, stateChip, stateName } from "../editor.js";
+import { Reel } from "./reel.js";
+
+const MARKS = { ramus: "Bolus at the ramus", hyoid: "Hyoid starts to rise" };
+const BOLUS = ["consistency", "volume_ml"];
+
+export function draftOf({ swallows }) {
+  return {
+    swallows: swallows.map((row) => ({
+      id: row.id,
+      near: row.frame,
+      ramus: { frame: row.ramus_frame, state: row.ramus_state },
+      hyoid: { frame: row.hyoid_frame, state: row.hyoid_state },
+      consistency: row.consistency,
+      volume_ml: row.volume_ml,
+    })),
+  };
+}
+
+/** Only what differs, since sending a mark confirms it. */
+function changeOf(swallow, before) {
+  const differs = (name) => !before || !same(swallow[name], before[name]);
+  return Object.fromEntries([
+    ...Object.keys(MARKS).filter(differs).map((name) => [`${name}_frame`, swallow[name].frame]),
+    ...BOLUS.filter(differs).map((name) => [name, swallow[name]]),
+  ]);
+}
+
+export function correctionsOf({ swallows }, saved) {
+  const changes = saved.swallows.map((before) => {
+    const now = swallows.find(({ id }) => id === before.id);
+    return [before.id, now ? changeOf(now, before) : null];
+  });
+  const added = swallows.filter(({ id }) => id < 0).map((swallow) => changeOf(swallow));
+  return { swallows: Object.fromEntries(changes), added };
+}
+
+const placeOf = ({ ramus, hyoid, near }) => hyoid.frame ?? ramus.frame ?? near;
+
+export function mount(root, editor, report) {
+  const [scrubber, screen] = [find("#scrubber"), find(".screen", root)];
+  const reel = new Reel(editor.record, find("canvas", root), drawFrame, report);
+  const ordered = () => editor.draft.swallows.toSorted((a, b) => placeOf(a) - placeOf(b));
+  const current = (draft = editor.draft) => draft.swallows.find(({ id }) => id === selected);
+  const along = (frame) => `${(100 * frame) / Math.max(reel.last, 1)}%`;
+  let selected = editor.draft.swallows[0]?.id;
+  let lastAdded = 0;
+  // A field that is being typed in must not be replaced.
+  let typing = false;
+
+  function drawFrame() {
+    find("[data-do=play]", root).textContent = reel.playing ? "Pause" : "Play";
+    if (reel.shown === null) return;
+    const place = `Frame ${reel.shown} · ${reel.seconds(reel.shown).toFixed(3)} s`;
+    find("#frame-shown").textContent = scrubber.ariaValueText = place;
+    scrubber.value = reel.wanted;
+    const here = ordered().flatMap((swallow, index) =>
+      Object.entries(MARKS)
+        .filter(([name]) => swallow[name].frame === reel.shown)
+        .map(([name, title]) =>
+          html("span", { class: `chip ${swallow[name].state}` }, `Swallow ${index + 1}: ${title}`),
+        ),
+    );
+    redraw(find(".flags", root), here);
+    root.dataset.ready = "";
+  }
+
+  function go(frame) {
+    reel.pause();
+    reel.show(frame);
+  }
+
+  function open(swallow, frame = swallow.ramus.frame ?? placeOf(swallow)) {
+    selected = swallow.id;
+    go(frame);
+    draw();
+  }
+
+  function edit(id, change) {
+    selected = id;
+    if (current()) editor.change((draft) => change(current(draft)));
+  }
+
+  function setMark(id, name, frame) {
+    edit(id, (swallow) => {
+      const state = frame === swallow[name].frame ? confirmed(swallow[name].state) : "placed";
+      swallow[name] = { frame, state };
+    });
+  }
+
+  /** Waits for the picture, so that a mark lands only on a frame that is on the screen. */
+  async function atThisFrame(action) {
+    reel.pause();
+    await reel.show(reel.wanted);
+    if (reel.shown !== null) action(reel.shown);
+  }
+
+  const markHere = (name, id = selected) => atThisFrame((frame) => setMark(id, name, frame));
+
+  function confirm(id = selected) {
+    edit(id, ({ ramus, hyoid }) => [ramus, hyoid].forEach((m) => (m.state = confirmed(m.state))));
+  }
+
+  function add(frame) {
+    const [ramus, hyoid] = [frame, null].map((at) => ({ frame: at, state: "placed" }));
+    const swallow = { id: --lastAdded, near: frame, ramus, hyoid, consistency: null, volume_ml: null };
+    selected = swallow.id;
+    editor.change(({ swallows }) => swallows.push(swallow));
+  }
+
+  function markRow(swallow, name) {
+    const { frame, state } = swallow[name];
+    const key = `${name}-${swallow.id}`;
+    const title = MARKS[name];
+    const editing = (text) => ({ class: "editing", "aria-label": `${text}: ${title}` });
+    return html(
+      "div",
+      { class: "mark-row" },
+      html("span", { class: "grow" }, title),
+      frame === null
+        ? html("span", { class: "muted" }, "Not marked")
+        : button(`Frame ${frame}`, `go-${key}`, () => open(swallow, frame), { class: "plain" }),
+      stateChip(state),
+      button("Set here", `set-${key}`, () => markHere(name, swallow.id), editing("Set here")),
+      button("Not visible", `no-${key}`, () => setMark(swallow.id, name, null), editing("Not visible")),
+    );
+  }
+
+  function bolusFields(swallow) {
+    const fields = find("#bolus").content.cloneNode(true);
+    for (const field of fields.querySelectorAll("[name]")) {
+      Object.assign(field, { value: swallow[field.name] ?? "", disabled: editor.locked });
+      field.dataset.key = `${field.name}-${swallow.id}`;
+      field.oninput = () => {
+        const value = field.type === "number" ? field.valueAsNumber : field.value;
+        typing = true;
+        edit(swallow.id, (changed) => (changed[field.name] = value || null));
+        typing = false;
+      };
+    }
+    return fields;
+  }
+
+  function card(swallow, index) {
+    const { id } = swallow;
+    const remove = () => {
+      editor.change((draft) => (draft.swallows = draft.swallows.filter((s) => s.id !== id)));
+      screen.focus({ preventScroll: true });
+    };
+    return html(
+      "li",
+      { "data-swallow": id, "aria-label": `Swallow ${index + 1}` },
+      html(
+        "div",
+        { class: "mark-row" },
+        button(`Swallow ${index + 1}`, `open-${id}`, () => open(swallow), { class: "plain title" }),
+        bolusFields(swallow),
+        button("Confirm both", `confirm-${id}`, () => confirm(id), { class: "editing confirm" }),
+        button("Delete", `delete-${id}`, remove, { class: "editing" }),
+      ),
+      Object.keys(MARKS).map((name) => markRow(swallow, name)),
+    );
+  }
+
+  function pin(swallow, index) {
+    const state = [swallow.ramus, swallow.hyoid].some((m) => m.state === "proposed")
+      ? "proposed"
+      : "confirmed";
+    return button(`${index + 1}`, `pin-${swallow.id}`, () => open(swallow), {
+      class: `pin ${state}`,
+      "data-swallow": swallow.id,
+      style: { left: along(placeOf(swallow)) },
+      "aria-label": `Go to swallow ${index + 1}, ${stateName(state)}`,
+    });
+  }
+
+  function highlight() {
+    for (const item of root.querySelectorAll("[data-swallow]")) {
+      item.classList.toggle("selected", Number(item.dataset.swallow) === selected);
+    }
+  }
+
+  function draw() {
+    if (typing) return highlight();
+    redraw(find(".mark-list", root), ordered().map(card));
+    redraw(find(".pins", root), ordered().map(pin));
+    highlight();
+    drawFrame();
+  }
+
+  function openNeighbour(step) {
+    const all = ordered();
+    const next = all[all.indexOf(current()) + step];
+    if (next) open(next);
+  }
+
+  const step = (frames) => go(reel.wanted + frames);
+  const play = () => (reel.playing ? reel.pause() : reel.play(() => Number(find("#speed").value)));
+
+  onKeys(root, {
+    ArrowLeft: ({ shiftKey }) => step(shiftKey ? -10 : -1),
+    ArrowRight: ({ shiftKey }) => step(shiftKey ? 10 : 1),
+    " ": play,
+    r: () => markHere("ramus"),
+    h: () => markHere("hyoid"),
+    c: () => confirm(),
+    n: () => openNeighbour(1),
+    p: () => openNeighbour(-1),
+  });
+  onPress(root, { back: () => step(-1), forward: () => step(1), play, add: () => atThisFrame(add) });
+  scrubber.oninput = () => go(scrubber.valueAsNumber);
+  editor.addEventListener("draft", draw);
+  if (current()) open(current());
+  else go(0);
+  screen.focus({ preventScroll: true });
+}

@@ -1,0 +1,65 @@
+"""The administrator's page of users."""
+
+from http import HTTPStatus
+
+from fastapi import APIRouter, Request, Response
+
+from pharynx.analyses.declaration import Input
+from pharynx.desk.accounts import Accounts
+from pharynx.desk.service import Service
+from pharynx.errors import PharynxError
+from pharynx.roles import Role
+from pharynx.store.keys import Caller
+from pharynx.web.entrance import Text
+from pharynx.web.links import password_link
+from pharynx.web.rendering import page
+from pharynx.web.visitors import Admin
+
+
+class Someone(Input):
+    login: Text
+
+
+class RoleChange(Someone):
+    role: Role
+
+
+class NewUser(RoleChange):
+    name: Text
+
+
+class AccessChange(Someone):
+    disabled: bool
+
+
+def router(service: Service, accounts: Accounts) -> APIRouter:
+    routes = APIRouter(prefix="/users")
+
+    def other_than(admin: Caller, someone: Someone) -> str:
+        """So that no administrator locks out the last one."""
+        if accounts.user(someone.login).id == admin.key_id:
+            message = "Another administrator must make this change to your account."
+            raise PharynxError("forbidden", message, HTTPStatus.FORBIDDEN)
+        return someone.login
+
+    @routes.get("")
+    def list_users(request: Request, _: Admin) -> Response:
+        return page(request, "users.html", users=service.store.users.all())
+
+    @routes.post("")
+    def add(_: Admin, user: NewUser) -> dict[str, str]:
+        return {"link": password_link(accounts.add(user.login, user.name, user.role))}
+
+    @routes.post("/reset")
+    def reset(admin: Admin, user: Someone) -> dict[str, str]:
+        return {"link": password_link(accounts.reset(other_than(admin, user)))}
+
+    @routes.post("/role", status_code=HTTPStatus.NO_CONTENT)
+    def set_role(admin: Admin, change: RoleChange) -> None:
+        accounts.set_role(other_than(admin, change), change.role)
+
+    @routes.post("/access", status_code=HTTPStatus.NO_CONTENT)
+    def set_access(admin: Admin, change: AccessChange) -> None:
+        accounts.set_disabled(other_than(admin, change), change.disabled)
+
+    return routes

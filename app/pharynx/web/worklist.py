@@ -1,0 +1,76 @@
+"""Lists of records: everyone's, and one patient's."""
+
+from http import HTTPStatus
+from typing import Annotated, Literal
+from urllib.parse import urlencode
+
+from fastapi import APIRouter, Query, Request, Response
+
+from pharynx.analyses.registry import ANALYSES
+from pharynx.desk import access
+from pharynx.desk.service import Service
+from pharynx.errors import PharynxError
+from pharynx.exports.contents import report_of
+from pharynx.records import Record
+from pharynx.web.rendering import page
+from pharynx.web.trends import trends_of
+from pharynx.web.visitors import Person
+
+Show = Literal["all", "to-sign", "final", "amended", "not-assessable", "failed"]
+FILTERS: dict[Show, tuple[str, dict[str, str]]] = {
+    "all": ("All", {}),
+    "to-sign": ("To sign", {"status": "done", "review_status": "preliminary"}),
+    "final": ("Final", {"review_status": "final"}),
+    "amended": ("Amended", {"review_status": "amended"}),
+    "not-assessable": ("Not assessable", {"status": "not_assessable"}),
+    "failed": ("Failed", {"status": "failed"}),
+}
+
+
+def router(service: Service) -> APIRouter:
+    routes, store = APIRouter(), service.store
+
+    @routes.get("/")
+    def worklist(
+        request: Request,
+        person: Person,
+        show: Show = "all",
+        kind: str | None = None,
+        cursor: Annotated[str | None, Query(pattern=access.CURSOR)] = None,
+    ) -> Response:
+        def link(**changes: str | None) -> str:
+            query = {"show": show, "kind": kind} | changes
+            return f"?{urlencode({name: value for name, value in query.items() if value})}"
+
+        listing = access.Listing.model_validate(FILTERS[show][1] | {"kind": kind, "cursor": cursor})
+        records, older = access.page(store, person, listing)
+        return page(
+            request,
+            "worklist.html",
+            rows=[(record, report_of(record)) for record in records],
+            filters={name: label for name, (label, _) in FILTERS.items()},
+            kinds=ANALYSES,
+            show=show,
+            kind=kind,
+            older=older,
+            link=link,
+        )
+
+    # By way of a record, since a patient's id must stay out of URLs.
+    @routes.get("/records/{id}/patient")
+    def patient(request: Request, person: Person, id: str) -> Response:
+        patient_id = access.record(store, person, id).patient_id
+        if patient_id is None:
+            raise PharynxError("not_found", "This record names no patient.", HTTPStatus.NOT_FOUND)
+        records: list[Record] = []
+        search = access.Search(patient_id=patient_id)
+        while True:
+            found, search.cursor = access.page(store, person, search)
+            records += found
+            if search.cursor is None:
+                break
+        rows = [(record, report_of(record)) for record in records]
+        trends = trends_of(records[::-1])
+        return page(request, "patient.html", patient_id=patient_id, rows=rows, trends=trends)
+
+    return routes

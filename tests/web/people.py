@@ -1,0 +1,59 @@
+"""Accounts for tests, and an HTTP client that sends what a browser would."""
+
+import itertools
+import sqlite3
+from contextlib import closing, contextmanager
+
+import httpx
+
+from pharynx.desk.accounts import Accounts
+from pharynx.roles import Role
+from pharynx.settings import Settings
+from pharynx.store.store import Store
+
+PASSWORD = "quiet ward at dawn"
+_numbers = itertools.count()
+
+
+@contextmanager
+def accounts_of(server):
+    store = Store(Settings(data_dir=server.data_dir))
+    yield Accounts(store)
+    store.engine.dispose()
+
+
+def new_user(server, role="review", name="speech-pathologist"):
+    login = f"{role}-{next(_numbers)}"
+    with accounts_of(server) as accounts:
+        accounts.set_password(accounts.add(login, name, Role(role)), PASSWORD)
+    return login
+
+
+def visitor(server, login=""):
+    headers = {"Origin": server.url, "Sec-Fetch-Site": "same-origin", "Accept": "text/html"}
+    return httpx.Client(
+        base_url=server.url, headers=headers | {"Pharynx-User": login}, timeout=120, trust_env=False
+    )
+
+
+def sign_in(client, login, password=PASSWORD, **options):
+    return client.post("/app/sign-in", json={"login": login, "password": password}, **options)
+
+
+def signed_in(server, role="review", **user):
+    login = new_user(server, role, **user)
+    client = visitor(server, login)
+    sign_in(client, login).raise_for_status()
+    client.login = login
+    return client
+
+
+def turn_back(server, table, column, login, minutes):
+    """As if so much time had passed."""
+    with closing(sqlite3.connect(server.data_dir / "pharynx.sqlite", timeout=30)) as database:
+        database.execute(
+            f"UPDATE {table} SET {column} = datetime({column}, ?) "
+            "WHERE user_id = (SELECT id FROM users WHERE login = ?)",
+            (f"-{minutes} minutes", login),
+        )
+        database.commit()
