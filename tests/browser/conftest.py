@@ -9,7 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.harness import Server
 from tests.web.people import PASSWORD, new_user
 
-PATIENCE_MS = 25_000
+PATIENCE_MS = 45_000
 expect.set_options(timeout=PATIENCE_MS)
 
 

@@ -72,5 +72,5 @@ def check_access(page):
     """No finding of axe-core at all, and nothing wider than the screen."""
     found = Axe().run(page, options={"rules": {"target-size": {"enabled": True}}}).response
     violations = [(v["id"], [node["html"] for node in v["nodes"]]) for v in found["violations"]]
-    assert violations == [], page.url
+    assert not violations, f"{page.url}: {violations}"
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url

@@ -79,7 +79,7 @@ def test_a_cephalogram(page):
     assert result["an_ratio"] == pytest.approx(float(previewed), abs=0.005)
     assert result["an_ratio"] != proposed["an_ratio"]
     assert signed["outcomes"] == {"adenoid_hypertrophy": False}
-    assert all(text in pdf_text(page) for text in (previewed, "Final", "speech-pathologist"))
+    assert re.search(rf"A/N ratio.*{previewed}.*Signed.*speech-pathologist", pdf_text(page))
 
 
 def test_landmarks_can_be_placed_on_a_refused_film_with_the_keyboard_alone(page):

@@ -80,7 +80,8 @@ class Accounts:
     def _verified(self, login: str, password: str) -> UserRow:
         self._throttle.count(login)
         user = self._users.find(login=login)
-        if not _matches(user and user.password_hash, password) or not user or user.disabled:
+        stored = user.password_hash if user else None
+        if not _matches(stored, password) or not user or user.disabled:
             message = "The user name or the password is wrong."
             raise PharynxError("wrong_password", message, HTTPStatus.FORBIDDEN)
         self._throttle.forgive(login)

@@ -67,7 +67,11 @@ export class Strip {
     this.speaker ??= new AudioContext();
     const source = (this.#source = new AudioBufferSourceNode(this.speaker, { buffer: this.sound }));
     source.connect(this.speaker.destination);
-    source.onended = () => this.#source === source && this.stop();
+    source.onended = () => {
+      if (this.#source !== source) return;
+      this.stop();
+      this.moveCursor(end);
+    };
     source.start(0, start, end - start);
     find("[data-do=play]", this.root).textContent = "Stop";
     const began = this.speaker.currentTime;
