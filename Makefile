@@ -35,6 +35,8 @@ benchmark: .venv/installed .venv-train/installed
 	.venv/bin/python -m benchmarks.vfss_real $(DATA)
 	.venv/bin/python -m benchmarks.vfss_simulated $(DATA)
 	.venv-train/bin/python -m benchmarks.vfss_speed $(DATA)
+	.venv-train/bin/python -m benchmarks.photos_pharyngitis $(DATA)
+	.venv/bin/python -m benchmarks.photos_speed $(DATA)
 	.venv/bin/python -m benchmarks.service $(DATA)
 
 constraints:

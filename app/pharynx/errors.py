@@ -1,6 +1,7 @@
 """The one exception that every door turns into a plain answer."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from http import HTTPStatus
 from itertools import islice
 from typing import Any
@@ -17,6 +18,18 @@ class PharynxError(Exception):
 
     def __str__(self) -> str:
         return self.message
+
+
+@contextmanager
+def naming_file(index: int, count: int) -> Iterator[None]:
+    """Says which file of a set an error is about. Its name might be a patient's."""
+    try:
+        yield
+    except PharynxError as error:
+        if count == 1:
+            raise
+        message = f"File {index + 1} of {count}: {error.message}"
+        raise PharynxError(error.code, message, error.status) from error
 
 
 def describe_invalid(errors: Iterable[Mapping[str, Any]]) -> str:

@@ -48,10 +48,10 @@ def write_video(
             stream.bit_rate = 3_000_000
         if prepare:
             prepare(stream)
-        for number, grey in enumerate(frames):
+        for number, picture in enumerate(frames):
             if not number:
-                stream.height, stream.width = grey.shape
-            colour = np.repeat(grey[..., None], 3, axis=2)
+                stream.height, stream.width = picture.shape[:2]
+            colour = picture if picture.ndim == 3 else np.dstack([picture] * 3)
             frame = av.VideoFrame.from_ndarray(colour, "rgb24")
             if stamps_ms is not None:
                 frame.pts, frame.time_base = stamps_ms[number], Fraction(1, 1000)

@@ -1,6 +1,7 @@
 """What a dry run checks. It needs neither torch nor scikit-learn."""
 
 import shutil
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,12 +12,13 @@ from pharynx_training.phonation.train import PAS
 from pharynx_training.request import Request
 from pharynx_training.scores.cohort import measure_cohort
 from pharynx_training.scores.manifest import read_manifest
+from pharynx_training.scores.sounds import measure_sound
 from pharynx_training.swallow_sound.train import DESIGNS, _read
 from tests.harness import pharynx
 from tests.media.sounds import gulp, saved, scene
 
 HEADER = "file,patient_id,age,sex,hyodo,start_s,end_s,evidence\n"
-HYODO = DESIGNS["two-class"]
+HYODO, MEASURE = DESIGNS["two-class"], partial(measure_sound, "swallow-sound", _read)
 
 
 @pytest.fixture
@@ -71,13 +73,11 @@ def test_listed_spans_replace_the_proposed_ones_and_a_copy_joins_its_patients(re
     saved(tmp_path / "silent.wav", np.zeros(8000))
     lines = ["a.wav,1,70,f,1", "copy.wav,2,70,f,1", "b.wav,2,70,f,1,1,2", "silent.wav,3,70,f,0"]
     entries = read(HEADER + "\n".join([*lines, "more/c.wav,4,70,f,"]))
-    cohort = measure_cohort("swallow-sound", entries, HYODO, _read)
+    cohort = measure_cohort(entries, HYODO, MEASURE)
     assert [(e.patient, e.rows.shape) for e in cohort.examples] == [("1", (2, 83)), ("1", (1, 83))]
     assert cohort.left_out.total() == 3
-    with pytest.raises(PharynxError, match="same sound in another class"):
-        measure_cohort(
-            "swallow-sound", read(f"{HEADER}{lines[0]}\ncopy.wav,2,70,f,0"), HYODO, _read
-        )
+    with pytest.raises(PharynxError, match="same recording in another class"):
+        measure_cohort(read(f"{HEADER}{lines[0]}\ncopy.wav,2,70,f,0"), HYODO, MEASURE)
 
 
 def test_a_dry_run_needs_an_outcome_its_own_column_and_enough_patients(tmp_path):

@@ -24,7 +24,7 @@ def export(
 ) -> Network:
     """Writes `network` for one sample at a time. `tolerances` names its outputs, in order."""
     network = copy.deepcopy(network).cpu().eval()
-    _round_kernels(network)
+    round_kernels(network)
     for exporter in "torch.onnx", "onnx_ir", "onnxscript":
         logging.getLogger(exporter).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
@@ -49,7 +49,7 @@ def _as_bytes(kernel: NDArray[np.float32]) -> tuple[NDArray[np.int8], NDArray[np
     return np.round(kernel / step).astype(np.int8), step
 
 
-def _round_kernels(network: nn.Module) -> None:
+def round_kernels(network: nn.Module) -> None:
     """Rounds before export, so that storing bytes loses nothing more and parity stays exact.
 
     Folding batch normalisation scales each output channel, which changes only its step.

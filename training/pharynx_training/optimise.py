@@ -51,6 +51,10 @@ def muon_with_adamw(network: nn.Module, rate: float) -> list[Optimizer]:
     return [Muon(hidden, rate, weight_decay=0.05), torch.optim.AdamW(rest, rate, weight_decay=0)]
 
 
+def training_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
 def linear_decay(progress: float) -> float:
     return min(progress / 0.04, 1, (1 - progress) / 0.8 + 0.01)
 
@@ -62,6 +66,7 @@ def fit(
     schedule: Callable[[float], float],
     steps: int,
     name: str,
+    reports: int = 20,
 ) -> None:
     """Runs `steps` steps. `schedule` maps progress, 0 to 1, to a share of the learning rate."""
     schedulers = [
@@ -81,7 +86,7 @@ def fit(
             optimiser.step()
             scheduler.step()
         recent.append(loss.item())
-        if len(recent) >= steps / 20:
+        if len(recent) * reports >= steps:
             minutes, mean = (time.monotonic() - started) / 60, sum(recent) / len(recent)
             log.info("%s: step %d of %d, loss %.3f, %.1f min", name, step + 1, steps, mean, minutes)
             recent.clear()

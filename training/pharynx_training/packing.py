@@ -2,11 +2,12 @@
 
 import hashlib
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 
-from pharynx.packs.card import Card, Network
+from pharynx.media.table import Row
+from pharynx.packs.card import Card, DataSource, Network
 from pharynx.packs.pack import CARD_FILE
 
 NO_TERMS = "not stated; research use"
@@ -22,6 +23,23 @@ def write_pack(out: Path, build: Callable[[Path], Card]) -> Card:
         (folder / CARD_FILE).write_text(card.model_dump_json(indent=1) + "\n", encoding="utf-8")
         folder.replace(out)
     return card
+
+
+def sources_of(rows: Iterable[Row]) -> list[DataSource]:
+    sources = {
+        (r.text("source") or r.text("site"), r.text("credit"), r.text("terms")) for r in rows
+    }
+    return [
+        DataSource(
+            name=name or "not stated", credit=credit or "not stated", terms=terms or NO_TERMS
+        )
+        for name, credit, terms in sorted(sources)
+    ]
+
+
+def imagenet_weights(encoder: str) -> DataSource:
+    credit = "Initial weights, from ImageNet-1k."
+    return DataSource(name=f"timm/{encoder}", credit=credit, terms="see its model card")
 
 
 def version_of(files: Mapping[str, Network]) -> str:

@@ -26,6 +26,7 @@ class Request:
     outcome: str | None = None
     evidence: str | None = None
     initial_weights: Path | None = None
+    encoder: str | None = None
 
     def __post_init__(self) -> None:
         check_unused(self.out)
@@ -39,11 +40,20 @@ class Request:
             raise PharynxError("unknown_design", f"The designs are: {', '.join(designs)}.")
         return design
 
+    def refuse(self, design: str, *options: str) -> None:
+        """An option that a design cannot honour is an error, not something to pass over."""
+        for option in options:
+            if getattr(self, option):
+                message = f"The design `{design}` takes no --{option.replace('_', '-')}."
+                raise PharynxError("invalid_request", message)
+
     def command(self, kind: str, design: str) -> str:
         """For the card, which is shared, so without the folders of the training machine."""
         words = f"--design {design} --seed {self.seed} --effort {self.effort:g}".split()
         if self.outcome and self.evidence:
             words += ["--outcome", self.outcome, "--evidence", self.evidence]
+        if self.encoder:
+            words += ["--encoder", self.encoder]
         if self.initial_weights:
             words += ["--initial-weights", self.initial_weights.name]
         return shlex.join(

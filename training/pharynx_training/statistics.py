@@ -20,15 +20,20 @@ def bootstrap(statistic: Callable[[NDArray[Any]], float], patients: Sequence[str
     """A statistic of row numbers, with a percentile interval from resampling whole patients."""
     if not len(patients):
         return Metric(value=None, n=0, note="not estimable: no cases")
-    ids = np.asarray(patients)
-    groups = [np.flatnonzero(ids == patient) for patient in np.unique(ids)]
-    value = round(statistic(np.arange(len(ids))), 4)
-    if len(groups) < 2:
-        return Metric(value=value, n=len(ids))
-    draws = np.random.default_rng(0).integers(len(groups), size=(2000, len(groups)))
-    values = [statistic(np.concatenate([groups[group] for group in draw])) for draw in draws]
+    _, owners, sizes = np.unique(patients, return_inverse=True, return_counts=True)
+    by_patient, ends = np.argsort(owners, kind="stable"), sizes.cumsum()
+    value = round(statistic(np.arange(len(patients))), 4)
+    if len(sizes) < 2:
+        return Metric(value=value, n=len(patients))
+
+    def rows_of(drawn: NDArray[np.int_]) -> NDArray[np.int_]:
+        shifts = np.repeat(ends[drawn] - sizes[drawn].cumsum(), sizes[drawn])
+        return np.asarray(by_patient[shifts + np.arange(len(shifts))])
+
+    draws = np.random.default_rng(0).integers(len(sizes), size=(2000, len(sizes)))
+    values = [statistic(rows_of(drawn)) for drawn in draws]
     low, high = np.nanpercentile(values, [2.5, 97.5]).round(4)
-    return Metric(value=value, interval=(low, high), n=len(ids))
+    return Metric(value=value, interval=(low, high), n=len(patients))
 
 
 def mean(values: Floats, patients: Sequence[str]) -> Metric:
@@ -72,6 +77,14 @@ def youden_threshold(scores: Floats, positive: Flags) -> float:
         for group in (positive, ~positive)
     )
     return round(float(cuts[np.argmax(cleared - missed)]), 4)
+
+
+def sensitivity_at(scores: Floats, positive: Flags, specificity: float) -> float:
+    """With the lowest cut-off that clears at least this share of the negatives."""
+    if positive.all() or not positive.any():
+        return math.nan
+    cut_off = np.quantile(scores[~positive], specificity, method="inverted_cdf")
+    return float((scores[positive] > cut_off).mean())
 
 
 def diagnostic_accuracy(

@@ -73,6 +73,9 @@ class Analyser:
         packs = self._in_service(self._names).values()
         return [LoadedModel(**dict(pack.ref), card=pack.card) for pack in packs]
 
+    def pack(self, name: str) -> Pack:
+        return self._in_service([name])[name]
+
     def analyse(
         self,
         kind: str,
@@ -103,7 +106,7 @@ class Analyser:
         scorer: Pack | str = NOT_THE_RECORDS
         if event := next((event for event in installs if event.sha256 in named), None):
             scorer = self._load(kind, Source(shelf.folder(event), "installed", event.override))
-        elif analysis.score and not installs and not named:
+        elif analysis.score and not installs and all(model.name != kind for model in models):
             scorer = analysis.score.how_to_get(kind)
         case = Case(form, files, attachments, self._settings, scorer=scorer)
         return Findings.measured(analysis, marks, case)

@@ -70,6 +70,7 @@ class Medium:
 
 PICTURE = Medium("pharynx.media.reading:inspect_picture", "picture_megabytes")
 AUDIO = Medium("pharynx.media.audio_reading:inspect_audio", "audio_megabytes")
+PHOTOS = Medium("pharynx.media.photos:receive_photo", "picture_megabytes")
 VIDEO = Medium("pharynx.media.video_reading:inspect_video", "video_megabytes")
 
 
@@ -95,7 +96,7 @@ class Analysis(ABC, Generic[FormT, MarksT, CorrectionsT, ResultT]):
     max_files: int
     # Optional further files of the same medium, by the name of their form field.
     attachments: tuple[str, ...] = ()
-    # Those that place marks. Each is shipped.
+    # Those that give no score. Each is shipped.
     packs: tuple[str, ...] = ()
     score: Score | None = None
     # If not, `measure` gets only the form during a review, and runs in the HTTP process.

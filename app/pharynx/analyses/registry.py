@@ -4,6 +4,7 @@ from typing import Any
 
 from pharynx.analyses.cephalogram.analysis import Cephalogram
 from pharynx.analyses.declaration import Analysis
+from pharynx.analyses.pharyngeal_images.analysis import PharyngealImages
 from pharynx.analyses.phonation.analysis import Phonation
 from pharynx.analyses.swallow_sound.analysis import SwallowSound
 from pharynx.analyses.vfss.analysis import Vfss
@@ -11,7 +12,7 @@ from pharynx.errors import PharynxError
 
 AnyAnalysis = Analysis[Any, Any, Any, Any]
 
-_ALL: list[AnyAnalysis] = [Cephalogram(), Phonation(), SwallowSound(), Vfss()]
+_ALL: list[AnyAnalysis] = [Cephalogram(), Phonation(), SwallowSound(), Vfss(), PharyngealImages()]
 ANALYSES = {analysis.kind: analysis for analysis in _ALL}
 
 

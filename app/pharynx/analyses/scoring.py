@@ -6,12 +6,13 @@ from typing import Self
 from pydantic import BaseModel, Field
 
 from pharynx.analyses.case import WithheldError
-from pharynx.analyses.declaration import Reason
+from pharynx.analyses.declaration import Form, Reason
 from pharynx.packs.card import Card
 from pharynx.packs.pack import Pack
 
 MODEL_FILE = "model.onnx"
 AGE_MARGIN = 5
+SEXES = "female", "male"
 
 
 class ScoreRecipe(BaseModel):
@@ -45,6 +46,12 @@ class ScoreRecipe(BaseModel):
                     f"This recording's {name} is `{value}`, but the pack learnt only from "
                     f"`{'` or `'.join(learnt)}`. Record it again that way."
                 )
+
+
+def check_age_and_sex(form: Form) -> tuple[float, str]:
+    if form.age is None or form.sex not in SEXES:
+        raise WithheldError("The model needs `age`, and `sex` as female or male.")
+    return form.age, str(form.sex)
 
 
 def check_shapes(card: Card, width: int, outputs: Mapping[str, Sequence[int]]) -> None:

@@ -28,7 +28,7 @@ def train(
         str | None,
         typer.Option(
             help="Cephalogram: cascade or headnet. Swallow sound: two-class or four-class. "
-            "VFSS: fast, i3d or simulated."
+            "VFSS: fast, i3d or simulated. Photos: frozen, tuned, gate or population-rate."
         ),
     ] = None,
     seed: Annotated[int, typer.Option(min=0)] = 0,
@@ -38,8 +38,12 @@ def train(
     ] = None,
     initial_weights: Annotated[
         Path | None,
-        typer.Option(exists=True, help="VFSS: a pack to tune, or a state dict for the I3D."),
+        typer.Option(
+            exists=True,
+            help="VFSS: a pack to tune, or the I3D's state dict. Photos: the encoder's weights.",
+        ),
     ] = None,
+    encoder: Annotated[str | None, typer.Option(help="Photos: a timm model's name.")] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Only check files and labels.")
     ] = False,
@@ -55,8 +59,6 @@ def train(
         )
     if checkpoints and not analysis.packs:
         raise PharynxError("invalid_request", f"{kind} trains in minutes and keeps no checkpoints.")
-    if initial_weights and not analysis.has_frames:
-        raise PharynxError("invalid_request", f"{kind} takes no initial weights.")
     request = Request(
         manifest,
         out,
@@ -68,6 +70,7 @@ def train(
         outcome,
         evidence,
         initial_weights,
+        encoder,
     )
     if not dry_run and not all(map(find_spec, ("torch", "timm", "onnxscript", "skl2onnx"))):
         raise PharynxError("no_torch", "Training needs the `train` extra: pip install '.[train]'.")
@@ -81,7 +84,7 @@ def train(
         for name, metric in metrics.items():
             print(f"  {name:32} {metric}")
     print(f"Wrote {card.name} {card.version} ({card.evidence}) to {out}")
-    if analysis.score:
+    if analysis.score and card.name == kind:
         print(f"Gain over age and sex: {card.gain}")
         if card.outcome != analysis.score.outcome:
             print(f"Pharynx does not serve `{card.outcome}`, so this pack cannot be installed.")
@@ -90,15 +93,15 @@ def train(
 
 
 def cohort(
-    kind: Annotated[str, typer.Argument(help="phonation or swallow-sound.")],
+    kind: Annotated[str, typer.Argument(help="phonation, swallow-sound or pharyngeal-images.")],
     out: Annotated[Path, typer.Option(help="A new folder for the files and manifest.csv.")],
     patients: Annotated[int, typer.Option(min=1)] = 80,
     effect: Annotated[
-        bool, typer.Option("--planted/--age-only", help="Whether the outcome shows in the sound.")
+        bool, typer.Option("--planted/--age-only", help="Whether the outcome shows in the files.")
     ] = True,
     seed: Annotated[int, typer.Option(min=0)] = 0,
 ) -> None:
-    """Simulate labelled recordings, on which to try training and installing a score."""
+    """Simulate labelled files, on which to try training and installing a score."""
     from pharynx.analyses.admission import SCORERS
     from pharynx_training.scores.simulation import write_cohort
 

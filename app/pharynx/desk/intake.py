@@ -8,7 +8,7 @@ from typing import BinaryIO
 from pharynx.analyses.declaration import Form
 from pharynx.analyses.registry import AnyAnalysis
 from pharynx.desk.service import Service
-from pharynx.errors import PharynxError
+from pharynx.errors import PharynxError, naming_file
 from pharynx.records import FileRef
 from pharynx.store.keys import Caller
 from pharynx.store.tables import AnalysisRow
@@ -40,8 +40,9 @@ def submit(
     if earlier := _earlier_try(service, row):
         return earlier
     with store.blobs.following_row(row.id):
-        for path in store.blobs.write(row.id, [file for _, file in parts]):
-            service.inspector.check(analysis.medium.inspector, path)
+        for index, path in enumerate(store.blobs.write(row.id, [file for _, file in parts])):
+            with naming_file(index, len(files)):
+                service.inspector.check(analysis.medium.inspector, path)
         store.analyses.add(row, service.worker.queue.enqueue)
         service.worker.queue.wake()
     # Of two tries at once, one row was added; both answer with it.

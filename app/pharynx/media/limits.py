@@ -12,6 +12,7 @@ class Limits(BaseModel):
     audio_seconds: PositiveFloat = 900
     video_megabytes: PositiveFloat = 4 * 2**30 / 1e6
     video_seconds: PositiveFloat = 1800
+    photo_video_seconds: PositiveFloat = 60
     video_side_px: PositiveInt = 4096
 
     def check_picture_size(self, width: int, height: int) -> None:

@@ -30,6 +30,7 @@ class Picture:
     height: int
     pixel_aspect: float = 1
     scale: Scale | None = None
+    colour_profile: bytes | None = None
 
     def grey_squared(self) -> NDArray[np.uint8]:
         image = Image.fromarray(self.pixels).convert("L")

@@ -47,6 +47,7 @@ def read(path: Path, short_side: int | None) -> Picture:
         (width, height), aspect = image.size, _pixel_aspect(image)
         if short_side:
             image.draft(None, (short_side, short_side))
+        profile = image.info.get("icc_profile")
         tiff_tags = dict(image.getexif()) if image.format == "TIFF" else {}
         source = _deep_colour(image, path) if _has_deep_colour(image) else image
         source.load()
@@ -56,10 +57,10 @@ def read(path: Path, short_side: int | None) -> Picture:
         pixels = _displayed(upright, tiff_tags.get(ExifTags.Base.PhotometricInterpretation) == 0)
     if tiff_tags.get(ExifTags.Base.Orientation) in QUARTER_TURNS:
         # Pillow gives a TIFF's size already turned.
-        return Picture(pixels, width, height, 1 / aspect)
-    if orientation in QUARTER_TURNS:
-        return Picture(pixels, height, width, 1 / aspect)
-    return Picture(pixels, width, height, aspect)
+        aspect = 1 / aspect
+    elif orientation in QUARTER_TURNS:
+        width, height, aspect = height, width, 1 / aspect
+    return Picture(pixels, width, height, aspect, colour_profile=profile)
 
 
 def _pixel_aspect(image: Image.Image) -> float:

@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from pharynx.errors import PharynxError
 
@@ -29,6 +29,12 @@ class Row:
         if required and not value:
             raise self.error(f"`{column}` is empty.")
         return value
+
+    def file(self, column: str, folder: Path) -> Path:
+        path = folder / PureWindowsPath(self.text(column, required=True)).as_posix()
+        if not path.is_file():
+            raise self.error(f"there is no file {self.text(column)}.")
+        return path.resolve()
 
     def number(self, column: str) -> float | None:
         value = self.text(column)

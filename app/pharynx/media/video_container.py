@@ -4,6 +4,7 @@ import io
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from http import HTTPStatus
 from typing import BinaryIO, Literal, cast
 from uuid import UUID
@@ -12,9 +13,10 @@ import av
 import numpy as np
 from av.container import InputContainer
 from av.stream import Disposition
-from av.video.reformatter import ColorRange, VideoReformatter
+from av.video.reformatter import ColorRange, ColorTrc, VideoReformatter
 
 from pharynx.errors import PharynxError
+from pharynx.media.hdr import Transfer
 from pharynx.media.limits import Limits
 from pharynx.media.video_frame import Frame, check_length, check_size
 
@@ -34,6 +36,7 @@ _MISSING_S = 0.5
 _JOINED, _SEAM_S = ("mpeg", "mpegts"), 60
 _UNKNOWN_SIZE = 2**32 - 1
 _BOTTOM_FIELD_FIRST = 3, 5
+_HDR: dict[int, Transfer] = {ColorTrc.ARIB_STD_B67: "hlg", ColorTrc.SMPTE2084: "pq"}
 _ASF_FILE_PROPERTIES = UUID("8cabdca1-a947-11cf-8ee4-00c00c205365").bytes_le
 
 
@@ -74,6 +77,8 @@ def frames(file: BinaryIO, since: int | None = None, lead_s: float = 0) -> Itera
                 *orientation,
                 _first_field(frame, stream),
                 studio_swing,
+                partial(_rgb, frame),
+                _HDR.get(frame.color_trc),
             )
 
 
@@ -203,6 +208,10 @@ def _luma(frame: av.VideoFrame, greys: VideoReformatter) -> tuple[np.ndarray, bo
     rows = np.frombuffer(cast(bytes, plane), np.uint8).reshape(frame.height, plane.line_size)
     full_swing = frame.color_range == ColorRange.JPEG or layout.name.startswith("yuvj")
     return rows[:, : frame.width], has_plane and not full_swing
+
+
+def _rgb(frame: av.VideoFrame) -> np.ndarray:
+    return frame.to_ndarray(format="rgb24")
 
 
 def _orientation(frame: av.VideoFrame) -> tuple[int, bool]:

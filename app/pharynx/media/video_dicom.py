@@ -4,6 +4,7 @@ import io
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from http import HTTPStatus
 from itertools import chain
 from pathlib import Path
@@ -62,7 +63,13 @@ def frames(path: Path, since: int | None = None, lead_s: float = 0) -> Iterator[
     for index, stored in zip(indices, chain(pixels, [None]), strict=False):
         if stored is None:
             raise EOFError("The file has fewer frames than its header says.")
-        yield Frame(show(stored), clock(index) if clock else None, index, index / count, aspect)
+        seconds = clock(index) if clock else None
+        colour = None if _is_grey(dataset) else partial(displayed, stored, dataset)
+        yield Frame(show(stored), seconds, index, index / count, aspect, colour=colour)
+
+
+def _is_grey(dataset: Dataset) -> bool:
+    return bool(dataset.PhotometricInterpretation.startswith("MONOCHROME"))
 
 
 def _count(dataset: Dataset) -> int:
@@ -89,7 +96,7 @@ def _display(path: Path, dataset: Dataset) -> Callable[[NDArray[Any]], NDArray[n
     spread = np.linspace(0, _count(dataset) - 1, _SAMPLED_FRAMES).round().astype(int)
     samples = _stored(path, dataset, np.unique(spread).tolist())
     used = np.unique(np.concatenate([np.unique(sample[::2, ::2]) for sample in samples]))
-    if not dataset.PhotometricInterpretation.startswith("MONOCHROME"):
+    if not _is_grey(dataset):
         return lambda stored: np.asarray(
             cv2.cvtColor(displayed(stored, dataset), cv2.COLOR_RGB2GRAY), np.uint8
         )

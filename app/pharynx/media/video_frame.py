@@ -1,6 +1,7 @@
 """One decoded frame of a video."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import cv2
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pharynx.errors import PharynxError
+from pharynx.media.hdr import Transfer, to_ordinary
 from pharynx.media.limits import Limits
 
 _BLACK, _STRETCH = 16, 255 / 219
@@ -30,33 +32,43 @@ class Frame:
     mirrored: bool = False
     first_field: Literal["top", "bottom"] | None = None
     studio_swing: bool = False
+    # The stored frame in RGB. Few frames are wanted so, and converting costs more than decoding.
+    colour: Callable[[], NDArray[np.uint8]] | None = None
+    hdr: Transfer | None = None
+
+    def in_colour(self, short_side: int | None = None) -> NDArray[np.uint8]:
+        """`picture`, in RGB."""
+        if self.colour is None:
+            return np.dstack([self.picture(short_side)] * 3)
+        pixels = replace(self, stored=self.colour(), studio_swing=False).picture(short_side)
+        return to_ordinary(pixels, self.hdr) if self.hdr else pixels
 
     def picture(self, short_side: int | None = None) -> NDArray[np.uint8]:
         """Upright, deinterlaced, with square pixels, and halved while `short_side` allows."""
-        rows, columns = self.stored.shape
+        rows, columns = self.stored.shape[:2]
         # Shrinking the finer axis keeps an absurd aspect from asking for absurd memory.
         width, height = columns * min(1, 1 / self.pixel_aspect), rows * min(1, self.pixel_aspect)
         while short_side and min(width, height) >= 2 * short_side:
             width, height = width / 2, height / 2
         size = max(round(width), 1), max(round(height), 1)
-        grey = self.stored
+        pixels = self.stored
         if self.first_field and rows > 1:
             # One field is one instant, and needs no neighbour, so a seek gives the same picture.
-            grey = grey[int(self.first_field == "bottom") :: 2]
-        while grey.shape[0] >= 2 * size[1] and grey.shape[1] >= 2 * size[0]:
-            grey = _resized(grey, (grey.shape[1] // 2, grey.shape[0] // 2))
-        grey = _resized(grey, size)
+            pixels = pixels[int(self.first_field == "bottom") :: 2]
+        while pixels.shape[0] >= 2 * size[1] and pixels.shape[1] >= 2 * size[0]:
+            pixels = _resized(pixels, (pixels.shape[1] // 2, pixels.shape[0] // 2))
+        pixels = _resized(pixels, size)
         if self.studio_swing:
-            grey = np.asarray(
-                cv2.addWeighted(grey, _STRETCH, grey, 0, -_BLACK * _STRETCH), np.uint8
+            pixels = np.asarray(
+                cv2.addWeighted(pixels, _STRETCH, pixels, 0, -_BLACK * _STRETCH), np.uint8
             )
         if self.quarter_turns:
-            grey = np.rot90(grey, self.quarter_turns)
-        return np.ascontiguousarray(grey[:, ::-1] if self.mirrored else grey)
+            pixels = np.rot90(pixels, self.quarter_turns)
+        return np.ascontiguousarray(pixels[:, ::-1] if self.mirrored else pixels)
 
 
-def _resized(grey: NDArray[np.uint8], size: tuple[int, int]) -> NDArray[np.uint8]:
-    return grey if grey.shape[::-1] == size else np.asarray(cv2.resize(grey, size), np.uint8)
+def _resized(pixels: NDArray[np.uint8], size: tuple[int, int]) -> NDArray[np.uint8]:
+    return pixels if pixels.shape[1::-1] == size else np.asarray(cv2.resize(pixels, size), np.uint8)
 
 
 def check_size(width: int, height: int, limits: Limits) -> None:

@@ -7,7 +7,7 @@ from pharynx.analyses.cephalogram.ratio import CUT_OFF
 from pharynx.analyses.cephalogram.recipe import Recipe
 from pharynx.packs.card import Card, DataSource, Evidence, Metric, Network
 from pharynx_training.cephalogram.cohort import Case
-from pharynx_training.packing import NO_TERMS, version_of
+from pharynx_training.packing import NO_TERMS, imagenet_weights, version_of
 
 PUBLIC_CREDITS = {
     "isbi2015": "Wang et al., Medical Image Analysis 31, 2016 (ages 6 to 60). Two doctors "
@@ -51,10 +51,6 @@ def describe(
         )
         for case in cases
     }
-    sources |= {
-        (f"timm/{name}", "Initial weights, from ImageNet-1k.", "see its model card")
-        for name in encoders
-    }
     return Card(
         name=PACK,
         version=version_of(files),
@@ -65,7 +61,10 @@ def describe(
         "medical device.",
         population=f"Lateral cephalograms of {patients} patients: {counts}.",
         limitations=limitations,
-        training_data=[DataSource(name=n, credit=c, terms=t) for n, c, t in sorted(sources)],
+        training_data=[
+            *(DataSource(name=n, credit=c, terms=t) for n, c, t in sorted(sources)),
+            *map(imagenet_weights, sorted(encoders)),
+        ],
         metrics={"reserved": metrics},
         baseline=baseline,
         thresholds={"an_ratio": CUT_OFF},

@@ -29,7 +29,7 @@ from pharynx_training.cephalogram.samples import (
     locator_sample,
     stage_sample,
 )
-from pharynx_training.optimise import fit, linear_decay, muon_with_adamw
+from pharynx_training.optimise import fit, linear_decay, muon_with_adamw, training_device
 
 log = logging.getLogger(__name__)
 # timm warns of the ImageNet classifier's weights, which we leave out on purpose.
@@ -56,7 +56,7 @@ class Fitter:
     checkpoints: Path | None
 
     def __post_init__(self) -> None:
-        self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self._device = training_device()
         torch.set_flush_denormal(True)
 
     def locator(self, plan: LocatorPlan, landmarks: int) -> Fitted:

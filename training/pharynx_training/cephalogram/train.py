@@ -44,6 +44,7 @@ class Prepared:
 def train(request: Request) -> Card | None:
     """Writes the pack and returns its card. A dry run only checks the films and labels."""
     design = request.design_among(DESIGNS)
+    request.refuse(design, "encoder", "initial_weights")
     prepared = prepare(request, design)
     if request.dry_run:
         return None

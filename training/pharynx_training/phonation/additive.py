@@ -10,10 +10,12 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from pharynx.analyses.phonation.risk import network_input
 from pharynx.analyses.phonation.schema import FEATURES
+from pharynx.analyses.scoring import MODEL_FILE
 from pharynx.packs.card import Network
 from pharynx_training.export import export
 from pharynx_training.scores.cohort import Example
-from pharynx_training.scores.validation import INNER_FOLDS, Model, folds_of, labels_of
+from pharynx_training.scores.folds import INNER_FOLDS, folds_of
+from pharynx_training.scores.validation import Model, labels_of
 from pharynx_training.statistics import Floats
 
 HIDDEN = 8
@@ -139,8 +141,8 @@ def learn(examples: Sequence[Example], seed: int, candidates: list[str], effort:
     def predict(others: Sequence[Example]) -> Floats:
         return _both_classes(model(_table(others, features))[0])
 
-    def write(path: Path) -> Network:
-        return export(model, table, PARITY, path)
+    def write(folder: Path) -> dict[str, Network]:
+        return {MODEL_FILE: export(model, table, PARITY, folder / MODEL_FILE)}
 
     return Model(features, predict, _both_classes(torch.sigmoid((log_odds * held).sum(0))), write)
 

@@ -11,7 +11,7 @@ RATE = 22_050
 
 
 def record(patient: Patient, random: np.random.Generator) -> Samples:
-    wear = (patient.age - 60) / 60 + 0.9 * patient.audible_illness
+    wear = (patient.age - 60) / 60 + 0.9 * patient.evident_illness
     jitter, shimmer, breath = np.exp(wear + random.normal(0, 0.3, 3)) * [0.004, 0.025, 0.04]
     female = patient.sex == "female"
     voice = Voice(
@@ -27,4 +27,4 @@ def record(patient: Patient, random: np.random.Generator) -> Samples:
     return sound + random.normal(0, 1e-4, len(sound))
 
 
-SIMULATOR = Simulator(PAS, RATE, record)
+SIMULATOR = Simulator.of_sound(PAS, RATE, record)

@@ -5,13 +5,14 @@ from functools import partial
 import numpy as np
 
 from pharynx.analyses.phonation.analysis import ASPIRATION, Phonation
-from pharynx.analyses.phonation.risk import SEXES
 from pharynx.analyses.phonation.schema import FEATURE_SET, FEATURES, PhonationResult
+from pharynx.analyses.scoring import SEXES
 from pharynx.packs.card import Card
 from pharynx_training.request import Request
 from pharynx_training.scores.cohort import measure_cohort
 from pharynx_training.scores.labels import Labels, labels_for
 from pharynx_training.scores.manifest import read_manifest
+from pharynx_training.scores.sounds import measure_sound
 from pharynx_training.statistics import Floats
 
 PAS = Labels("pas", range(1, 9), {"low_risk": range(1, 3), "high_risk": range(6, 9)})
@@ -22,8 +23,10 @@ MAX_NULL_SHARE = 0.03
 def train(request: Request) -> Card | None:
     """Writes the pack and returns its card. A dry run only checks the recordings and labels."""
     analysis, design = Phonation(), request.design_among(["additive"])
+    request.refuse(design, "encoder", "initial_weights")
     labels = labels_for(request, ASPIRATION.outcome, PAS)
-    cohort = measure_cohort(analysis.kind, read_manifest(request, analysis, labels), labels, _read)
+    entries = read_manifest(request, analysis, labels)
+    cohort = measure_cohort(entries, labels, partial(measure_sound, analysis.kind, _read))
     cohort.keep(lambda example: example.entry.form.sex in SEXES, "`sex` is not female or male")
     cohort.keep_usual_conditions()
     nulls = sum((np.isnan(e.rows[0]) for e in cohort.examples), np.zeros(len(FEATURES)))

@@ -1,4 +1,4 @@
-"""What can be told without the patient's sound: age and sex, and how the file was made."""
+"""What can be told without the recording itself: age and sex, and how the file was made."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,7 +11,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, SplineTransformer, StandardScaler
 
 from pharynx_training.scores.cohort import Example
-from pharynx_training.scores.validation import INNER_FOLDS, folds_of, labels_of
+from pharynx_training.scores.folds import INNER_FOLDS, folds_of
+from pharynx_training.scores.validation import labels_of
 from pharynx_training.statistics import Floats
 
 # The columns of `_known`.

@@ -1,24 +1,17 @@
-"""Measures a manifest's recordings with the service's own code."""
+"""The examples that a score learns from, with copies found and the unfit left out."""
 
-import hashlib
 import logging
-import multiprocessing
 from collections import Counter
 from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
 from pydantic import ValidationError
 
-from pharynx.analyses.case import Case
-from pharynx.analyses.declaration import Assessment
-from pharynx.analyses.registry import ANALYSES
 from pharynx.errors import PharynxError, describe_invalid
-from pharynx.media.audio_reading import read_audio
-from pharynx.settings import Settings, usable_cpus
+from pharynx_training.processes import in_processes
 from pharynx_training.scores.labels import Labels
 from pharynx_training.scores.manifest import Entry
 from pharynx_training.statistics import MIN_CASES, Floats
@@ -26,9 +19,20 @@ from pharynx_training.statistics import MIN_CASES, Floats
 log = logging.getLogger(__name__)
 
 
+class Measured(NamedTuple):
+    """Apart from `hashes`, the fields of an `Example`."""
+
+    hashes: set[str]  # of the decoded media, so the same for a copy in another container
+    rows: Floats
+    conditions: dict[str, str]
+    format: str
+    noise_db: float | None = None
+    photos: Path | None = None
+
+
 @dataclass(frozen=True)
 class Example:
-    """One recording."""
+    """One recording, or one set of photos."""
 
     entry: Entry
     patient: str
@@ -37,6 +41,8 @@ class Example:
     conditions: dict[str, str]
     format: str
     noise_db: float | None  # how loud the room is, by the analysis's own measure
+    photos: Path | None = None  # their throats as one array, since a cohort's would fill memory
+    clinic: str = ""  # if given, it is never on both sides of the validation's split
 
     @property
     def age(self) -> float:
@@ -81,11 +87,9 @@ def _differs(name: str, value: str, example: Example) -> bool:
 
 
 def measure_cohort(
-    kind: str,
-    entries: Sequence[Entry],
-    labels: Labels,
-    read: Callable[[Any], tuple[Floats, float | None]],
+    entries: Sequence[Entry], labels: Labels, measure: Callable[[Entry], Measured | str]
 ) -> Cohort:
+    """`measure` gives the reason instead, if the service would refuse the entry."""
     cohort, labelled = Cohort(), []
     for entry in entries:
         if (label := labels.class_of(entry.value)) is None:
@@ -93,32 +97,24 @@ def measure_cohort(
         else:
             labelled.append((entry, label))
     log.info("Measuring %d recordings", len(labelled))
-    pool = ProcessPoolExecutor(usable_cpus(), multiprocessing.get_context("spawn"))
-    try:
-        measured = list(pool.map(partial(_measure, kind), [entry for entry, _ in labelled]))
-    finally:
-        pool.shutdown(cancel_futures=True)
+    results = in_processes(partial(_measured, measure), [entry for entry, _ in labelled])
     first_with: dict[str, tuple[Entry, int]] = {}
     same_patients = []
-    for (entry, label), (sound, assessment) in zip(labelled, measured, strict=True):
-        result = assessment.result
-        if assessment.status != "done":
-            cohort.leave_out(entry, assessment.reasons[0].code)
-        elif sound in first_with:
-            first, first_label = first_with[sound]
+    for (entry, label), found in zip(labelled, results, strict=True):
+        if isinstance(found, str):
+            cohort.leave_out(entry, found)
+            continue
+        # Ids that differ only in case are taken for one person, which can only be safer.
+        patient = entry.patient.casefold()
+        for first, first_label in (first_with[h] for h in sorted(found.hashes & first_with.keys())):
             if first_label != label:
-                raise entry.row.error(f"{first.row.place} has the same sound in another class.")
-            same_patients.append((first.patient.casefold(), entry.patient.casefold()))
-            cohort.leave_out(entry, "the same sound as an earlier file")
-        else:
-            first_with[sound] = entry, label
-            saved_as = result.recording.codec, result.recording.sample_rate_hz, *entry.attachments
-            rows, noise_db = read(result)
-            # Ids that differ only in case are taken for one person, which can only be safer.
-            patient = entry.patient.casefold()
-            cohort.examples.append(
-                Example(entry, patient, label, rows, result.conditions, str(saved_as), noise_db)
-            )
+                raise entry.row.error(f"{first.row.place} has the same recording in another class.")
+            same_patients.append((first.patient.casefold(), patient))
+        if found.hashes <= first_with.keys():
+            cohort.leave_out(entry, "the same recording as an earlier file")
+            continue
+        first_with |= dict.fromkeys(found.hashes - first_with.keys(), (entry, label))
+        cohort.examples.append(Example(entry, patient, label, *found[1:]))
     cohort.examples = _merged(cohort.examples, same_patients)
     return cohort
 
@@ -132,18 +128,10 @@ def _merged(examples: list[Example], same_patients: list[tuple[str, str]]) -> li
     return [replace(e, patient=names.get(e.patient, e.patient)) for e in examples]
 
 
-def _measure(kind: str, entry: Entry) -> tuple[str, Assessment[Any]]:
-    """With a hash of the samples, which is the same for a copy in another container."""
-    analysis, case = ANALYSES[kind], Case(entry.form, [entry.path], entry.attachments, Settings())
+def _measured(measure: Callable[[Entry], Measured | str], entry: Entry) -> Measured | str:
     try:
-        marks = analysis.propose(case)
-        if entry.spans:
-            (spans,) = analysis.corrections.model_fields
-            marks = analysis.correct(marks, analysis.corrections(**{spans: entry.spans}))
-        assessment = analysis.measure(marks, case)
+        return measure(entry)
     except ValidationError as error:
         raise entry.row.error(describe_invalid(error.errors())) from error
     except PharynxError as error:
         raise entry.row.error(error.message) from error
-    samples = np.ascontiguousarray(case.decoded(read_audio, entry.path).samples)
-    return hashlib.sha256(samples.data).hexdigest(), assessment

@@ -8,6 +8,8 @@ from pharynx.errors import PharynxError
 from pharynx.media.table import Row
 from pharynx_training.request import Request
 
+ANSWERS = dict.fromkeys(("no", "n", "false"), 0) | dict.fromkeys(("yes", "y", "true"), 1)
+
 
 @dataclass(frozen=True)
 class Labels:
@@ -17,6 +19,8 @@ class Labels:
     classes: Mapping[str, range]
 
     def value(self, row: Row) -> int | None:
+        if self.scale == range(2) and (word := row.text(self.column).casefold()) in ANSWERS:
+            return ANSWERS[word]
         number = row.number(self.column)
         if number is not None and number not in self.scale:
             limits = f"{self.scale[0]} to {self.scale[-1]}"
@@ -32,8 +36,12 @@ class Labels:
         return f"`{self.column}`: {', '.join(listed)}"
 
 
+def yes_or_no(column: str) -> Labels:
+    return Labels(column, range(2), {"absent": range(1), "present": range(1, 2)})
+
+
 # For an outcome that Pharynx does not serve.
-YES_OR_NO = Labels("label", range(2), {"absent": range(1), "present": range(1, 2)})
+YES_OR_NO = yes_or_no("label")
 
 
 def labels_for(request: Request, served: str, labels: Labels) -> Labels:

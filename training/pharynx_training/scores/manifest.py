@@ -1,7 +1,8 @@
 """Reads the list of recordings, with who was recorded and what was found."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 from pydantic import ValidationError
 
@@ -23,7 +24,7 @@ SEXES: dict[str, Sex] = {
 @dataclass(frozen=True)
 class Entry:
     row: Row = field(compare=False)
-    path: Path
+    paths: tuple[Path, ...]
     attachments: dict[str, Path]
     patient: str
     site: str
@@ -33,27 +34,34 @@ class Entry:
     spans: list[dict[str, float]] = field(compare=False)
 
 
-def read_manifest(request: Request, analysis: AnyAnalysis, labels: Labels) -> list[Entry]:
+def read_manifest(
+    request: Request, analysis: AnyAnalysis, labels: Labels, person: Sequence[str] = ("age", "sex")
+) -> list[Entry]:
     """An entry for each file. A file has several rows only to list its spans."""
     if request.manifest.is_dir():
         raise PharynxError("bad_table", "Name the CSV file that lists the recordings.")
-    entries: dict[Path, Entry] = {}
-    for row in read_table(request.manifest, ["file", "patient_id", "age", "sex", labels.column]):
+    entries: dict[tuple[Path, ...], Entry] = {}
+    for row in read_table(request.manifest, ["file", "patient_id", *person, labels.column]):
         if row.text("evidence").lower() not in ("", request.evidence):
             raise row.error(f"`evidence` is {row.text('evidence')}, not {request.evidence}.")
         entry = _entry(row, request.manifest.parent, analysis, labels)
-        if earlier := entries.get(entry.path):
+        if earlier := entries.get(entry.paths):
             if earlier != entry or not (earlier.spans and entry.spans):
                 raise row.error(f"the file is also on {earlier.row.place}.")
             entry = replace(earlier, spans=earlier.spans + entry.spans)
-        entries[entry.path] = entry
+        entries[entry.paths] = entry
     return list(entries.values())
 
 
-def _entry(row: Row, folder: Path, analysis: AnyAnalysis, labels: Labels) -> Entry:
+def sex_of(row: Row) -> Sex:
     if (sex := SEXES.get(row.text("sex").lower())) is None:
         raise row.error(f"`sex` is {row.text('sex')!r}. Write female, male, other or unknown.")
-    if (age := row.number("age")) is None:
+    return sex
+
+
+def _entry(row: Row, folder: Path, analysis: AnyAnalysis, labels: Labels) -> Entry:
+    sex = sex_of(row)
+    if (age := row.number("age")) is None and "age" in row.cells:
         raise row.error("`age` is empty. Every score is compared with age and sex.")
     own_fields = ["device", *analysis.form.model_fields.keys() - Form.model_fields.keys()]
     try:
@@ -64,18 +72,11 @@ def _entry(row: Row, folder: Path, analysis: AnyAnalysis, labels: Labels) -> Ent
     span = {name: time for name, time in times.items() if time is not None}
     return Entry(
         row=row,
-        path=_file(row, "file", folder),
-        attachments={n: _file(row, n, folder) for n in analysis.attachments if row.text(n)},
+        paths=(row.file("file", folder),),
+        attachments={n: row.file(n, folder) for n in analysis.attachments if row.text(n)},
         patient=row.text("patient_id", required=True),
-        site=row.text("site"),
+        site=row.text("clinic") or row.text("site"),
         form=form,
         value=labels.value(row),
         spans=[span] if span else [],
     )
-
-
-def _file(row: Row, column: str, folder: Path) -> Path:
-    path = folder / PureWindowsPath(row.text(column, required=True)).as_posix()
-    if not path.is_file():
-        raise row.error(f"there is no file {row.text(column)}.")
-    return path.resolve()

@@ -2,9 +2,10 @@
 
 import csv
 import wave
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -17,30 +18,43 @@ from pharynx_training.scores.labels import Labels
 class Patient:
     age: int
     sex: str
-    audible_illness: float  # from 0 to 1
+    evident_illness: float  # from 0 to 1
 
 
 @dataclass(frozen=True)
 class Simulator:
     labels: Labels
-    rate: int
-    record: Callable[[Patient, np.random.Generator], Samples]
+    # Writes a patient's files, named after the path that it is given, and lists them.
+    write: Callable[[Path, Patient, np.random.Generator], list[Path]]
+    # Further columns of the manifest, the same in every row.
+    cells: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of_sound(
+        cls, labels: Labels, rate: int, record: Callable[[Patient, np.random.Generator], Samples]
+    ) -> Self:
+        def write(stem: Path, patient: Patient, random: np.random.Generator) -> list[Path]:
+            write_wav(stem.with_suffix(".wav"), record(patient, random), rate)
+            return [stem.with_suffix(".wav")]
+
+        return cls(labels, write)
 
 
 def write_cohort(simulator: Simulator, out: Path, patients: int, effect: bool, seed: int) -> Path:
-    """The ill are older either way, as in both papers, and age itself is audible."""
+    """The ill are older either way, as in the papers, and age itself shows."""
     check_unused(out)
     out.mkdir(parents=True, exist_ok=True)
     random, spans = np.random.default_rng(seed), list(simulator.labels.classes.values())
-    rows = [["file", "patient_id", "age", "sex", simulator.labels.column, "evidence", "source"]]
+    cells = {"evidence": "simulated", "source": "simulated", **simulator.cells}
+    rows = [["file", "patient_id", "age", "sex", simulator.labels.column, *cells]]
     for number in range(patients):
         grade = number % len(spans)
         illness = grade / (len(spans) - 1)
         age = int(np.clip(random.normal(58 + 12 * illness, 11), 20, 98))
         patient = Patient(age, str(random.choice(["female", "male"])), illness * effect)
         name, value = f"simulated-{number:04}", random.choice(spans[grade])
-        write_wav(out / f"{name}.wav", simulator.record(patient, random), simulator.rate)
-        rows.append([f"{name}.wav", name, str(age), patient.sex, str(value), *["simulated"] * 2])
+        for path in simulator.write(out / name, patient, random):
+            rows.append([path.name, name, str(age), patient.sex, str(value), *cells.values()])
     with (out / "manifest.csv").open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows(rows)
     return out / "manifest.csv"

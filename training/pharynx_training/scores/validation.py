@@ -12,12 +12,10 @@ from numpy.typing import NDArray
 
 from pharynx.packs.card import Metric, Network
 from pharynx_training.scores.cohort import Example
-from pharynx_training.splits import folds_by_patient
+from pharynx_training.scores.folds import outer_folds
 from pharynx_training.statistics import Flags, Floats, bootstrap, macro_auroc, youden_threshold
 
 log = logging.getLogger(__name__)
-
-OUTER_FOLDS, INNER_FOLDS = 5, 4
 
 
 @dataclass(frozen=True)
@@ -28,7 +26,9 @@ class Model:
     # Both give a probability for each example and class.
     predict: Callable[[Sequence[Example]], Floats]
     inner_predictions: Floats
-    export: Callable[[Path], Network]
+    export: Callable[[Path], dict[str, Network]]
+    # What the media alone predict, where the model can say.
+    predict_unaided: Callable[[Sequence[Example]], Floats] | None = None
 
 
 Learner = Callable[[Sequence[Example], int], Model]
@@ -43,14 +43,14 @@ class Validation:
     baseline: dict[str, Metric]
     gain: Metric
     threshold: float | None
+    # Out of fold, by example and class.
+    scores: Floats
+    unaided: Floats
+    age_and_sex: Floats
 
 
 def labels_of(examples: Sequence[Example]) -> NDArray[np.int_]:
     return np.array([example.label for example in examples])
-
-
-def folds_of(examples: Sequence[Example], count: int, seed: int) -> NDArray[np.int_]:
-    return folds_by_patient([e.patient for e in examples], [e.label for e in examples], count, seed)
 
 
 def parted(examples: Sequence[Example], held: Flags) -> tuple[list[Example], list[Example]]:
@@ -65,18 +65,20 @@ def validate(
     baselines: Baselines,
     seed: int,
 ) -> Validation:
-    folds, labels = folds_of(examples, OUTER_FOLDS, seed), labels_of(examples)
+    folds, labels = outer_folds(examples, seed), labels_of(examples)
     scores, guessed = np.zeros((len(examples), len(classes))), []
-    calls = np.zeros_like(labels)
-    for fold in range(OUTER_FOLDS):
+    calls, unaided = np.zeros_like(labels), np.zeros_like(scores)
+    for fold in range(folds.max() + 1):
         held = folds == fold
         learning, unseen = parted(examples, held)
         model = learn(learning, seed)
         scores[held] = model.predict(unseen)
+        if model.predict_unaided:
+            unaided[held] = model.predict_unaided(unseen)
         guessed.append(baselines(learning, unseen, seed))
         threshold = _threshold(model.inner_predictions, labels[~held])
         calls[held] = scores[held].argmax(1) if threshold is None else scores[held, 1] > threshold
-        log.info("Fold %d of %d chose %s", fold + 1, OUTER_FOLDS, ", ".join(model.features))
+        log.info("Fold %d of %d read %s", fold + 1, folds.max() + 1, ", ".join(model.features))
 
     guesses = np.concatenate(guessed)[np.argsort(np.argsort(folds, kind="stable"))]
     # In a small cohort an unlucky split sinks every baseline, and a seed could be picked for it.
@@ -108,6 +110,9 @@ def validate(
         # A baseline that does worse than a coin in a resampling gives no gain.
         gain=measured(lambda rows: area(scores, rows) - max(area(best, rows), 0.5)),
         threshold=_threshold(scores, labels),
+        scores=scores,
+        unaided=unaided,
+        age_and_sex=guesses[:, 0],
     )
 
 

@@ -17,12 +17,14 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+from pharynx.analyses.scoring import MODEL_FILE
 from pharynx.analyses.swallow_sound.grading import OUTPUT
 from pharynx.analyses.swallow_sound.schema import FEATURES
 from pharynx.packs.card import Network
 from pharynx_training.onnx_file import write_checked
 from pharynx_training.scores.cohort import Example
-from pharynx_training.scores.validation import INNER_FOLDS, Model, folds_of, labels_of, parted
+from pharynx_training.scores.folds import INNER_FOLDS, folds_of
+from pharynx_training.scores.validation import Model, labels_of, parted
 from pharynx_training.statistics import Floats, macro_auroc
 
 CANDIDATES = 9
@@ -78,7 +80,9 @@ def learn(examples: Sequence[Example], seed: int) -> Model:
         features=[FEATURES[column] for column in columns],
         predict=lambda others: predicted(final, others),
         inner_predictions=inner,
-        export=lambda path: _export(final, swallows.table[:, columns], path),
+        export=lambda folder: {
+            MODEL_FILE: _export(final, swallows.table[:, columns], folder / MODEL_FILE)
+        },
     )
 
 

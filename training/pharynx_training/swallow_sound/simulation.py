@@ -20,7 +20,7 @@ def swallow(resonance_hz: float, spread_s: float, random: np.random.Generator) -
 
 
 def record(patient: Patient, random: np.random.Generator) -> Samples:
-    wear = (patient.age - 60) / 150 + 0.8 * patient.audible_illness
+    wear = (patient.age - 60) / 150 + 0.8 * patient.evident_illness
     resonance_hz = 1300 * np.exp(-wear + random.normal(0, 0.08))
     spread_s = 0.07 * np.exp(wear / 2 + random.normal(0, 0.1))
     parts = [np.pad(swallow(resonance_hz, spread_s, random), RATE // 2) for _ in range(3)]
@@ -28,4 +28,4 @@ def record(patient: Patient, random: np.random.Generator) -> Samples:
     return sound + random.normal(0, 1e-3, len(sound))
 
 
-SIMULATOR = Simulator(DESIGNS["four-class"], RATE, record)
+SIMULATOR = Simulator.of_sound(DESIGNS["four-class"], RATE, record)

@@ -1,5 +1,6 @@
 """`pharynx train swallow-sound`: from recordings and Hyodo scores to a dysphagia pack."""
 
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -13,6 +14,7 @@ from pharynx_training.request import Request
 from pharynx_training.scores.cohort import measure_cohort
 from pharynx_training.scores.labels import Labels, labels_for
 from pharynx_training.scores.manifest import read_manifest
+from pharynx_training.scores.sounds import measure_sound
 from pharynx_training.statistics import Floats
 
 
@@ -27,12 +29,14 @@ DESIGNS = {"two-class": _hyodo(TWO_CLASSES), "four-class": _hyodo(FOUR_CLASSES)}
 def train(request: Request) -> Card | None:
     """Writes the pack and returns its card. A dry run only checks the recordings and labels."""
     analysis, design = SwallowSound(), request.design_among(DESIGNS)
+    request.refuse(design, "encoder", "initial_weights")
     labels = labels_for(request, DYSPHAGIA.outcome, DESIGNS[design])
     if len(labels.classes) != len(DESIGNS[design].classes):
         raise PharynxError("unknown_design", f"Only `{DYSPHAGIA.outcome}` has four classes.")
     if request.effort != 1:
         raise PharynxError("invalid_request", "A support vector machine has no steps to scale.")
-    cohort = measure_cohort(analysis.kind, read_manifest(request, analysis, labels), labels, _read)
+    entries = read_manifest(request, analysis, labels)
+    cohort = measure_cohort(entries, labels, partial(measure_sound, analysis.kind, _read))
     cohort.keep_usual_conditions()
     cohort.check_size(labels)
     if request.dry_run:

@@ -51,14 +51,13 @@ def read_recordings(manifest: Path, by_patient: bool = True) -> list[Recording]:
     columns = ["file", "ramus_frame", "hyoid_frame", "origin", *["patient_id"] * by_patient]
     recordings: dict[Path, Recording] = {}
     for row in read_table(manifest, columns):
-        name = row.text("file", required=True)
-        path = manifest.parent / name.replace("\\", "/")
-        if not path.is_file():
-            raise row.error(f"there is no file {name}.")
-        patient = row.text("patient_id", required=by_patient) or name
+        path = row.file("file", manifest.parent)
+        patient = row.text("patient_id", required=by_patient) or row.text("file")
         recording = recordings.setdefault(path, Recording(row, path, patient))
         if recording.patient != patient:
-            raise row.error(f"{name} is listed for another patient ({recording.row.place}).")
+            raise row.error(
+                f"{row.text('file')} is listed for another patient ({recording.row.place})."
+            )
         if row.text("origin").lower() not in ORIGINS:
             raise row.error(f"`origin` must be one of: {', '.join(ORIGINS)}.")
         recording.origins.add(row.text("origin").lower())

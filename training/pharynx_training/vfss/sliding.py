@@ -9,7 +9,7 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional
 
-from pharynx_training.optimise import fit, linear_decay
+from pharynx_training.optimise import fit, linear_decay, training_device
 from pharynx_training.vfss.cohort import Label
 from pharynx_training.vfss.evaluation import Comparison
 from pharynx_training.vfss.i3d import DURING, I3D
@@ -17,7 +17,7 @@ from pharynx_training.vfss.windows import LENGTH, MARGIN, Excerpt, window_starts
 
 WINDOWS_A_STEP, EPOCHS = 6, 10
 CALIBRATION_SWALLOWS = 20
-DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+DEVICE = training_device()
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ DESIGNS = "fast", "i3d", "simulated"
 def train(request: Request) -> Card | None:
     """Writes the pack and returns its card. A dry run only checks the files and labels."""
     design = request.design_among(DESIGNS)
+    request.refuse(design, "encoder")
     if request.checkpoints and design != "simulated":
         raise PharynxError("invalid_request", "Only the design `simulated` keeps checkpoints.")
     if design == "simulated":

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, StrictBool
 from pharynx.analyses.declaration import Input, Reason
 
 SCORED_PHOTOS = 3
+SMALLEST_THROAT_PX = 64
 
 
 class Box(Input):
@@ -33,8 +34,15 @@ class PhotoMark(BaseModel):
     state: Literal["proposed", "confirmed", "changed"] = "proposed"
 
 
+class PopulationRate(BaseModel):
+    share: float
+    note: str
+
+
 class PhotoMarks(BaseModel):
     images: list[PhotoMark]
+    # Kept here so that a review, even after an upgrade, leaves the figure as it was.
+    population: PopulationRate | None = None
 
 
 class Decision(Input):

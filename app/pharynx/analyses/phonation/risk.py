@@ -13,11 +13,9 @@ from pharynx.analyses.phonation.schema import (
     AspirationRisk,
     PhonationResult,
 )
-from pharynx.analyses.scoring import MODEL_FILE, ScoreRecipe, check_shapes
+from pharynx.analyses.scoring import MODEL_FILE, SEXES, ScoreRecipe, check_age_and_sex, check_shapes
 from pharynx.packs.card import Card
 from pharynx.packs.pack import Pack
-
-SEXES = "female", "male"
 
 
 def network_input(features: Sequence[float], age: float, sex: str) -> NDArray[np.float32]:
@@ -36,17 +34,16 @@ def check_card(card: Card) -> None:
 def aspiration_risk(pack: Pack, result: PhonationResult, form: Form) -> AspirationRisk:
     if result.features is None:
         raise WithheldError("The voice was not measured.")
-    if form.age is None or form.sex not in SEXES:
-        raise WithheldError("The model needs `age`, and `sex` as female or male.")
+    age, sex = check_age_and_sex(form)
     recipe = ScoreRecipe.of(pack.card)
-    recipe.check_case(form.age, result.conditions)
+    recipe.check_case(age, result.conditions)
     values = {name: getattr(result.features, name) for name in recipe.features}
     if missing := [name for name, value in values.items() if value is None]:
         raise WithheldError(
             f"The voice is too irregular for {', '.join(missing)}, which the model needs. That "
             "is no sign of a low risk."
         )
-    row = network_input(list(values.values()), form.age, str(form.sex))
+    row = network_input(list(values.values()), age, sex)
     risk, contributions, offset = (out[0] for out in pack.networks.run(MODEL_FILE, row[None]))
     score, threshold = round(float(risk), 4), pack.card.thresholds["youden"]
     return AspirationRisk(

@@ -1,0 +1,94 @@
+"""Finds the throat in a photo, zooms in on it and judges it there."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pharynx.analyses.pharyngeal_images.recipe import FLAWS, Flaw
+from pharynx.analyses.pharyngeal_images.schema import SMALLEST_THROAT_PX
+from pharynx.analyses.pharyngeal_images.views import (
+    WHOLE,
+    Pixels,
+    Window,
+    cut,
+    network_input,
+    view_of,
+)
+
+Floats = NDArray[np.float32]
+
+# A throat that fills this share of a view is judged there; a smaller one gets a closer look.
+FILLED = 0.6
+MAX_ZOOMS = 3
+# A small box is a rough one, so the next look leaves room around it.
+ROUGH, ROOM = 0.15, 1.7
+LEAST_COLOUR = 4  # of 255, between a pixel's highest and lowest channel
+MIDDLE = WHOLE.grown(0.5)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    window: Window
+    # For each of FLAWS, in log-odds: below zero the flaw is taken to be there.
+    margins: Floats
+    # What takes no network to see.
+    defects: tuple[str, ...] = ()
+
+    @property
+    def refusals(self) -> list[str]:
+        return [*self.flaws, *self.defects]
+
+    @property
+    def flaws(self) -> list[Flaw]:
+        return [flaw for flaw, margin in zip(FLAWS, self.margins, strict=True) if not margin > 0]
+
+    @property
+    def quality(self) -> float:
+        return float(self.margins.min())
+
+
+class Gate:
+    def __init__(
+        self, run: Callable[[Floats], list[Floats]], side: int, thresholds: Mapping[str, float]
+    ) -> None:
+        self._run, self._side = run, side
+        chances = np.array([thresholds[flaw] for flaw in FLAWS], np.float32)
+        self._limits = np.log(chances / (1 - chances))
+
+    def judge(self, pixels: Pixels) -> Verdict:
+        verdict = self._search(pixels)
+        throat = cut(pixels, verdict.window)
+        sample = throat[::4, ::4].reshape(-1, 3)
+        defects = {
+            "too_small": min(throat.shape[:2]) < SMALLEST_THROAT_PX,
+            # Glare and darkness drain the colour too, and have their own hints.
+            "no_colour": np.ptp(sample, axis=1).mean() < LEAST_COLOUR
+            and not {"too_dark", "too_bright", "fog"} & set(verdict.flaws),
+        }
+        return replace(verdict, defects=tuple(name for name, there in defects.items() if there))
+
+    def _search(self, pixels: Pixels) -> Verdict:
+        verdict = self._follow(pixels, WHOLE)
+        if "no_pharynx" not in verdict.flaws:
+            return verdict
+        # People aim at the throat, and from afar it is too small to stand out.
+        closer = self._follow(pixels, MIDDLE)
+        if "no_pharynx" not in closer.flaws:
+            return closer
+        return Verdict(WHOLE, verdict.margins)
+
+    def _follow(self, pixels: Pixels, window: Window) -> Verdict:
+        margins, throat = self.look(pixels, window)
+        for _ in range(MAX_ZOOMS):
+            if throat.area >= FILLED:
+                break
+            window = throat.within(window).grown(ROOM if throat.area < ROUGH else 1).clipped()
+            margins, throat = self.look(pixels, window)
+        return Verdict(window, margins)
+
+    def look(self, pixels: Pixels, window: Window) -> tuple[Floats, Window]:
+        """With where in the window the throat most likely is."""
+        flaws, centres, boxes = self._run(network_input(view_of(pixels, window, self._side)))
+        return self._limits - flaws[0], Window(*boxes[0, centres[0].argmax()]).clipped()

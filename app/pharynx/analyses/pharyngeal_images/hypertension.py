@@ -1,0 +1,62 @@
+"""The hypertension score and its heat maps, from an installed pack."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pharynx.analyses.case import Case, WithheldError
+from pharynx.analyses.declaration import Form
+from pharynx.analyses.pharyngeal_images.photos import throat_of
+from pharynx.analyses.pharyngeal_images.recipe import ENCODER_FILE, SCORE_SIDE
+from pharynx.analyses.pharyngeal_images.schema import Hypertension, Photo, PhotoMark
+from pharynx.analyses.pharyngeal_images.selection import best_of
+from pharynx.analyses.pharyngeal_images.views import network_input
+from pharynx.analyses.scoring import MODEL_FILE, SEXES, ScoreRecipe, check_age_and_sex
+from pharynx.packs.networks import Networks
+from pharynx.packs.pack import Pack
+
+Floats = NDArray[np.float32]
+
+
+def conditions_of(photos: Sequence[PhotoMark]) -> dict[str, str]:
+    """A video's frames are compressed harder than photos, which fine vessels show."""
+    return {"source": "photo" if all(photo.frame is None for photo in photos) else "video"}
+
+
+def hypertension(pack: Pack, images: Sequence[Photo], case: Case[Form]) -> Hypertension:
+    """Also marks the photos that it read, and gives them their heat maps."""
+    if not (best := best_of(images)):
+        raise WithheldError("No photo was accepted.")
+    age, sex = check_age_and_sex(case.form)
+    ScoreRecipe.of(pack.card).check_case(age, conditions_of(best))
+    views = [network_input(throat_of(case, photo, SCORE_SIDE)) for photo in best]
+    risk, photos_risk, heat_maps = read_views(pack.networks, views, age, SEXES.index(sex))
+    for photo, heat_map in zip(best, heat_maps, strict=True):
+        photo.scored, photo.heat_map = True, heat_map.astype(float).round(3).tolist()
+    score, threshold = round(risk, 4), pack.card.thresholds["youden"]
+    confirmed = all(photo.state != "proposed" for photo in best)
+    return Hypertension(
+        score=score,
+        photos_score=round(photos_risk, 4),
+        threshold=threshold,
+        finding=("above_threshold" if score > threshold else "below_threshold")
+        if confirmed
+        else "needs_review",
+        unproven=pack.ref.unproven,
+    )
+
+
+def read_views(
+    networks: Networks, views: Sequence[Floats], age: float, male: int
+) -> tuple[float, float, Floats]:
+    """The risk, that from the photos alone, and Grad-CAM (Selvaraju et al., ICCV 2017).
+
+    The maps are averaged over places and photos, so the gradient at every cell is one multiple
+    of the gradient at that average, which the graph gives.
+    """
+    maps = np.concatenate([networks.run(ENCODER_FILE, view)[0] for view in views])
+    row = np.append(maps.mean((0, 2, 3), np.float64), [age, male]).astype(np.float32)
+    risk, photos_risk, gradient = (out[0] for out in networks.run(MODEL_FILE, row[None]))
+    heat = np.einsum("c,pcyx->pyx", gradient, maps).clip(0)
+    return float(risk), float(photos_risk), heat / (heat.max() or 1)

@@ -1,0 +1,50 @@
+"""Which photos count: the best that are accepted, as a review leaves them."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+from pharynx.analyses.pharyngeal_images.schema import (
+    SCORED_PHOTOS,
+    SMALLEST_THROAT_PX,
+    Decision,
+    PhotoMark,
+)
+from pharynx.errors import PharynxError
+
+MarkT = TypeVar("MarkT", bound=PhotoMark)
+
+
+def best_of(images: Sequence[MarkT]) -> list[MarkT]:
+    """The same in any order of upload. A photo that was sent twice counts once."""
+    distinct: dict[tuple[float, ...], MarkT] = {}
+    for photo in sorted(images, key=lambda photo: photo.state == "proposed"):
+        if photo.accepted:
+            distinct.setdefault((photo.quality, photo.width, photo.height), photo)
+    return [distinct[key] for key in sorted(distinct, reverse=True)[:SCORED_PHOTOS]]
+
+
+def decided(images: Sequence[PhotoMark], decisions: Sequence[Decision]) -> list[PhotoMark]:
+    if len({decision.index for decision in decisions}) < len(decisions):
+        raise PharynxError("invalid_request", "Name each photo only once.")
+    after = list(images)
+    for decision in decisions:
+        if decision.index >= len(images):
+            message = f"The photos are numbered from 0 to {len(images) - 1}."
+            raise PharynxError("no_such_photo", message)
+        after[decision.index] = _decided(images[decision.index], decision)
+    return after
+
+
+def _decided(photo: PhotoMark, decision: Decision) -> PhotoMark:
+    box = decision.throat or photo.throat
+    # Half a pixel of grace, for a viewer's rounding.
+    outside = box.x + box.width > photo.width + 0.5 or box.y + box.height > photo.height + 0.5
+    if box != photo.throat and (outside or min(box.width, box.height) < SMALLEST_THROAT_PX):
+        raise PharynxError(
+            "bad_box",
+            f"The throat must lie within the photo's {photo.width} x {photo.height} pixels, and "
+            f"be at least {SMALLEST_THROAT_PX} a side.",
+        )
+    same = (decision.accepted, box) == (photo.accepted, photo.throat)
+    state = "confirmed" if same and photo.state != "changed" else "changed"
+    return photo.model_copy(update={"accepted": decision.accepted, "throat": box, "state": state})

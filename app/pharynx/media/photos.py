@@ -1,0 +1,90 @@
+"""Colour photos from a camera, sent as stills or as a short video."""
+
+import io
+from collections.abc import Iterator
+from functools import lru_cache
+from http import HTTPStatus
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageCms
+
+from pharynx.errors import PharynxError
+from pharynx.media.guards import plain_errors
+from pharynx.media.limits import Limits
+from pharynx.media.location import remove_location
+from pharynx.media.picture import Picture
+from pharynx.media.reading import inspect_picture, read_picture
+from pharynx.media.video_frame import Frame
+from pharynx.media.video_reading import inspect_video, read_video
+
+# Only to space out the frames of a video that has no timing.
+NOMINAL_FPS = 30
+
+
+def receive_photo(path: Path, limits: Limits) -> None:
+    """For a stored upload: refuses it by its header, or removes where it was taken."""
+    moving = is_video(path, limits)
+    with plain_errors("file"):
+        remove_location(path, moving)
+
+
+def is_video(path: Path, limits: Limits) -> bool:
+    """Raises if the file is no picture either."""
+    try:
+        inspect_picture(path, limits)
+    except PharynxError as error:
+        if error.code not in ("unsupported_format", "not_a_still"):
+            raise
+    else:
+        return False
+    try:
+        inspect_video(path, _short(limits))
+    except PharynxError as error:
+        if error.code not in ("unsupported_format", "no_video"):
+            raise
+        raise PharynxError(
+            "unsupported_format",
+            "The file is no photo or video that Pharynx reads, or is cut short. Send JPEG, HEIC, "
+            "PNG, MP4, MOV or WebM.",
+            HTTPStatus.UNSUPPORTED_MEDIA_TYPE,
+        ) from error
+    return True
+
+
+def read_photo(path: Path, limits: Limits, short_side: int) -> Picture:
+    """In sRGB, and halved for as long as `short_side` allows, whatever the format."""
+    picture = read_picture(path, limits, short_side)
+    image = Image.fromarray(picture.pixels).convert("RGB")
+    while min(image.size) >= 2 * short_side:
+        image = image.reduce(2)
+    if picture.colour_profile and (transform := _to_srgb(picture.colour_profile)):
+        image = transform.apply(image)
+    return Picture(np.asarray(image), picture.width, picture.height, picture.pixel_aspect)
+
+
+def read_clip(path: Path, limits: Limits, fps: float | None) -> Iterator[tuple[float, Frame]]:
+    return read_video(path, _short(limits), fps or NOMINAL_FPS)
+
+
+def as_png(pixels: NDArray[np.uint8]) -> bytes:
+    """With no metadata."""
+    Image.fromarray(pixels).save(content := io.BytesIO(), "PNG", compress_level=1)
+    return content.getvalue()
+
+
+def _short(limits: Limits) -> Limits:
+    return limits.model_copy(update={"video_seconds": limits.photo_video_seconds})
+
+
+@lru_cache(maxsize=8)
+def _to_srgb(profile: bytes) -> ImageCms.ImageCmsTransform | None:
+    """Phones save Display P3, in which a red throat has the numbers of a paler one."""
+    try:
+        return ImageCms.buildTransform(
+            io.BytesIO(profile), ImageCms.createProfile("sRGB"), "RGB", "RGB"
+        )
+    except ImageCms.PyCMSError:
+        # Viewers, too, ignore a profile that is broken or is not for RGB.
+        return None

@@ -1,0 +1,91 @@
+"""What a dry run checks of photos. It needs no torch."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from pharynx.errors import PharynxError
+from pharynx_training.pharyngeal_images.cohort import read_cohort
+from pharynx_training.pharyngeal_images.gate.cohort import read_stills
+from pharynx_training.pharyngeal_images.population import read_survey
+from pharynx_training.pharyngeal_images.train import HISTORY
+from pharynx_training.request import Request
+from pharynx_training.scores.folds import folds_of, outer_folds
+from pharynx_training.statistics import sensitivity_at
+from tests.photos.files import flat, jpeg, written
+
+HEADER = "file,patient_id,age,sex,hypertension,clinic,accepted,accession"
+
+
+@pytest.fixture
+def sheet(tmp_path):
+    for number in range(30):
+        written(tmp_path / f"{number}.jpg", jpeg(flat(100 + 5 * number, 80, (96, 96))))
+    return lambda *lines: written(tmp_path / "list.csv", "\n".join(lines).encode())
+
+
+def cohort_of(manifest):
+    request = Request(manifest, manifest.parent / "out", evidence="clinical")
+    return read_cohort(request, HISTORY, manifest.parent)
+
+
+def test_photos_are_gathered_by_visit_and_a_patient_stays_with_one_clinic(sheet):
+    lines = [f"{n}.jpg,p{n},60,F,{['No', 'yes'][n % 2]},{'AB'[n // 12]},yes" for n in range(24)]
+    lines += ["24.jpg,P0,60,F,0,a,yes", "25.jpg,p0,61,F,0,B,yes,later", "26.jpg,p26,60,F,0,B"]
+    cohort = cohort_of(sheet(HEADER, *lines))
+    visits = [(len(np.load(e.photos)), e.clinic) for e in cohort.examples if e.patient == "p0"]
+    assert (visits, cohort.left_out) == ([(2, "a"), (1, "a")], {"no_accepted_photo": 1})
+    assert [example.label for example in cohort.examples[:4]] == [0, 1, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("line", "complaint"),
+    [
+        ("1.jpg,p0,60,F,no,A", "label differs from list.csv, line 2"),
+        ("1.jpg,p1,60,F,maybe,A", "`hypertension` is 'maybe'"),
+        ("1.jpg,p1,60,F,no,", "the clinic is empty"),
+        ("0.jpg,p1,60,F,no,A", "also on list.csv, line 2"),
+    ],
+)
+def test_a_doubtful_row_is_an_error_that_names_its_line(sheet, line, complaint):
+    with pytest.raises(PharynxError, match=f"line 3: .*{complaint}"):
+        cohort_of(sheet(HEADER, "0.jpg,p0,60,F,yes,A", line))
+
+
+def patients(clinic_of):
+    return [SimpleNamespace(patient=str(n), label=n % 2, clinic=clinic_of(n)) for n in range(120)]
+
+
+@pytest.mark.parametrize("clinics", [2, 3, 8])
+def test_no_clinic_is_on_both_sides_of_the_split(clinics):
+    examples = patients(lambda n: str(n // 2 % clinics))
+    folds = outer_folds(examples, seed=0)
+    assert len({(e.clinic, fold) for e, fold in zip(examples, folds, strict=True)}) == clinics
+    assert set(folds) == set(range(min(clinics, 5)))
+    assert set(folds_of(examples, 5, seed=0)) == set(range(5))
+
+
+def test_cases_from_one_clinic_and_controls_from_another_are_refused():
+    with pytest.raises(PharynxError, match="Enrol both classes at more clinics"):
+        outer_folds(patients(lambda n: str(n % 2)), seed=0)
+
+
+def test_sensitivity_is_read_where_specificity_is_at_least_90():
+    scores, positive = np.r_[0:20, 17, 17.5, 30, 3], np.arange(24) >= 20
+    assert sensitivity_at(scores, positive, 0.9) == 0.5
+
+
+def test_the_gates_folds_keep_a_group_together_and_a_copy_is_an_error(sheet):
+    lines = ["file,patient_id,pharynx_visible", *(f"{n}.jpg,p{n % 24},{n % 2}" for n in range(30))]
+    stills = read_stills(sheet(*lines), seed=0)
+    assert len({(still.patient, still.fold) for still in stills}) == 24
+    with pytest.raises(PharynxError, match=r"line 32: the same photo is on list\.csv, line 2"):
+        read_stills(sheet(*lines, "0.jpg,other,0"), seed=0)
+
+
+def test_the_survey_needs_a_cycle_to_fit_one_to_choose_and_one_to_test(sheet):
+    lines = ["cycle,age,sex,hypertension,weight_interview", "a,50,F,1,9", "b,50,M,0,9", "c,50,M,,9"]
+    with pytest.raises(PharynxError, match="three cycles"):
+        read_survey(sheet(*lines))
+    assert read_survey(sheet(*lines, "c,20,male,no,5")).sexes.tolist() == [0, 1, 1]

@@ -1,0 +1,1 @@
+"""Trainers of the quality gate, the population rate and the hypertension score."""

@@ -1,0 +1,100 @@
+"""Five folds' networks, averaged and joined with age and sex by a logistic regression."""
+
+import logging
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from sklearn.linear_model import LogisticRegression
+from torch import Tensor
+
+from pharynx.analyses.pharyngeal_images.hypertension import read_views
+from pharynx.analyses.pharyngeal_images.recipe import ENCODER_FILE, FEATURES
+from pharynx.analyses.scoring import MODEL_FILE
+from pharynx.packs.card import Network
+from pharynx.packs.networks import Networks
+from pharynx.settings import usable_cpus
+from pharynx_training.export import export
+from pharynx_training.onnx_file import ParityError
+from pharynx_training.pharyngeal_images.members import Member, photos_of
+from pharynx_training.pharyngeal_images.networks import Encoders, Head, with_person
+from pharynx_training.scores.cohort import Example
+from pharynx_training.scores.folds import folds_of
+from pharynx_training.scores.validation import Model, labels_of, parted
+from pharynx_training.statistics import Floats
+
+log = logging.getLogger(__name__)
+
+MEMBERS = 5
+CHECKED_EXAMPLES = 4
+HEAD_PARITY = {"risk": 1e-3, "photos_risk": 1e-3, "gradient": 0.05}
+MAPS_PARITY, HEAT_PARITY = 0.02, 0.02
+
+
+def learn(
+    fit_member: Callable[[Sequence[Example]], Member], examples: Sequence[Example], seed: int
+) -> Model:
+    torch.manual_seed(seed)
+    folds, members, unseen = folds_of(examples, MEMBERS, seed), [], torch.zeros(len(examples))
+    for fold in range(MEMBERS):
+        learning, held = parted(examples, folds == fold)
+        members.append(fit_member(learning))
+        unseen[torch.from_numpy(folds == fold)] = members[-1].risks(held)
+    # On scores of unseen patients, or it would trust the photos as far as they fit.
+    table = with_person(unseen, _people(examples)).numpy()
+    second = LogisticRegression().fit(table, labels_of(examples))
+    readers = list(dict.fromkeys(member.reader for member in members))
+    weights, bias = torch.tensor(second.coef_[0], dtype=torch.float32), float(second.intercept_[0])
+    head = Head([member.mlp for member in members], len(readers) == 1, weights, bias).eval()
+
+    def rows_of(some: Sequence[Example]) -> Tensor:
+        return torch.cat([*(reader.features(some) for reader in readers), _people(some)], 1)
+
+    def predictor(output: int) -> Callable[[Sequence[Example]], Floats]:
+        def predict(some: Sequence[Example]) -> Floats:
+            risk = head(rows_of(some))[output].detach()
+            return torch.stack([1 - risk, risk], 1).double().numpy()
+
+        return predict
+
+    def write(folder: Path) -> dict[str, Network]:
+        encoders, some = Encoders([r.encoder for r in readers]), examples[:CHECKED_EXAMPLES]
+        photos = photos_of(some[0])
+        files = {
+            ENCODER_FILE: export(encoders, photos, {"maps": MAPS_PARITY}, folder / ENCODER_FILE),
+            MODEL_FILE: export(head, rows_of(some), HEAD_PARITY, folder / MODEL_FILE),
+        }
+        check_heat_maps(Networks(folder, files, usable_cpus()), encoders, head, some)
+        return files
+
+    return Model(FEATURES, predictor(0), second.predict_proba(table), write, predictor(1))
+
+
+def _people(examples: Sequence[Example]) -> Tensor:
+    return torch.tensor([[float(e.age), float(e.entry.form.sex == "male")] for e in examples])
+
+
+def grad_cam(encoders: Encoders, head: Head, photos: Tensor) -> Tensor:
+    """By the book, with autograd, for the folds' mean log-odds."""
+    with torch.no_grad():
+        (maps,) = encoders(photos)
+    odds = head.log_odds(maps.requires_grad_().mean((0, 2, 3))[None]).mean()
+    (slopes,) = torch.autograd.grad(odds, maps)
+    heat: Tensor = (slopes.mean((2, 3), keepdim=True) * maps.detach()).sum(1).relu()
+    return heat / (heat.max() or 1)
+
+
+def check_heat_maps(
+    networks: Networks, encoders: Encoders, head: Head, examples: Sequence[Example]
+) -> None:
+    difference = 0.0
+    for photos in map(photos_of, examples):
+        *_, served = read_views(networks, [photo[None].numpy() for photo in photos], 50, 0)
+        difference = max(
+            difference, np.abs(served - grad_cam(encoders, head, photos).numpy()).max()
+        )
+    report = f"The served heat maps and autograd's differ by {difference:.4f} (limit {HEAT_PARITY})"
+    if not difference <= HEAT_PARITY:
+        raise ParityError(report)
+    log.info(report)

@@ -1,0 +1,103 @@
+"""Fits one fold's network: on a frozen encoder's features, or together with the encoder."""
+
+import copy
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from pharynx.analyses.pharyngeal_images.views import network_input
+from pharynx_training.export import round_kernels
+from pharynx_training.optimise import fit, linear_decay, training_device
+from pharynx_training.pharyngeal_images.networks import Encoder, Mlp
+from pharynx_training.scores.cohort import Example
+
+FROZEN_EPOCHS, FROZEN_BATCH, FROZEN_RATE, FROZEN_DECAY = 30, 32, 0.001, 0.1
+TUNED_EPOCHS, TUNED_BATCH, PAPERS_RATE = 10, 8, 0.0005
+
+
+def photos_of(example: Example) -> Tensor:
+    assert example.photos is not None
+    return torch.from_numpy(np.concatenate([network_input(v) for v in np.load(example.photos)]))
+
+
+class Reader:
+    """An encoder that learns no more, so that it need see each photo only once."""
+
+    def __init__(self, encoder: Encoder) -> None:
+        # As the export will, so that what is validated is what is served.
+        round_kernels(encoder.cpu())
+        self.encoder = encoder.eval()
+        self._read: dict[tuple[Path | None, bool], Tensor] = {}
+
+    @torch.no_grad()
+    def features(self, examples: Sequence[Example], mirrored: bool = False) -> Tensor:
+        device = training_device()
+        self.encoder.to(device)
+        for example in (e for e in examples if (e.photos, mirrored) not in self._read):
+            photos = photos_of(example).to(device, memory_format=torch.channels_last)
+            maps = self.encoder(photos.flip(3) if mirrored else photos)
+            self._read[example.photos, mirrored] = maps.mean((0, 2, 3)).cpu()
+        self.encoder.cpu()
+        return torch.stack([self._read[example.photos, mirrored] for example in examples])
+
+
+@dataclass(frozen=True)
+class Member:
+    reader: Reader
+    mlp: Mlp
+
+    @torch.no_grad()
+    def risks(self, examples: Sequence[Example]) -> Tensor:
+        return torch.sigmoid(self.mlp(self.reader.features(examples)))
+
+
+def fit_frozen(reader: Reader, examples: Sequence[Example], effort: float) -> Member:
+    features = torch.cat([reader.features(examples, mirrored) for mirrored in (False, True)])
+    labels, mlp = _labels(examples).repeat(2), Mlp(features)
+    batches = _batches(len(labels), FROZEN_BATCH, FROZEN_EPOCHS * effort)
+
+    def loss_at(step: int) -> Tensor:
+        return binary_cross_entropy_with_logits(mlp(features[batches[step]]), labels[batches[step]])
+
+    optimiser = torch.optim.AdamW(mlp.parameters(), FROZEN_RATE, weight_decay=FROZEN_DECAY)
+    fit(mlp, loss_at, [optimiser], linear_decay, len(batches), "MLP", reports=0)
+    return Member(reader, mlp)
+
+
+def fit_tuned(reader: Reader, examples: Sequence[Example], effort: float) -> Member:
+    device, labels = training_device(), _labels(examples)
+    encoder, mlp = copy.deepcopy(reader.encoder), Mlp(reader.features(examples))
+    network = nn.ModuleList([encoder, mlp]).to(device)
+    batches = _batches(len(labels), TUNED_BATCH, TUNED_EPOCHS * effort)
+
+    def loss_at(step: int) -> Tensor:
+        sets = [photos_of(examples[row]) for row in batches[step]]
+        photos = _varied(torch.cat(sets)).to(device, memory_format=torch.channels_last)
+        each = encoder(photos).mean((2, 3)).split([len(photos) for photos in sets])
+        odds = mlp(torch.stack([features.mean(0) for features in each]))
+        return binary_cross_entropy_with_logits(odds, labels[batches[step]].to(device))
+
+    optimiser = torch.optim.Adam(network.parameters(), PAPERS_RATE)
+    fit(network, loss_at, [optimiser], linear_decay, len(batches), "encoder", reports=5)
+    return Member(Reader(encoder), mlp.cpu())
+
+
+def _labels(examples: Sequence[Example]) -> Tensor:
+    return torch.tensor([float(example.label) for example in examples])
+
+
+def _batches(count: int, size: int, epochs: float) -> list[Tensor]:
+    order = torch.cat([torch.randperm(count) for _ in range(math.ceil(epochs))])
+    return list(torch.split(order, size)[: math.ceil(epochs * count / size)])
+
+
+def _varied(photos: Tensor) -> Tensor:
+    """Mirrored and exposed anew. Colours stay, since they may be what tells."""
+    lots = torch.rand(2, len(photos), 1, 1, 1)
+    return (torch.where(lots[0] < 0.5, photos.flip(3), photos) * (0.8 + 0.4 * lots[1])).clamp(0, 1)

@@ -1,0 +1,128 @@
+"""The multi-instance network: an encoder, the mean over photos, an MLP; then age and sex."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import timm
+import torch
+from torch import Tensor, nn
+
+from pharynx.analyses.pharyngeal_images.recipe import SCORE_SIDE
+from pharynx.errors import PharynxError
+
+HIDDEN, DROPOUT = 128, 0.3
+# Keeps the log-odds of a certain answer finite, and within what float32 tells apart.
+CERTAINTY = 1e-3
+
+
+class Encoder(nn.Module):
+    """From photos, RGB from 0 to 1, to the last feature maps."""
+
+    def __init__(self, name: str, weights: Path | None) -> None:
+        super().__init__()
+        try:
+            source = {"file": str(weights)} if weights else None
+            self.network: Any = timm.create_model(
+                name, pretrained=True, pretrained_cfg_overlay=source, num_classes=0
+            )
+        except Exception as error:  # timm, the hub and torch share no other base
+            raise PharynxError(
+                "bad_encoder",
+                f"timm cannot load `{name}`. Check the name; and with no way to Hugging Face, "
+                "give its weights with --initial-weights.",
+            ) from error
+        self.mean, self.deviation = (
+            nn.Buffer(torch.tensor(self.network.pretrained_cfg[key]).view(3, 1, 1))
+            for key in ("mean", "std")
+        )
+        self.channels = int(self.network.num_features)
+        self.eval()
+        if not self._gives_maps():
+            message = (
+                f"`{name}` gives no feature maps at {SCORE_SIDE} px. Name a convolutional one."
+            )
+            raise PharynxError("bad_encoder", message)
+
+    @torch.no_grad()
+    def _gives_maps(self) -> bool:
+        try:
+            maps = self(torch.zeros(1, 3, SCORE_SIDE, SCORE_SIDE))
+        except AssertionError:  # timm's way to refuse a size
+            return False
+        return bool(maps.ndim == 4 and maps.shape[1] == self.channels)
+
+    def forward(self, photos: Tensor) -> Tensor:
+        maps: Tensor = self.network.forward_features((photos - self.mean) / self.deviation)
+        return maps
+
+
+class Encoders(nn.Module):
+    """The maps of the folds' encoders, side by side. Folds that share one list it once."""
+
+    def __init__(self, encoders: Sequence[Encoder]) -> None:
+        super().__init__()
+        self.encoders = nn.ModuleList(dict.fromkeys(encoders))
+
+    def forward(self, photos: Tensor) -> tuple[Tensor]:
+        return (torch.cat([encoder(photos) for encoder in self.encoders], 1),)
+
+
+class Mlp(nn.Module):
+    """From the features of a set of photos to log-odds."""
+
+    def __init__(self, seen: Tensor) -> None:
+        super().__init__()
+        spread = seen.std(0)
+        # The floor keeps a channel that is nearly dead here from ruling another cohort.
+        self.usual, self.spread = nn.Buffer(seen.mean(0)), nn.Buffer(spread + 0.3 * spread.mean())
+        self.dropout = nn.Dropout(DROPOUT)
+        self.hidden, self.last = nn.Linear(seen.shape[1], HIDDEN), nn.Linear(HIDDEN, 1)
+
+    def _sums(self, features: Tensor) -> Tensor:
+        sums: Tensor = self.hidden(self.dropout((features - self.usual) / self.spread))
+        return sums
+
+    def forward(self, features: Tensor) -> Tensor:
+        odds: Tensor = self.last(self.dropout(self._sums(features).relu()))
+        return odds[:, 0]
+
+    def gradient(self, features: Tensor) -> Tensor:
+        """Of `forward`, written out because ONNX has no autograd."""
+        return (self._sums(features) > 0) * self.last.weight @ self.hidden.weight / self.spread
+
+
+class Head(nn.Module):
+    """From the mean features, age and sex to the risk, the photos' own risk and its gradient."""
+
+    def __init__(self, mlps: Sequence[Mlp], shared: bool, weights: Tensor, bias: float) -> None:
+        super().__init__()
+        self.mlps, self.shared = list(mlps), shared
+        self.members = nn.ModuleList(mlps)
+        self.weights, self.bias = nn.Buffer(weights), bias
+
+    def _paired(self, features: Tensor) -> list[tuple[Mlp, Tensor]]:
+        count = len(self.mlps)
+        parts = [features] * count if self.shared else features.chunk(count, 1)
+        return list(zip(self.mlps, parts, strict=True))
+
+    def log_odds(self, features: Tensor) -> Tensor:
+        """Each fold's, by row."""
+        return torch.stack([mlp(part) for mlp, part in self._paired(features)], 1)
+
+    def forward(self, rows: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        features, person = rows[:, :-2], rows[:, -2:]
+        photos_risk = self.log_odds(features).sigmoid().mean(1)
+        risk = ((with_person(photos_risk, person) * self.weights).sum(1) + self.bias).sigmoid()
+        slopes = [mlp.gradient(part) / len(self.mlps) for mlp, part in self._paired(features)]
+        return (
+            risk,
+            photos_risk,
+            torch.stack(slopes).sum(0) if self.shared else torch.cat(slopes, 1),
+        )
+
+
+def with_person(photos_risk: Tensor, person: Tensor) -> Tensor:
+    """The second stage's inputs, all on about one scale."""
+    risk = photos_risk.clamp(CERTAINTY, 1 - CERTAINTY)
+    return torch.stack([(risk / (1 - risk)).log(), (person[:, 0] - 50) / 10, person[:, 1]], 1)

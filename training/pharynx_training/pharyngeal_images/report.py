@@ -1,0 +1,51 @@
+"""The paper's figures: photos alone, age and sex alone and both, overall and in subgroups."""
+
+from collections.abc import Sequence
+from itertools import compress
+
+import numpy as np
+
+from pharynx.packs.card import Metric
+from pharynx_training.scores.cohort import Example
+from pharynx_training.scores.validation import Validation, labels_of
+from pharynx_training.statistics import MIN_CASES, Flags, Floats, auroc, bootstrap, sensitivity_at
+
+SPECIFICITY = 0.9
+
+
+def report(examples: Sequence[Example], validation: Validation) -> dict[str, dict[str, Metric]]:
+    ages = np.array([e.entry.form.age for e in examples], float)
+    sexes = np.array([e.entry.form.sex for e in examples])
+    groups = {"out_of_fold": np.ones(len(examples), bool)}
+    models = {"": validation.scores, "_photos_alone": validation.unaided}
+    if not np.isnan(ages).all():
+        models["_age_and_sex_alone"] = validation.age_and_sex
+        groups |= {
+            "under_40": ages < 40,
+            "40_to_59": (ages >= 40) & (ages < 60),
+            "60_and_over": ages >= 60,
+            "female": sexes == "female",
+            "male": sexes == "male",
+        }
+    return {
+        group: {
+            name + model: metric
+            for model, scores in models.items()
+            for name, metric in _figures(list(compress(examples, rows)), scores[rows, 1]).items()
+        }
+        for group, rows in groups.items()
+    }
+
+
+def _figures(examples: Sequence[Example], scores: Floats) -> dict[str, Metric]:
+    positive: Flags = labels_of(examples) == 1
+    patients, names = [e.patient for e in examples], ("auroc", "sensitivity_at_90")
+    cases, controls = (len(set(compress(patients, side))) for side in (positive, ~positive))
+    if min(cases, controls) < MIN_CASES:
+        note = f"not estimable: {cases} positive, {controls} negative; needs {MIN_CASES} each"
+        return dict.fromkeys(names, Metric(value=None, n=len(examples), note=note))
+    area = bootstrap(lambda rows: auroc(scores[rows], positive[rows]), patients)
+    caught = bootstrap(
+        lambda rows: sensitivity_at(scores[rows], positive[rows], SPECIFICITY), patients
+    )
+    return dict(zip(names, (area, caught), strict=True))

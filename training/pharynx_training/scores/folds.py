@@ -1,0 +1,50 @@
+"""Deals a cohort into folds: whole clinics where they are known, and otherwise whole patients."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pharynx.errors import PharynxError
+from pharynx_training.scores.cohort import Example
+from pharynx_training.splits import folds_by_patient
+
+OUTER_FOLDS, INNER_FOLDS = 5, 4
+# Of each class, so that every inner fold has one.
+LEAST_TO_LEARN_FROM = 5
+
+
+def outer_folds(examples: Sequence[Example], seed: int) -> NDArray[np.int_]:
+    """Fewer than five, if the clinics are."""
+    if len({example.clinic for example in examples}) == 1:
+        return _dealt(examples, "patient", OUTER_FOLDS, seed)
+    folds = _dealt(examples, "clinic", OUTER_FOLDS, seed)
+    if not _enough_outside(examples, folds):
+        raise PharynxError(
+            "too_few_patients",
+            f"Each clinic is tested on a model of the others, which must have "
+            f"{LEAST_TO_LEARN_FROM} patients of each class. Enrol both classes at more clinics.",
+        )
+    return folds
+
+
+def folds_of(examples: Sequence[Example], count: int, seed: int) -> NDArray[np.int_]:
+    """Exactly `count`, for choices within a training set. Too few clinics are no error here."""
+    if len({example.clinic for example in examples}) >= count:
+        folds = _dealt(examples, "clinic", count, seed)
+        if _enough_outside(examples, folds):
+            return folds
+    return _dealt(examples, "patient", count, seed)
+
+
+def _dealt(examples: Sequence[Example], unit: str, count: int, seed: int) -> NDArray[np.int_]:
+    units = [getattr(example, unit) for example in examples]
+    return folds_by_patient(units, [example.label for example in examples], count, seed)
+
+
+def _enough_outside(examples: Sequence[Example], folds: NDArray[np.int_]) -> bool:
+    patients = {(e.label, e.patient, fold) for e, fold in zip(examples, folds, strict=True)}
+    everywhere = Counter(label for label, _, _ in patients)
+    within = Counter((label, fold) for label, _, fold in patients)
+    return all(everywhere[label] - n >= LEAST_TO_LEARN_FROM for (label, _), n in within.items())
