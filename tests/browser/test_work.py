@@ -171,7 +171,8 @@ def test_two_reviewers_cannot_overwrite_each_other_and_an_amendment_is_kept(open
     press(first, "Amend the marks")
     drag(first, point, 20, 20)
     expect(fact(first, "A/N ratio")).not_to_have_text(f"{signed['result']['an_ratio']:.2f}")
-    expect(first.get_by_role("button", name="Save")).to_be_hidden()
+    for stored_only in "Save", "Copy summary":
+        expect(first.get_by_role("button", name=stored_only)).to_be_hidden()
     amended = sign(first, "Sign the amendment")
     assert (amended["review_status"], amended["revision"]) == ("amended", 2)
     expect(first.locator("#history")).to_contain_text("A/N ratio: was")

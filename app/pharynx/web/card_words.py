@@ -8,6 +8,8 @@ from pharynx.packs.card import Card, Metric
 _TITLES = {
     "cephalogram": "Cephalogram landmarks",
     "vfss": "Swallows in an X-ray video",
+    "pharyngeal-gate": "Quality of throat photos",
+    "population-rate": "Hypertension in the population",
 }
 _SETS = {
     "reserved": "On patients kept out of its training",
@@ -30,12 +32,15 @@ _METRICS = {
     "specificity": "Specificity: the share of unaffected patients that it does not flag",
     "auroc": "AUROC: 0.5 is chance, and 1 is perfect",
     "brier": "Brier score: the error of its probabilities; 0 is perfect",
+    "calibration_slope": "Calibration slope: 1 is perfect",
+    "observed_less_predicted": "Observed share less the predicted one",
     "f1": "F1: 1 means that none was missed and none invented",
     "swallows_found": "Share of swallows found",
     "extra_swallows": "Marks where there was no swallow",
     "ramus_marked": "Share of ramus crossings marked",
 }
 _PATTERNS = {
+    r"gap_(\w+?)_(\d+)_to_(\d+)": r"Gap to the observed share: \1, \2 to \3 years",
     r"(ramus|hyoid)_error_(frames|s)": r"Mean error of the \1 mark, \2",
     r"recall_(\w+)": r"Share of \1 cases graded correctly",
     rf"({'|'.join(LANDMARKS)})_error_mm": r"Mean error of \1, mm",
@@ -70,4 +75,4 @@ def estimate(figure: Metric) -> str:
 
 def _spaced(name: str) -> str:
     """For the names in a site's own card."""
-    return re.sub("[-_]", " ", name).capitalize()
+    return name.replace("_", " ").capitalize()

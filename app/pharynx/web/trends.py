@@ -73,8 +73,10 @@ def _vfss(record: Record, result: Any) -> Iterator[Reading]:
 
 def _phonation(record: Record, result: Any) -> Iterator[Reading]:
     proposed = any_proposed(result.clips)
+    apart = "" if result.conditions["vowel"] == "i" else ", not on “ee”"
     for name in MAIN_VOICE_MEASURES:
-        yield Reading(MEASURES[name], getattr(result.features, name), proposed)
+        measure = replace(MEASURES[name], label=MEASURES[name].label + apart)
+        yield Reading(measure, getattr(result.features, name), proposed)
     if result.aspiration_risk:
         yield _score(record, "aspiration_risk", result.aspiration_risk.score, proposed)
 

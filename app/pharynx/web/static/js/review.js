@@ -74,7 +74,7 @@ function keepMeasured() {
 function agreedToSign() {
   if (unmeasurable) throw new Error(find("#measure-problem").textContent);
   if (unconfirmed()) throw new Error("Confirm or correct the proposed marks before you sign.");
-  find("#signing .summary").replaceChildren(find(".conclusion", results).cloneNode(true));
+  find("#signing .summary").replaceChildren(...results.cloneNode(true).children);
   return agreed(find("#signing"));
 }
 

@@ -26,8 +26,9 @@ export class Tray {
     });
     addEventListener("dragleave", () => zone.classList.remove("over"));
     addEventListener("drop", (event) => {
-      event.preventDefault();
       zone.classList.remove("over");
+      if (event.target.matches("input[type=file][name]")) return;
+      event.preventDefault();
       if (!form.ariaBusy) this.add([...event.dataTransfer.files]);
     });
   }

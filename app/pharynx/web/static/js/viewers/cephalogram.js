@@ -122,7 +122,7 @@ export function mount(root, editor, report) {
   }
 
   surface.addEventListener("pointerdown", (press) => {
-    if (press.button) return;
+    if (press.button || !press.isPrimary) return;
     press.preventDefault();
     const key = press.target.closest(".point")?.dataset.key;
     if (placing) return place(stage.pointAt(press));

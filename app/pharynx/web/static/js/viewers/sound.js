@@ -5,6 +5,7 @@ import { confirmed, stateChip } from "../editor.js";
 import { Strip } from "./strip.js";
 
 const NUDGE_S = 0.01;
+const OPENING_VIEW_S = 30;
 const toMilliseconds = (seconds) => Math.round(seconds * 1000) / 1000;
 
 export function draftOf(result) {
@@ -193,7 +194,7 @@ export function mount(root, editor, report) {
   }
 
   strip.plot.addEventListener("pointerdown", (press) => {
-    if (press.button) return;
+    if (press.button || !press.isPrimary) return;
     press.preventDefault();
     strip.stop();
     strip.moveCursor(strip.timeAt(press));
@@ -240,7 +241,7 @@ export function mount(root, editor, report) {
     draw();
   });
   editor.addEventListener("result", drawSpans);
-  strip.view(0);
+  strip.view((spanOf(selected)?.start ?? 0) - 2, OPENING_VIEW_S);
   draw();
   strip.load(editor.record.id).catch(report);
 }
