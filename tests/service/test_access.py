@@ -116,7 +116,8 @@ def test_stored_files_are_private(server, admin):
 def test_models_name_their_evidence_and_provider(admin):
     models = {model["name"]: model for model in admin.get("/v1/models").json()["items"]}
     model = models["cephalogram"]
-    assert (models.keys(), models["vfss"]["evidence"]) == ({"cephalogram", "vfss"}, "simulated")
+    assert models.keys() == {"cephalogram", "vfss", "pharyngeal-gate", "population-rate"}
+    assert models["vfss"]["evidence"] == "simulated"
     assert (model["evidence"], model["provider"]) == ("model-labelled", "CPUExecutionProvider")
     assert {source["name"] for source in model.pop("card")["training_data"]} >= {
         "isbi2015",
