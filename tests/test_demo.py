@@ -65,6 +65,16 @@ def test_every_record_and_report_is_stamped(client):
         assert all("DEMO: not for patient care" in page for page in pdf.pages)
 
 
+def test_the_population_rate_is_in_no_report(client):
+    record = next(r for r in records_of(client) if r["kind"] == "pharyngeal-images")
+    assert record["result"]["population_rate"]
+    for text in Pdf.of(client, record).text, summary(client, record):
+        assert "Hypertension score" in text
+        assert "The throat is too dark." in text
+        assert "population" not in text.lower()
+        assert record["result"]["population_rate_note"][:30] not in text
+
+
 def test_a_start_that_was_cut_short_adds_nothing_twice(demo, client):
     before = [(record["id"], record["revision"]) for record in records_of(client)]
     demo.kill()

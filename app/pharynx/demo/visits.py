@@ -42,6 +42,10 @@ def _frames(result: Any) -> Marks:
     return {"swallows": {s.id: s.model_dump(include=frames) | bolus for s in result.swallows}}
 
 
+def _photos(result: Any) -> Marks:
+    return {"images": [{"index": index, "accepted": True} for index in range(len(result.images))]}
+
+
 def _as_drawn(film: str) -> Step:
     return Step(
         lambda _: json.loads((SAMPLES / f"{film}.json").read_bytes()),
@@ -49,13 +53,22 @@ def _as_drawn(film: str) -> Step:
     )
 
 
+def _shots(visit: int) -> list[str]:
+    return [f"throat-{visit}{shot}.jpg" for shot in "ab"]
+
+
 def _child(age: float) -> dict[str, Any]:
     return {"patient_id": "demo-001", "age": age, "sex": "female", "mm_per_px": 0.2}
+
+
+def _photographed(age: float) -> dict[str, Any]:
+    return {"patient_id": "demo-003", "age": age, "sex": "female"}
 
 
 RECOVERING = {"patient_id": "demo-002", "age": 61, "sex": "male"}
 UNHEARD = {"patient_id": "demo-004", "age": 78, "sex": "female"}
 CLIPS, SWALLOWS = _spans("clips"), _spans("swallows")
+DRAWINGS = Step(_photos, note="Drawings, not photos. They were accepted to show the score.")
 CLIP_SHORTENED = Step(
     lambda result: {"clips": [{"start_s": result.clips[0].start_s + 0.2, "end_s": 1.7}]},
     note="The clip was shortened to its steadiest part.",
@@ -64,7 +77,9 @@ CLIP_SHORTENED = Step(
 # Oldest first, which is the order that lists keep.
 VISITS = [
     Visit(730, "cephalogram", ["film-1.jpg"], _child(7), [_as_drawn("film-1")]),
+    Visit(400, "pharyngeal-images", _shots(1), _photographed(58), [DRAWINGS]),
     Visit(365, "cephalogram", ["film-2.jpg"], _child(8), [_as_drawn("film-2")]),
+    Visit(180, "pharyngeal-images", _shots(2), _photographed(58), [DRAWINGS]),
     Visit(63, "phonation", ["voice-1.wav"], RECOVERING, [Step(CLIPS, {"pas": 7})]),
     Visit(63, "swallow-sound", ["swallows-1.wav"], RECOVERING, [Step(SWALLOWS, {"hyodo": 10})]),
     Visit(63, "vfss", ["study-1.mp4"], RECOVERING, [Step(_frames)]),
@@ -74,6 +89,7 @@ VISITS = [
     Visit(21, "swallow-sound", ["swallows-3.wav"], RECOVERING, [Step(SWALLOWS)]),
     Visit(21, "vfss", ["study-2.mp4"], RECOVERING, [Step(_frames)]),
     Visit(0, "phonation", ["silence.wav"], UNHEARD),
+    Visit(0, "pharyngeal-images", [*_shots(3), "throat-dark.jpg"], _photographed(59)),
     Visit(0, "phonation", ["voice-4.wav"], RECOVERING),
     Visit(0, "swallow-sound", ["swallows-4.wav"], RECOVERING),
     Visit(0, "vfss", ["study-3.mp4"], RECOVERING),

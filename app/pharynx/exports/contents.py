@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from pharynx.analyses.pharyngeal_images.recipe import POPULATION_PACK
 from pharynx.exports import wording
 from pharynx.exports.report import Conclusion, Entry, Fact, Report, Section
 from pharynx.exports.sections import cephalogram, pharyngeal_images, phonation, swallow_sound, vfss
@@ -22,6 +23,8 @@ NO_MODEL = Fact(label="No trained model", value="Fixed rules of signal processin
 def report_of(record: Record) -> Report:
     kind, standing = wording.KINDS[record.kind], wording.REVIEW_STATUSES[record.review_status]
     section = _section(record)
+    # Its rate is no finding and is left out, so its evidence would vouch for nothing here.
+    models = [model for model in record.models if model.name != POPULATION_PACK]
     return Report(
         record_id=record.id,
         revision=record.revision,
@@ -35,7 +38,7 @@ def report_of(record: Record) -> Report:
         section=section,
         proposed_note=wording.PROPOSED if section.has_proposed else None,
         outcomes=_outcomes(record.outcomes.model_dump(exclude_none=True)),
-        models=[_model(model) for model in record.models] or [NO_MODEL] * bool(record.result),
+        models=[_model(model) for model in models] or [NO_MODEL] * bool(record.result),
         history=list(_history(record)),
         disclaimer=wording.NOT_A_DEVICE,
     )

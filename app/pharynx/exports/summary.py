@@ -50,7 +50,7 @@ def _table(table: Table) -> list[str]:
 
     def line(row: Row) -> str:
         name, cells = table.read(row)
-        values = "; ".join(f"{column} {cell}" for column, cell in cells.items())
-        return f"{name}: {values} {PROPOSED_TAG * row.proposed}"
+        values = "; ".join(f"{column}: {cell}" for column, cell in cells.items())
+        return f"{name}{'' if '' in cells else ' - '}{values} {PROPOSED_TAG * row.proposed}"
 
     return [*map(line, table.rows), *([table.note] if table.note else [])]

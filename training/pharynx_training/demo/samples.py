@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from pharynx_training.demo.skull import draw_skull, ratio_points
+from pharynx_training.pharyngeal_images.simulation import draw_throat
 from pharynx_training.phonation import simulation as voices
 from pharynx_training.scores.simulation import Patient, write_wav
 from pharynx_training.swallow_sound import simulation as swallows
@@ -20,20 +21,27 @@ ADENOID_GROWTHS_MM = 8, 4.5, 1
 FADING_ILLNESS = 1.2, 0.7, 0.3, 0
 # Studies with two clear swallows each, from slow to prompt.
 STUDIES = 179, 156, 56
-PATIENT = 61, "male"
+RISING_ILLNESS = 0, 0.4, 1
+RECOVERING, PHOTOGRAPHED = (61, "male"), (59, "female")
 
 
 def write_samples(folder: Path) -> None:
     for number, growth_mm in enumerate(ADENOID_GROWTHS_MM, 1):
         _write_film(folder / f"film-{number}.jpg", growth_mm, _random(number))
     for number, illness in enumerate(FADING_ILLNESS, 1):
-        patient = Patient(*PATIENT, illness)
+        patient = Patient(*RECOVERING, illness)
         voice, sound = (kind.record(patient, _random(number)) for kind in (voices, swallows))
         write_wav(folder / f"voice-{number}.wav", voice, voices.RATE)
         write_wav(folder / f"swallows-{number}.wav", sound, swallows.RATE)
     write_wav(folder / "silence.wav", _random(0).normal(0, 1e-4, voices.RATE), voices.RATE)
     for number, study in enumerate(STUDIES, 1):
         _write_study(folder / f"study-{number}.mp4", study)
+    for number, illness in enumerate(RISING_ILLNESS, 1):
+        random = _random(number)
+        for shot in "ab":
+            throat = draw_throat(Patient(*PHOTOGRAPHED, illness), random)
+            cv2.imwrite(str(folder / f"throat-{number}{shot}.jpg"), throat[..., ::-1])
+    cv2.imwrite(str(folder / "throat-dark.jpg"), throat[..., ::-1] // 8)
 
 
 def _random(number: int) -> np.random.Generator:

@@ -3,7 +3,7 @@
 from pharynx.analyses.pharyngeal_images.schema import Photo, PhotosResult
 from pharynx.exports.report import Conclusion, Figure, Mark, Row, Section, Table
 from pharynx.exports.sections.scores import score_conclusion, score_facts
-from pharynx.exports.wording import counted, plain
+from pharynx.exports.wording import counted
 
 PICTURED_PHOTOS = 6
 
@@ -46,7 +46,8 @@ def _verdict(photo: Photo) -> str:
 
 
 def _row(index: int, photo: Photo) -> Row:
-    faults = " ".join(plain(reason.message) for reason in photo.reasons) or "passed"
+    # A reason's first sentence is the fault; the rest says how to take the photo again.
+    faults = " ".join(f"{why.message.partition('. ')[0]}." for why in photo.reasons) or "Passed"
     return Row(cells=[str(index + 1), _verdict(photo), faults], proposed=photo.state == "proposed")
 
 
