@@ -22,7 +22,8 @@ NO_MODEL = Fact(label="No trained model", value="Fixed rules of signal processin
 
 def report_of(record: Record) -> Report:
     kind, standing = wording.KINDS[record.kind], wording.REVIEW_STATUSES[record.review_status]
-    section = _section(record)
+    section, history = _section(record), list(_history(record))
+    only_repeats_signature = [(e.action, len(e.facts)) for e in history] == [("Signed", 1)]
     # Its rate is no finding and is left out, so its evidence would vouch for nothing here.
     models = [model for model in record.models if model.name != POPULATION_PACK]
     return Report(
@@ -39,7 +40,7 @@ def report_of(record: Record) -> Report:
         proposed_note=wording.PROPOSED if section.has_proposed else None,
         outcomes=_outcomes(record.outcomes.model_dump(exclude_none=True)),
         models=[_model(model) for model in models] or [NO_MODEL] * bool(record.result),
-        history=list(_history(record)),
+        history=[] if only_repeats_signature else history,
         disclaimer=wording.NOT_A_DEVICE,
     )
 

@@ -82,8 +82,8 @@ def _when(frame: int | None, seconds: float | None) -> str:
 
 
 def _row(number: int, swallow: Swallow) -> Row:
-    bolus = [CONSISTENCIES[swallow.consistency]] if swallow.consistency else []
-    bolus += [f"{swallow.volume_ml:g} ml"] if swallow.volume_ml else []
+    bolus = [f"{swallow.volume_ml:g} ml"] if swallow.volume_ml else []
+    bolus += [CONSISTENCIES[swallow.consistency]] if swallow.consistency else []
     cells = [
         str(number),
         ", ".join(bolus) or "unstated",
