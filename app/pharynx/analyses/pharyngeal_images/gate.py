@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from pharynx.analyses.pharyngeal_images.recipe import FLAWS, Flaw
+from pharynx.analyses.pharyngeal_images.recipe import BAD_LIGHT, BLURS, FLAWS, Flaw
 from pharynx.analyses.pharyngeal_images.schema import SMALLEST_THROAT_PX
 from pharynx.analyses.pharyngeal_images.views import (
     WHOLE,
@@ -38,7 +38,11 @@ class Verdict:
 
     @property
     def refusals(self) -> list[str]:
-        return [*self.flaws, *self.defects]
+        """Without the flaws that another one explains."""
+        explained = {*(BLURS if set(BAD_LIGHT) & set(self.flaws) else ())}
+        if "no_colour" in self.defects:
+            explained.add("fog")
+        return [*(flaw for flaw in self.flaws if flaw not in explained), *self.defects]
 
     @property
     def flaws(self) -> list[Flaw]:
@@ -65,7 +69,7 @@ class Gate:
             "too_small": min(throat.shape[:2]) < SMALLEST_THROAT_PX,
             # Glare and darkness drain the colour too, and have their own hints.
             "no_colour": np.ptp(sample, axis=1).mean() < LEAST_COLOUR
-            and not {"too_dark", "too_bright", "fog"} & set(verdict.flaws),
+            and not {"too_dark", "too_bright"} & set(verdict.flaws),
         }
         return replace(verdict, defects=tuple(name for name, there in defects.items() if there))
 

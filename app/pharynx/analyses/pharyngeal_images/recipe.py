@@ -16,6 +16,9 @@ SCORE_SIDE = 384
 
 Flaw = Literal["no_pharynx", "out_of_focus", "motion_blur", "too_dark", "too_bright", "fog"]
 FLAWS: tuple[Flaw, ...] = get_args(Flaw)
+BLURS: tuple[Flaw, ...] = "out_of_focus", "motion_blur"
+# These hide a blur or mimic one.
+BAD_LIGHT: tuple[Flaw, ...] = "too_dark", "too_bright", "fog"
 
 
 class GateRecipe(BaseModel):

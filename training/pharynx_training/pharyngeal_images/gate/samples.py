@@ -7,14 +7,11 @@ import numpy as np
 from numpy.random import Generator
 
 from pharynx.analyses.pharyngeal_images.gate import Floats
-from pharynx.analyses.pharyngeal_images.recipe import FLAWS, Flaw
+from pharynx.analyses.pharyngeal_images.recipe import BLURS, FLAWS, Flaw
 from pharynx.analyses.pharyngeal_images.views import Pixels, Window, resized
 from pharynx_training.pharyngeal_images.gate import scenes
 from pharynx_training.pharyngeal_images.gate.faults import FAULTS, mean_luma, spoil
 from pharynx_training.pharyngeal_images.gate.plan import SIDE
-
-# The other faults hide these, or mimic them.
-BLURS: tuple[Flaw, ...] = "out_of_focus", "motion_blur"
 
 
 @dataclass(frozen=True)
