@@ -31,6 +31,7 @@ _METRICS = {
     "sensitivity": "Sensitivity: the share of affected patients that it flags",
     "specificity": "Specificity: the share of unaffected patients that it does not flag",
     "auroc": "AUROC: 0.5 is chance, and 1 is perfect",
+    "sensitivity_at_90": "Sensitivity at 90% specificity",
     "brier": "Brier score: the error of its probabilities; 0 is perfect",
     "calibration_slope": "Calibration slope: 1 is perfect",
     "observed_less_predicted": "Observed share less the predicted one",
@@ -60,6 +61,8 @@ def held_out_set(name: str) -> str:
 
 
 def metric(name: str) -> str:
+    if part := re.fullmatch(r"(.+)_(photos|age_and_sex)_alone", name):
+        return f"{metric(part[1]).split(':')[0]}, from {_spaced(part[2]).lower()} alone"
     for pattern, words in _PATTERNS.items():
         if found := re.fullmatch(pattern, name):
             return found.expand(words)
