@@ -70,6 +70,8 @@ function mountPhoto(card, index, editor) {
   }
 
   box.addEventListener("pointerdown", (press) => {
+    // A finger must tap the box first, or scrolling past a photo would change it.
+    if (press.button || (press.pointerType === "touch" && document.activeElement !== box)) return;
     const [from, scale] = [photo().throat, width / frame.clientWidth];
     const resizing = press.target.matches(".corner");
     drag(box, press, (right, down, begun) => adjust(from, right * scale, down * scale, resizing, begun));
@@ -94,11 +96,9 @@ function mountPhoto(card, index, editor) {
 export async function mount(root, editor, report) {
   const cards = [...root.querySelectorAll(".photo-card")];
   cards.forEach((card, index) => mountPhoto(card, index, editor));
-  const switchForHeat = find("#show-heat");
   const offerHeat = () => {
-    switchForHeat.closest(".toolbar").hidden = !editor.result.images.some((photo) => photo.heat_map);
+    find("#show-heat").parentElement.hidden = !editor.result.images.some((photo) => photo.heat_map);
   };
-  switchForHeat.onchange = () => root.classList.toggle("no-heat", !switchForHeat.checked);
   editor.addEventListener("result", offerHeat);
   offerHeat();
   for (const [index, card] of cards.entries()) {
