@@ -8,6 +8,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from pharynx.analyses.registry import ANALYSES
+from pharynx.desk.accounts import Accounts
 from pharynx.errors import PharynxError
 from pharynx.packs.shelf import History
 from pharynx.settings import Settings
@@ -16,11 +17,13 @@ from pharynx.store.database import FILE, open_database
 from pharynx.store.store import Store
 from pharynx.store.tables import Base
 from tests.harness import Server
+from tests.web.people import PASSWORD
 
 RELEASED = sorted(Path(__file__).with_name("released").glob("*.sql"))
 # A change of marks that needs no media, and a field that it must leave alone.
 HARMLESS = {
     "cephalogram": ({"mm_per_px": 0.21}, "an_ratio"),
+    "pharyngeal-images": (None, "images"),
     "vfss": ({"added": []}, "swallows"),
 }
 
@@ -63,6 +66,14 @@ def test_records_of_a_released_schema_open_whole_and_take_a_review(tmp_path, dum
             amendment = {"revision": record["revision"], "marks": marks, "signature": "x"}
             after = client.post(f"/v1/analyses/{record['id']}/reviews", json=amendment).json()
             assert after["result"][kept] == record["result"][kept]
+
+
+def test_a_password_from_a_released_schema_still_signs_in(tmp_path):
+    with closing(sqlite3.connect(tmp_path / FILE)) as database:
+        database.executescript(RELEASED[0].with_stem("0003").read_text(encoding="utf-8"))
+    store = Store(Settings(data_dir=tmp_path))
+    secret = Accounts(store).sign_in("pathologist", PASSWORD)
+    assert store.sign_ins.find(secret, active=False).caller.name == "speech-pathologist"
 
 
 def stored_marks(folder, record):
