@@ -10,7 +10,9 @@ from PIL import Image
 
 from pharynx.analyses.registry import ANALYSES
 from tests.harness import encoded, send, upload
+from tests.media import files
 from tests.media.sounds import gulp, saved, scene, vowel
+from tests.media.videos import numbered
 from tests.web.people import signed_in, visitor
 
 MARKUP = "<script>alert(1)</script>\"'{{7*7}}"
@@ -57,6 +59,14 @@ def test_a_page_that_does_not_exist_says_so(chief):
     for path, status in {"nothing": 404, "records/0": 404, "models/0": 404, "?show=x": 422}.items():
         page = chief.get(f"/app/{path}")
         assert (page.status_code, "Go to the worklist" in page.text) == (status, True)
+
+
+def test_a_record_with_no_result_says_why_and_offers_no_review(chief, tmp_path):
+    cine = files.saved(files.dicom(numbered(12)), tmp_path)
+    record = send(chief, "vfss", cine, patient_id="untimed").json()
+    page = chief.get(f"/app/records/{record['id']}").text
+    assert ("how fast it was recorded" in page, 'id="review"' in page) == (True, False)
+    assert "Failed" in chief.get(f"/app/records/{record['id']}/patient").text
 
 
 def test_a_sender_sees_only_their_own_records_and_cannot_review(server, chief):
