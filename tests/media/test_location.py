@@ -18,7 +18,8 @@ from tests.photos.files import DATUM, jpeg, located, tells_location, written
 
 COLOURS = np.dstack([RAMP, RAMP[::-1], RAMP[:, ::-1]])
 XMP = b"""<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF><rdf:Description xmp:Rating="3"
- exif:GPSLatitude="48,51.9N"><exif:GPSLongitude>2,17.7E</exif:GPSLongitude>
+ drone:Latitude="48,51" exif:GPSLatitude="48,51.9N">
+<exif:GPSLongitude xmlns:exif="e">2,17.7E</exif:GPSLongitude>
 </rdf:Description></rdf:RDF></x:xmpmeta>"""
 
 

@@ -1,5 +1,6 @@
 """The same colours, however a camera saved them."""
 
+import imagecodecs
 import numpy as np
 import pytest
 from PIL import Image, ImageCms
@@ -8,7 +9,7 @@ from pharynx.errors import PharynxError
 from pharynx.media.limits import Limits
 from pharynx.media.photos import is_video, read_clip, read_photo
 from tests.harness import encoded
-from tests.media.files import dicom, saved
+from tests.media.files import RAMP, dicom, saved
 from tests.media.videos import numbered, write_video
 from tests.photos.files import flat, jpeg, written
 
@@ -36,6 +37,13 @@ def test_a_large_photo_is_shrunk_alike_in_any_format(tmp_path, format):
     path = written(tmp_path / "photo", encoded(Image.new("L", (1600, 1200)), format))
     photo = read_photo(path, Limits(), 250)
     assert (photo.pixels.shape, photo.width, photo.height) == ((300, 400, 3), 1600, 1200)
+
+
+@pytest.mark.parametrize("white", [2**12 - 1, 2**16 - 1])
+def test_a_dim_photo_in_deep_colour_stays_dim(tmp_path, white):
+    dim = np.dstack([RAMP // 8 + 10, RAMP // 16, RAMP // 16])
+    path = written(tmp_path / "photo", imagecodecs.png_encode(np.uint16(dim / 255 * white)))
+    assert np.array_equal(read_photo(path, Limits(), 750).pixels, dim)
 
 
 def test_a_video_and_a_dicom_cine_give_their_colours(tmp_path):

@@ -15,7 +15,7 @@ from pharynx_training.scores.folds import folds_of, outer_folds
 from pharynx_training.statistics import sensitivity_at
 from tests.photos.files import flat, jpeg, written
 
-HEADER = "file,patient_id,age,sex,hypertension,clinic,accepted,accession"
+HEADER = "file,patient_id,age,sex,hypertension,clinic,accepted,accession,throat_x,throat_y,throat_width,throat_height"
 
 
 @pytest.fixture
@@ -32,7 +32,11 @@ def cohort_of(manifest):
 
 def test_photos_are_gathered_by_visit_and_a_patient_stays_with_one_clinic(sheet):
     lines = [f"{n}.jpg,p{n},60,F,{['No', 'yes'][n % 2]},{'AB'[n // 12]},yes" for n in range(24)]
-    lines += ["24.jpg,P0,60,F,0,a,yes", "25.jpg,p0,61,F,0,B,yes,later", "26.jpg,p26,60,F,0,B"]
+    lines += [
+        "24.jpg,P0,60,F,0,a,yes",
+        "25.jpg,p0,61,F,0,B,yes,later,0,0,64,64",
+        "26.jpg,p26,60,F,0,B",
+    ]
     cohort = cohort_of(sheet(HEADER, *lines))
     visits = [(len(np.load(e.photos)), e.clinic) for e in cohort.examples if e.patient == "p0"]
     assert (visits, cohort.left_out) == ([(2, "a"), (1, "a")], {"no_accepted_photo": 1})
@@ -45,6 +49,7 @@ def test_photos_are_gathered_by_visit_and_a_patient_stays_with_one_clinic(sheet)
         ("1.jpg,p0,60,F,no,A", "label differs from list.csv, line 2"),
         ("1.jpg,p1,60,F,maybe,A", "`hypertension` is 'maybe'"),
         ("1.jpg,p1,60,F,no,", "the clinic is empty"),
+        ("1.jpg,p1,60,F,no,A,yes,,40,0,64,64", "within the photo's 96 x 96"),
         ("0.jpg,p1,60,F,no,A", "also on list.csv, line 2"),
     ],
 )

@@ -1,5 +1,6 @@
 """The nested cross-validation, on made-up features."""
 
+from dataclasses import replace
 from functools import partial
 from types import SimpleNamespace
 
@@ -85,6 +86,17 @@ def test_a_score_that_only_hears_the_place_gains_nothing(random, places):
     examples = [example(n, ill[n], [0.1 + 0.8 * (n % 2)], **places[n % 2]) for n in range(200)]
     validation = validated(examples, reading_the_feature)
     assert validation.metrics["auroc"].value > 0.75
+    assert validation.gain.interval[0] < 0
+
+
+def test_a_score_that_only_knows_the_kind_of_a_held_out_clinic_gains_nothing(random):
+    ill = random.random(360) < np.tile([0.25, 0.75], 180)
+    examples = [
+        replace(example(n, ill[n], [0.1 + 0.8 * (n % 2)], site=str(n % 6)), clinic=str(n % 6))
+        for n in range(360)
+    ]
+    validation = validated(examples, reading_the_feature)
+    assert validation.metrics["auroc"].value > 0.7
     assert validation.gain.interval[0] < 0
 
 

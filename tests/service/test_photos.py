@@ -107,11 +107,33 @@ def test_the_three_best_photos_are_scored_in_any_order_and_a_copy_counts_once(sc
     assert [(p["scored"], bool(p["heat_map"])) for p in ranked] == [(0, 0), *[(1, 1)] * 3]
 
 
+def test_what_is_done_to_one_copy_holds_for_the_other(scoring):
+    photo = flat(200, 60)
+    photo[:, 200:] = 100, 60, 90
+    scores, left = [], {"throat": {"x": 0, "y": 0, "width": 190, "height": 300}}
+    for moved in 0, 1:
+        record = accepted(scoring, send_photos(scoring, *[jpeg(photo)] * 2, **PERSON).json())
+        refused = review(scoring, record, {"index": moved, "accepted": False})
+        assert refused["result"]["hypertension"] is None
+        scores.append(review(scoring, refused, {"index": moved, "accepted": True} | left))
+    assert scores[0]["result"]["hypertension"] == scores[1]["result"]["hypertension"]
+    assert codes(scores[0]) == ["gate_overruled"]
+
+
+def test_a_video_beside_a_photo_leaves_its_score_as_it_is(scoring, tmp_path):
+    clip = write_video(tmp_path / "clip.mp4", [flat(230, 90)] * 4).read_bytes()
+    sets = [jpeg(flat(200, 90))], [clip, jpeg(flat(200, 90))]
+    alone, mixed = (accepted(scoring, send_photos(scoring, *s, **PERSON).json()) for s in sets)
+    assert alone["result"]["hypertension"] == mixed["result"]["hypertension"] is not None
+
+
 def test_the_score_is_withheld_outside_what_the_pack_learnt(scoring, tmp_path):
     clip = write_video(tmp_path / "clip.mp4", [flat(200, 90)] * 4).read_bytes()
     for content, fields, why in (
         (jpeg(flat(200, 90)), {"age": "60"}, "`sex`"),
         (jpeg(flat(200, 90)), PERSON | {"age": "20"}, "ages 40 to 90"),
+        (jpeg(flat(200, 90, (40, 40))), PERSON, "the colour and the size"),
+        (jpeg(flat(90, 90)), PERSON, "the colour and the size"),
         (clip, PERSON, "source is `video`"),
     ):
         record = accepted(scoring, send_photos(scoring, content, **fields).json())

@@ -20,10 +20,12 @@ _TIFFS = {b"II*\0": "<HI", b"MM\0*": ">HI", b"II+\0": "<QQ", b"MM\0+": ">QQ"}
 _TYPE_BYTES = dict(enumerate((1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8), start=1))
 _POINTER_TYPES, _LAST_GPS_TAG, _MAX_ENTRIES, _MAX_VALUE_BYTES = (4, 13, 16, 18), 31, 1000, 1024
 _XMP = re.compile(rb"<rdf:RDF.{0,2000000}?(?:</rdf:RDF>|\Z)", re.DOTALL)
+_PLACE = rb"[\w-]{1,40}:(?:gps\w*|\w{0,20}(?:latitude|longt?itude))"
 _XMP_GPS = re.compile(
-    rb"""\s[\w-]{1,40}:gps\w*\s*=\s*(?:"[^"]*"|'[^']*')|<([\w-]{1,40}:gps\w*)>.{0,2000}?</\1>""",
+    rb"""\s%b\s*=\s*(?:"[^"]*"|'[^']*')|<(%b)(?:\s[^<>]*)?>.{0,2000}?</\1>""" % (_PLACE, _PLACE),
     re.DOTALL | re.IGNORECASE,
 )
+_MATROSKA_TAGS_CHECKSUM = re.compile(rb"\x12\x54\xc3\x67.{1,8}?(\xbf)\x84", re.DOTALL)
 _ISO_6709 = re.compile(rb"[+-]\d{1,6}\.\d{2,20}[+-]\d{1,7}\.\d{2,20}(?:[+-][\d.]{1,20})?")
 _DICOM_GPS = slice(0x0016_0070, 0x0016_008F)
 
@@ -101,7 +103,10 @@ def _remove_gps_directory(content: bytearray, start: int, layout: str) -> None:
 
 
 def _remove_from_video(content: bytearray) -> None:
-    _blank(content, list(_ISO_6709.finditer(content)))
+    if places := list(_ISO_6709.finditer(content)):
+        _blank(content, places)
+        for checksum in list(_MATROSKA_TAGS_CHECKSUM.finditer(content)):
+            content[checksum.start(1)] = 0xEC  # now padding, since it no longer holds
     # 3GPP's location box.
     for place in _places(content, b"loci\0\0\0\0"):
         size = int.from_bytes(content[place - 4 : place])

@@ -55,7 +55,7 @@ def is_video(path: Path, limits: Limits) -> bool:
 
 def read_photo(path: Path, limits: Limits, short_side: int) -> Picture:
     """In sRGB, and halved for as long as `short_side` allows, whatever the format."""
-    picture = read_picture(path, limits, short_side)
+    picture = read_picture(path, limits, short_side, as_exposed=True)
     image = Image.fromarray(picture.pixels).convert("RGB")
     while min(image.size) >= 2 * short_side:
         image = image.reduce(2)

@@ -49,6 +49,11 @@ def to_bytes(values: NDArray[Any], black: float, white: float) -> NDArray[np.uin
     return np.asarray(scaled.clip(0, 255, out=scaled).round(out=scaled), np.uint8)
 
 
+def by_depth(values: NDArray[Any]) -> NDArray[np.uint8]:
+    """White is that of 16 bits, or of 12 if no value needs more."""
+    return to_bytes(values, 0, 2**16 - 1 if values.max() >= 2**12 else 2**12 - 1)
+
+
 def by_range_in_use(values: NDArray[Any], padding: float = math.nan) -> NDArray[np.uint8]:
     """Stretches the values that the picture uses over 8 bits. `padding` is not one of them."""
     stride = max(1, max(values.shape) // 1000)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageFile
 
 from pharynx.media.limits import Limits
-from pharynx.media.picture import Picture, by_range_in_use
+from pharynx.media.picture import Picture, by_depth, by_range_in_use
 
 # Named one by one, because Pillow hands some other formats to outside programs.
 FORMATS = ("JPEG", "PNG", "TIFF", "HEIF", "AVIF", "WEBP", "BMP", "GIF", "JPEG2000", "PPM")
@@ -41,7 +41,7 @@ def inspect(path: Path, limits: Limits) -> None:
         limits.check_picture_size(*image.size)
 
 
-def read(path: Path, short_side: int | None) -> Picture:
+def read(path: Path, short_side: int | None, as_exposed: bool) -> Picture:
     # An open file, not a name: Pillow maps a named TIFF into memory and then misturns it.
     with path.open("rb") as file, Image.open(file, formats=FORMATS) as image:
         (width, height), aspect = image.size, _pixel_aspect(image)
@@ -49,7 +49,7 @@ def read(path: Path, short_side: int | None) -> Picture:
             image.draft(None, (short_side, short_side))
         profile = image.info.get("icc_profile")
         tiff_tags = dict(image.getexif()) if image.format == "TIFF" else {}
-        source = _deep_colour(image, path) if _has_deep_colour(image) else image
+        source = _deep_colour(image, path, as_exposed) if _has_deep_colour(image) else image
         source.load()
         orientation = source.getexif().get(ExifTags.Base.Orientation)
         # Not exif_transpose, which rewrites the other tags and fails on odd ones.
@@ -82,7 +82,7 @@ def _has_deep_colour(image: ImageFile.ImageFile) -> bool:
     )
 
 
-def _deep_colour(image: Image.Image, path: Path) -> Image.Image:
+def _deep_colour(image: Image.Image, path: Path, as_exposed: bool) -> Image.Image:
     """Pillow keeps only the top byte of 16-bit colour, which leaves 12-bit data nearly black."""
     samples, tags = _DEEP_DECODERS[str(image.format)](path.read_bytes()), image.getexif()
     if samples.dtype == np.uint8:
@@ -90,7 +90,7 @@ def _deep_colour(image: Image.Image, path: Path) -> Image.Image:
     if tags.get(ExifTags.Base.PlanarConfiguration) == SEPARATE_PLANES:
         samples = np.moveaxis(samples, 0, -1)
     colour = samples[..., :3] if samples.shape[-1] >= 3 else samples[..., 0]
-    shallow = Image.fromarray(by_range_in_use(colour))
+    shallow = Image.fromarray(by_depth(colour) if as_exposed else by_range_in_use(colour))
     if image.mode == "RGBA":
         shallow.putalpha(Image.fromarray((samples[..., -1] >> 8).astype(np.uint8)))
     shallow.getexif()[ExifTags.Base.Orientation] = tags.get(ExifTags.Base.Orientation, 1)

@@ -27,8 +27,15 @@ def inspect_picture(path: Path, limits: Limits) -> None:
             ) from error
 
 
-def read_picture(path: Path, limits: Limits, short_side: int | None = None) -> Picture:
-    """Decodes a picture. Its pixels may be shrunk as far as `short_side`, where that is faster."""
+def read_picture(
+    path: Path, limits: Limits, short_side: int | None = None, as_exposed: bool = False
+) -> Picture:
+    """Decodes a picture. Its pixels may be shrunk as far as `short_side`, where that is faster.
+
+    `as_exposed` keeps deep colour as dark or as pale as it is, where an X-ray is stretched.
+    """
     inspect_picture(path, limits)
     with plain_errors("picture"):
-        return dicom.read(path) if dicom.is_dicom(path) else raster.read(path, short_side)
+        return (
+            dicom.read(path) if dicom.is_dicom(path) else raster.read(path, short_side, as_exposed)
+        )

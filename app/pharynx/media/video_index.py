@@ -5,7 +5,6 @@ its time, where to seek, and a checksum that proves that the seek has found it.
 """
 
 import struct
-import tempfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -15,7 +14,7 @@ from pathlib import Path
 
 import cv2
 
-from pharynx.disk import flush_to_disk
+from pharynx.disk import replacing
 from pharynx.errors import PharynxError
 from pharynx.media.video_frame import Frame
 from pharynx.media.video_reading import decode
@@ -31,17 +30,11 @@ _PATIENCE = 1200
 
 def indexed(frames: Iterable[tuple[float, Frame]], folder: Path) -> Iterator[tuple[float, Frame]]:
     """Passes the frames on, and lists them in `folder`."""
-    # Named apart and then moved, as an overtaken worker may be writing the same index.
-    with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        draft = Path(scratch) / INDEX_FILE
-        with draft.open("wb") as index:
-            for seconds, frame in frames:
-                bookmark = _NO_BOOKMARK if frame.bookmark is None else frame.bookmark
-                index.write(_ENTRY.pack(seconds, bookmark, _checksum(frame)))
-                yield seconds, frame
-        flush_to_disk(draft)
-        draft.replace(folder / INDEX_FILE)
-    flush_to_disk(folder)
+    with replacing(folder / INDEX_FILE) as draft, draft.open("wb") as index:
+        for seconds, frame in frames:
+            bookmark = _NO_BOOKMARK if frame.bookmark is None else frame.bookmark
+            index.write(_ENTRY.pack(seconds, bookmark, _checksum(frame)))
+            yield seconds, frame
 
 
 def frame_as_png(video: Path, folder: Path, number: int) -> bytes:

@@ -18,9 +18,11 @@ from pharynx.analyses.pharyngeal_images.photos import throat_of
 from pharynx.analyses.pharyngeal_images.proposal import gate_of, propose
 from pharynx.analyses.pharyngeal_images.reasons import NONE_ACCEPTED
 from pharynx.analyses.pharyngeal_images.recipe import GATE_PACK, SCORE_SIDE
-from pharynx.analyses.pharyngeal_images.selection import best_of
+from pharynx.analyses.pharyngeal_images.schema import Box, Decision, PhotoMark
+from pharynx.analyses.pharyngeal_images.selection import best_of, decided
 from pharynx.analyses.scoring import SEXES
 from pharynx.errors import PharynxError
+from pharynx.media.table import Row
 from pharynx.settings import Settings
 from pharynx_training.request import Request
 from pharynx_training.scores.cohort import Cohort, Example, Measured, measure_cohort
@@ -38,9 +40,9 @@ def read_cohort(request: Request, labels: Labels, scratch: Path) -> Cohort:
     if any(entry.site for entry in entries):
         for entry in (entry for entry in entries if not entry.site):
             raise entry.row.error("the clinic is empty, though other rows name theirs.")
-    decisions = {entry.paths[0]: ACCEPTED.value(entry.row) for entry in entries}
-    decided = {path: bool(value) for path, value in decisions.items() if value is not None}
-    cohort = measure_cohort(_visits(entries), labels, partial(_measure, scratch, decided))
+    for entry in entries:
+        ACCEPTED.value(entry.row)
+    cohort = measure_cohort(_visits(entries), labels, partial(_measure, scratch))
     if person:
         cohort.keep(lambda example: example.entry.form.sex in SEXES, "`sex` is not female or male")
     cohort.keep_usual_conditions()
@@ -60,7 +62,7 @@ def _visits(entries: Sequence[Entry]) -> list[Entry]:
                     f"the age, sex, clinic or label differs from {first.row.place}. If these are "
                     "two visits, tell them apart in a column `accession`."
                 )
-            entry = replace(first, paths=first.paths + entry.paths)
+            entry = replace(first, paths=first.paths + entry.paths, rows=first.rows + entry.rows)
         visits[key] = entry
     return list(visits.values())
 
@@ -84,16 +86,25 @@ def _gate() -> Gate:
     return gate_of(Analyser(Settings(threads=1), []).pack(GATE_PACK))
 
 
-def _measure(scratch: Path, decided: dict[Path, bool], entry: Entry) -> Measured | str:
+def _as_listed(photo: PhotoMark, row: Row) -> PhotoMark:
+    """The manifest may overrule the gate, as a review does."""
+    accepted, sides = ACCEPTED.value(row), {n: row.number(f"throat_{n}") for n in Box.model_fields}
+    decision = Decision(
+        index=0,
+        accepted=photo.accepted if accepted is None else bool(accepted),
+        throat=Box.model_validate(sides) if set(sides.values()) != {None} else None,
+    )
+    return decided([photo], [decision])[0]
+
+
+def _measure(scratch: Path, entry: Entry) -> Measured | str:
     case = Case(entry.form, entry.paths, limits=Settings())
     try:
         images = propose(case, _gate())
     except PharynxError as error:
         message = f"among this visit's files: {error.message}"
         raise PharynxError(error.code, message) from error
-    for photo in images:
-        photo.accepted = decided.get(entry.paths[photo.file], photo.accepted)
-    if not (best := best_of(images)):
+    if not (best := best_of([_as_listed(photo, entry.rows[photo.file]) for photo in images])):
         return NONE_ACCEPTED.code
     throats, path = np.stack([throat_of(case, p, SCORE_SIDE) for p in best]), scratch / uuid4().hex
     np.save(path, throats)

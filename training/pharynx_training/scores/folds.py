@@ -15,10 +15,14 @@ OUTER_FOLDS, INNER_FOLDS = 5, 4
 LEAST_TO_LEARN_FROM = 5
 
 
+def patient_folds(examples: Sequence[Example], seed: int) -> NDArray[np.int_]:
+    return _dealt(examples, "patient", OUTER_FOLDS, seed)
+
+
 def outer_folds(examples: Sequence[Example], seed: int) -> NDArray[np.int_]:
     """Fewer than five, if the clinics are."""
     if len({example.clinic for example in examples}) == 1:
-        return _dealt(examples, "patient", OUTER_FOLDS, seed)
+        return patient_folds(examples, seed)
     folds = _dealt(examples, "clinic", OUTER_FOLDS, seed)
     if not _enough_outside(examples, folds):
         raise PharynxError(

@@ -23,7 +23,7 @@ SEXES: dict[str, Sex] = {
 
 @dataclass(frozen=True)
 class Entry:
-    row: Row = field(compare=False)
+    rows: tuple[Row, ...] = field(compare=False)  # one for each of `paths`
     paths: tuple[Path, ...]
     attachments: dict[str, Path]
     patient: str
@@ -32,6 +32,10 @@ class Entry:
     value: int | None
     # If there are none, the analysis proposes them.
     spans: list[dict[str, float]] = field(compare=False)
+
+    @property
+    def row(self) -> Row:
+        return self.rows[0]
 
 
 def read_manifest(
@@ -71,7 +75,7 @@ def _entry(row: Row, folder: Path, analysis: AnyAnalysis, labels: Labels) -> Ent
     times = {name: row.number(name) for name in ("start_s", "peak_s", "end_s")}
     span = {name: time for name, time in times.items() if time is not None}
     return Entry(
-        row=row,
+        rows=(row,),
         paths=(row.file("file", folder),),
         attachments={n: row.file(n, folder) for n in analysis.attachments if row.text(n)},
         patient=row.text("patient_id", required=True),

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from pharynx.packs.card import Metric, Network
 from pharynx_training.scores.cohort import Example
-from pharynx_training.scores.folds import outer_folds
+from pharynx_training.scores.folds import outer_folds, patient_folds
 from pharynx_training.statistics import Flags, Floats, bootstrap, macro_auroc, youden_threshold
 
 log = logging.getLogger(__name__)
@@ -66,7 +66,7 @@ def validate(
     seed: int,
 ) -> Validation:
     folds, labels = outer_folds(examples, seed), labels_of(examples)
-    scores, guessed = np.zeros((len(examples), len(classes))), []
+    scores = np.zeros((len(examples), len(classes)))
     calls, unaided = np.zeros_like(labels), np.zeros_like(scores)
     for fold in range(folds.max() + 1):
         held = folds == fold
@@ -75,12 +75,14 @@ def validate(
         scores[held] = model.predict(unseen)
         if model.predict_unaided:
             unaided[held] = model.predict_unaided(unseen)
-        guessed.append(baselines(learning, unseen, seed))
         threshold = _threshold(model.inner_predictions, labels[~held])
         calls[held] = scores[held].argmax(1) if threshold is None else scores[held, 1] > threshold
         log.info("Fold %d of %d read %s", fold + 1, folds.max() + 1, ", ".join(model.features))
 
-    guesses = np.concatenate(guessed)[np.argsort(np.argsort(folds, kind="stable"))]
+    guesses = _guesses(examples, folds, baselines, seed)
+    if not np.array_equal(folds, mixed := patient_folds(examples, seed)):
+        # A score may know a held-out clinic by its likeness to others, so a baseline must know it.
+        guesses = np.concatenate([guesses, _guesses(examples, mixed, baselines, seed)], axis=1)
     # In a small cohort an unlucky split sinks every baseline, and a seed could be picked for it.
     unsplit = baselines(examples, examples, seed)[:, 0]
     best = max([*guesses.swapaxes(0, 1), unsplit], key=lambda guess: macro_auroc(guess, labels))
@@ -114,6 +116,13 @@ def validate(
         unaided=unaided,
         age_and_sex=guesses[:, 0],
     )
+
+
+def _guesses(
+    examples: Sequence[Example], folds: NDArray[np.int_], baselines: Baselines, seed: int
+) -> Floats:
+    guessed = [baselines(*parted(examples, folds == fold), seed) for fold in np.unique(folds)]
+    return np.concatenate(guessed)[np.argsort(np.argsort(folds, kind="stable"))]
 
 
 def _threshold(scores: Floats, labels: NDArray[np.int_]) -> float | None:

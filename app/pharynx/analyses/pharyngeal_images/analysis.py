@@ -6,7 +6,7 @@ from importlib import import_module
 from pharynx.analyses.case import Case, WithheldError
 from pharynx.analyses.declaration import PHOTOS, Analysis, Assessment, Form, Reason, Score
 from pharynx.analyses.pharyngeal_images.population import population_rate
-from pharynx.analyses.pharyngeal_images.reasons import NONE_ACCEPTED
+from pharynx.analyses.pharyngeal_images.reasons import NONE_ACCEPTED, OVERRULED
 from pharynx.analyses.pharyngeal_images.recipe import GATE_PACK, POPULATION_PACK, check_card
 from pharynx.analyses.pharyngeal_images.schema import (
     Photo,
@@ -78,6 +78,8 @@ class PharyngealImages(Analysis[Form, PhotoMarks, PhotoCorrections, PhotosResult
             pack = case.score_pack()
             result.hypertension = hypertension(pack, result.images, case)
             reasons += caveats_of(pack)
+            if any(photo.scored and photo.reasons for photo in result.images):
+                reasons.append(OVERRULED)
         except WithheldError as why:
             unavailable[HYPERTENSION.outcome] = str(why)
         return Assessment(

@@ -24,7 +24,7 @@ FILLED = 0.6
 MAX_ZOOMS = 3
 # A small box is a rough one, so the next look leaves room around it.
 ROUGH, ROOM = 0.15, 1.7
-LEAST_COLOUR = 4  # of 255, between a pixel's highest and lowest channel
+LEAST_COLOUR = 1.5  # of 255, between a pixel's highest and lowest channel
 MIDDLE = WHOLE.grown(0.5)
 
 
@@ -65,11 +65,12 @@ class Gate:
         verdict = self._search(pixels)
         throat = cut(pixels, verdict.window)
         sample = throat[::4, ::4].reshape(-1, 3)
+        red, green, blue = sample.mean(0)
+        # Bad light drains the red too, and has its own hints.
+        tinted = red <= max(green, blue) and not set(BAD_LIGHT) & set(verdict.flaws)
         defects = {
             "too_small": min(throat.shape[:2]) < SMALLEST_THROAT_PX,
-            # Glare and darkness drain the colour too, and have their own hints.
-            "no_colour": np.ptp(sample, axis=1).mean() < LEAST_COLOUR
-            and not {"too_dark", "too_bright"} & set(verdict.flaws),
+            "no_colour": tinted or np.ptp(sample, axis=1).mean() < LEAST_COLOUR,
         }
         return replace(verdict, defects=tuple(name for name, there in defects.items() if there))
 

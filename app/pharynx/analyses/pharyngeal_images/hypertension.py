@@ -27,6 +27,8 @@ def conditions_of(photos: Sequence[PhotoMark]) -> dict[str, str]:
 def hypertension(pack: Pack, images: Sequence[Photo], case: Case[Form]) -> Hypertension:
     """Also marks the photos that it read, and gives them their heat maps."""
     if not (best := best_of(images)):
+        if any(photo.accepted for photo in images):
+            raise WithheldError("No accepted photo has the colour and the size that a score needs.")
         raise WithheldError("No photo was accepted.")
     age, sex = check_age_and_sex(case.form)
     ScoreRecipe.of(pack.card).check_case(age, conditions_of(best))

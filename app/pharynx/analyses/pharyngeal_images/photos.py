@@ -1,14 +1,13 @@
 """The pixels behind a mark: an uploaded photo, or a frame that was taken from a video."""
 
 import math
-import tempfile
 from pathlib import Path
 
 from pharynx.analyses.case import Case
 from pharynx.analyses.declaration import Form
 from pharynx.analyses.pharyngeal_images.schema import PhotoMark
 from pharynx.analyses.pharyngeal_images.views import Pixels, Window, view_of
-from pharynx.disk import flush_to_disk
+from pharynx.disk import replacing
 from pharynx.media.limits import Limits
 from pharynx.media.photos import as_png, read_photo
 
@@ -21,13 +20,8 @@ def keep_frame(case: Case[Form], mark: PhotoMark, pixels: Pixels) -> None:
     path = _frame_path(case, mark)
     case.decoded(lambda *_: pixels, path)
     if case.folder:
-        # Named apart and then moved, as an overtaken worker may be writing the same frame.
-        with tempfile.TemporaryDirectory(dir=case.folder) as scratch:
-            draft = Path(scratch) / path.name
+        with replacing(path) as draft:
             draft.write_bytes(as_png(pixels))
-            flush_to_disk(draft)
-            draft.replace(path)
-        flush_to_disk(case.folder)
 
 
 def pixels_of(case: Case[Form], mark: PhotoMark, short_side: int = SHORT_SIDE) -> Pixels:

@@ -13,10 +13,14 @@ _HINTS = {
     "the screen to set the exposure.",
     "fog": "The lens is fogged. Wipe it, and have the patient hold their breath.",
     "too_small": "The throat is too small in the photo. Move closer, and send it at full size.",
-    "no_colour": "The picture has no colour. Send a colour photo of the throat, with no filter.",
+    "no_colour": "The picture lacks a throat's colours. Send a colour photo, with no filter.",
 }
 REASONS = {code: Reason(code=code, message=hint) for code, hint in _HINTS.items()}
 
 NONE_ACCEPTED = Reason(
     code="no_accepted_photo", message="No photo is fit to assess. Take new ones of the throat."
+)
+OVERRULED = Reason(
+    code="gate_overruled",
+    message="The score read a photo that the quality check refused and a reviewer accepted.",
 )

@@ -15,12 +15,26 @@ MarkT = TypeVar("MarkT", bound=PhotoMark)
 
 
 def best_of(images: Sequence[MarkT]) -> list[MarkT]:
-    """The same in any order of upload. A photo that was sent twice counts once."""
-    distinct: dict[tuple[float, ...], MarkT] = {}
-    for photo in sorted(images, key=lambda photo: photo.state == "proposed"):
-        if photo.accepted:
-            distinct.setdefault((photo.quality, photo.width, photo.height), photo)
-    return [distinct[key] for key in sorted(distinct, reverse=True)[:SCORED_PHOTOS]]
+    """The same in any order of upload. Frames count only if no photo does."""
+    copies: dict[tuple[float, ...], list[MarkT]] = {}
+    for photo in images:
+        copies.setdefault((photo.quality, photo.width, photo.height), []).append(photo)
+    distinct = (min(copies[key], key=_precedence) for key in sorted(copies, reverse=True))
+    usable = [photo for photo in distinct if photo.accepted and _is_readable(photo)]
+    return ([photo for photo in usable if photo.frame is None] or usable)[:SCORED_PHOTOS]
+
+
+def _precedence(photo: PhotoMark) -> tuple[object, ...]:
+    """What a reviewer did to one copy of a photo holds for all, and a refusal above all."""
+    refused_on_review = photo.state == "changed" and not photo.accepted
+    reviewed = ("changed", "confirmed", "proposed").index(photo.state)
+    return not refused_on_review, reviewed, *dict(photo.throat).values()
+
+
+def _is_readable(photo: PhotoMark) -> bool:
+    """No review can give a picture the colour or the detail that a score reads."""
+    large = min(photo.throat.width, photo.throat.height) >= SMALLEST_THROAT_PX
+    return large and "no_colour" not in (reason.code for reason in photo.reasons)
 
 
 def decided(images: Sequence[PhotoMark], decisions: Sequence[Decision]) -> list[PhotoMark]:

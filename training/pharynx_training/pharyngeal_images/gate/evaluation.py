@@ -45,6 +45,9 @@ def _versions(still: Still, others: Sequence[Pixels]) -> Iterator[tuple[str, str
     yield "tongue_only", "no_pharynx", scenes.tongue_of(photo, random)
     for fault in FAULTS:
         yield fault, fault, scenes.as_jpeg(spoil(photo, WHOLE, fault, random.random(), random), 90)
+    soft = spoil(wide, throat, "out_of_focus", random.random(), random)
+    only_there = scenes.blended(soft, wide, throat.grown(1.1))
+    yield "uncropped_focused_elsewhere", "out_of_focus", scenes.as_jpeg(only_there, 90)
     fault = list(FAULTS)[random.integers(len(FAULTS))]
     spoilt = spoil(wide, throat, fault, random.random(), random)
     yield "uncropped_any_fault", fault, scenes.as_jpeg(spoilt, 90)

@@ -8,10 +8,13 @@ from numpy.random import Generator
 
 from pharynx.analyses.pharyngeal_images.gate import Floats
 from pharynx.analyses.pharyngeal_images.recipe import BLURS, FLAWS, Flaw
-from pharynx.analyses.pharyngeal_images.views import Pixels, Window, resized
+from pharynx.analyses.pharyngeal_images.views import Pixels, resized
 from pharynx_training.pharyngeal_images.gate import scenes
 from pharynx_training.pharyngeal_images.gate.faults import FAULTS, mean_luma, spoil
 from pharynx_training.pharyngeal_images.gate.plan import SIDE
+
+# Focus is the hardest to judge.
+DRAWN_FAULTS: list[Flaw] = [*FAULTS, "out_of_focus"]
 
 
 @dataclass(frozen=True)
@@ -33,14 +36,19 @@ def draw(throats: Sequence[Pixels], others: Sequence[Pixels], random: Generator)
     view, place = scenes.framed(photo, fill, int(random.integers(SIDE, 290)), others, random)
 
     truth = dict.fromkeys(FLAWS, 0.0) if has_throat else _known_of_negative(photo)
-    if random.random() < (0.42 if has_throat else 0.15):
-        fault = list(FAULTS)[random.integers(len(FAULTS))]
+    lot = random.random()
+    if lot < (0.46 if has_throat else 0.15):
+        fault = DRAWN_FAULTS[random.integers(len(DRAWN_FAULTS))]
         # Most are mild, since those settle where the line is drawn.
         spoilt = spoil(view, place, fault, random.random() ** 1.6, random)
-        # A well-lit face around a dark throat is the commonest way to fail.
-        only_there = far and fault == "too_dark" and random.random() < 0.5
-        view = np.where(_mask(view, place), spoilt, view) if only_there else spoilt
+        # A phone focuses on the teeth and exposes for the face, more readily than for the throat.
+        only_there = fault in ("out_of_focus", "too_dark") and random.random() < 0.45
+        extent = random.uniform(0.8 if fault == "out_of_focus" else 1, 1.2)
+        view = scenes.blended(spoilt, view, place.grown(extent)) if only_there else spoilt
         truth |= dict.fromkeys(() if fault in BLURS else BLURS, np.nan) | {fault: 1.0}
+    elif has_throat and lot > 0.92:
+        soft = spoil(view, place, "out_of_focus", random.random(), random)
+        view = scenes.blended(view, soft, place.grown(random.uniform(0.8, 1.1)))
     if far and has_throat:
         truth = dict.fromkeys(FLAWS, np.nan)
     return Sample(
@@ -67,10 +75,3 @@ def _known_of_negative(photo: Pixels) -> dict[Flaw, float]:
     sharp = 0.0 if min(photo.shape[:2]) >= 0.7 * SIDE else np.nan
     lit = 0.0 if scenes.USUAL_LUMA[0] <= mean_luma(photo) <= scenes.USUAL_LUMA[1] else np.nan
     return dict(zip(FLAWS, (1.0, sharp, sharp, lit, lit, lit), strict=True))
-
-
-def _mask(view: Pixels, place: Window) -> np.ndarray:
-    y, x = (np.linspace(0, 1, n) for n in view.shape[:2])
-    across = (2 * x - place.left - place.right) / place.width
-    down = (2 * y - place.top - place.bottom) / place.height
-    return np.asarray(across**4 + down[:, None] ** 4 < 1)[..., None]

@@ -72,13 +72,26 @@ def drawing(side: int, random: Generator) -> Pixels:
     return as_pixels(canvas)
 
 
+def _opacity(shape: tuple[int, ...], place: Window, roundness: float, softness: float) -> Floats:
+    y, x = (np.linspace(0, 1, n, dtype=np.float32) for n in shape[:2])
+    across = np.abs((2 * x - place.left - place.right) / place.width).clip(0, 2) ** roundness
+    down = np.abs((2 * y - place.top - place.bottom) / place.height).clip(0, 2) ** roundness
+    inside = 1 - (across + down[:, None]) ** (1 / roundness)
+    return np.asarray((inside / softness).clip(0, 1), np.float32)
+
+
+def blended(inner: Pixels, outer: Pixels, place: Window) -> Pixels:
+    """Two versions of one scene, as the throat and as what lies around it."""
+    mask = _opacity(inner.shape, place, roundness=4, softness=0.15)
+    return np.asarray(cv2.blendLinear(inner, outer, mask, 1 - mask), np.uint8)
+
+
 def pasted(ground: Pixels, photo: Pixels, place: Window, random: Generator) -> Pixels:
     """Tilted, with an edge from square and hard to round and soft. `place` may overhang."""
     rows, columns = ground.shape[:2]
     width, height = max(round(place.width * columns), 2), max(round(place.height * rows), 2)
     roundness, softness = random.choice([2.5, 4, 8, 40]), random.choice([0.01, 0.12, 0.3])
-    x, y = (np.abs(np.linspace(-1, 1, n, dtype=np.float32)) ** roundness for n in (width, height))
-    opacity = ((1 - (x + y[:, None]) ** (1 / roundness)) / softness).clip(0, 1).astype(np.float32)
+    opacity = _opacity((height, width), WHOLE, roundness, softness)
     tilt = random.choice([0, random.normal(0, 9)])
     moved = cv2.getRotationMatrix2D((width / 2, height / 2), float(tilt), 1)
     moved[:, 2] += round(place.left * columns), round(place.top * rows)
@@ -102,6 +115,8 @@ def surrounded(
     plain = (skin, skin, np.full(3, random.choice([0, 128, 255])), photo[::8, ::8].mean((0, 1)))
     shade = 1 + random.choice([0, 0.25]) * smooth_noise((height, width), 3, random)
     ground = as_pixels((plain[random.integers(4)].astype(np.float32) * shade).astype(np.float32))
+    if random.random() < 0.15:
+        return pasted(ground, photo, place, random)
     if random.random() < 0.35:
         ground = resized(part_of(pick(others, random), 0.5, random), width, height)
     if random.random() < 0.7:
@@ -152,8 +167,9 @@ def saved(photo: Pixels, random: Generator) -> Pixels:
     values = photo.astype(np.float32)
     if random.random() < 0.25:
         values += (values - blurred(values, 1.2)) * random.uniform(-0.5, 1)
-    if random.random() < 0.3:
-        values += random.standard_normal(values.shape, np.float32) * random.uniform(0.5, 5)
+    if random.random() < 0.4:
+        grain = random.standard_normal((*values.shape[:2], random.choice([1, 3])), np.float32)
+        values += grain * 0.5 * 20 ** random.random()
     if random.random() < 0.4:
         return as_pixels(values)
     return as_jpeg(as_pixels(values), int(random.integers(45, 96)))
