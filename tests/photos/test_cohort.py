@@ -15,7 +15,8 @@ from pharynx_training.scores.folds import folds_of, outer_folds
 from pharynx_training.statistics import sensitivity_at
 from tests.photos.files import flat, jpeg, written
 
-HEADER = "file,patient_id,age,sex,hypertension,clinic,accepted,accession,throat_x,throat_y,throat_width,throat_height"
+BOX = "throat_x,throat_y,throat_width,throat_height"
+HEADER = f"file,patient_id,age,sex,hypertension,clinic,accepted,accession,{BOX}"
 
 
 @pytest.fixture
