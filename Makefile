@@ -1,6 +1,9 @@
 PYTHON ?= python3
 PORT ?= 8000
 INSTALL = -m pip install --quiet --constraint constraints.txt --editable
+# Two files at a time, with a thread each, finish sooner than one with two.
+SIDE_BY_SIDE = --numprocesses 2 --dist loadfile
+ONE_THREAD = OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 
 .PHONY: run demo test test-full lint benchmark constraints
 
@@ -11,10 +14,10 @@ demo: .venv/installed
 	.venv/bin/pharynx demo --port $(PORT)
 
 test: .venv/installed
-	.venv/bin/pytest -m "not full"
+	$(ONE_THREAD) .venv/bin/pytest $(SIDE_BY_SIDE) -m "not full"
 
 test-full: .venv-train/installed
-	.venv-train/bin/pytest -m full
+	$(ONE_THREAD) .venv-train/bin/pytest $(SIDE_BY_SIDE) -m full
 
 # mypy needs torch's types to check the trainers.
 lint: .venv-train/installed

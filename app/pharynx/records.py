@@ -1,7 +1,7 @@
 """The record and its reviews, as callers see them, with one typed schema for each kind."""
 
 import hashlib
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any, BinaryIO, Literal, Self
 
 from pydantic import BaseModel, Field, create_model
@@ -72,6 +72,7 @@ class Record(BaseModel):
     age: float | None
     sex: Sex | None
     device: str | None
+    taken_on: date | None = None
     files: list[FileRef]
     reasons: list[Reason]
     result: Any

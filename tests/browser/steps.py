@@ -70,6 +70,9 @@ def pdf_text(page):
 
 def check_access(page):
     """No finding of axe-core at all, and nothing wider than the screen."""
+    # Results are faded while the server measures.
+    expect(page.locator("#results[aria-busy]")).to_have_count(0)
+    page.evaluate("Promise.allSettled(document.getAnimations().map((a) => a.finished))")
     found = Axe().run(page, options={"rules": {"target-size": {"enabled": True}}}).response
     violations = [(v["id"], [node["html"] for node in v["nodes"]]) for v in found["violations"]]
     assert not violations, f"{page.url}: {violations}"

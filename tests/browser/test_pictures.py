@@ -108,6 +108,56 @@ def test_a_swallow_study(page):
     assert f"frame {row['ramus_frame']}" in pdf_text(page)
 
 
+def test_the_keys_act_on_the_swallow_that_is_on_the_screen(page):
+    first, second = uploaded(page, "vfss", SAMPLES / "study-1.mp4")["result"]["swallows"]
+    one, two = (page.get_by_role("listitem", name=f"Swallow {n}") for n in (1, 2))
+    page.get_by_label("Frame", exact=True).fill(str(second["ramus_frame"]))
+    page.keyboard.press("c")
+    expect(two).not_to_contain_text("Proposed")
+    expect(one).not_to_contain_text("Confirmed")
+
+    page.keyboard.press("p")
+    one.get_by_role("button", name="Set here: Hyoid").click()
+    expect(one).to_contain_text("Placed")
+    for key in "Shift+ArrowLeft", "Space":
+        page.keyboard.press(key)
+    expect(page.get_by_role("button", name="Pause")).to_be_visible()
+    assert one.inner_text().count(f"Frame {first['ramus_frame']}") == 2
+
+    width = page.locator("canvas").bounding_box()["width"]
+    press(page, "Zoom in")
+    assert page.locator("canvas").bounding_box()["width"] == pytest.approx(1.5 * width)
+
+
+def test_what_is_signed_is_what_the_dialog_showed(page):
+    (first, _) = uploaded(page, "vfss", SAMPLES / "study-1.mp4")["result"]["swallows"]
+    for number in 1, 2:
+        press(page.get_by_role("listitem", name=f"Swallow {number}"), "Confirm both")
+    held, late = [], first["hyoid_frame"] + 20
+    page.route(f"**/frames/{late}", lambda route: held.append(route))
+    page.get_by_label("Frame", exact=True).fill(str(late))
+    page.keyboard.press("h")
+    press(page, "Sign")
+    expect(page.locator("#signing")).to_contain_text(f"(frame {first['hyoid_frame']})")
+    check_access(page)
+    held[0].continue_()
+    expect(page.locator("#frame-shown")).to_contain_text(f"Frame {late}")
+    with page.expect_navigation():
+        press(page, "Sign now")
+    assert viewed(page)["result"]["swallows"][0]["hyoid_frame"] == first["hyoid_frame"]
+
+
+def test_nothing_is_confirmed_or_signed_on_a_film_that_did_not_load(page):
+    uploaded(page, "cephalogram", SAMPLES / "film-3.jpg")
+    page.route("**/frames/0", lambda route: route.abort())
+    page.reload()
+    expect(page.locator("#viewer-problem")).to_contain_text("cannot be reached")
+    page.get_by_role("button", name="Confirm the four points").press("Enter")
+    press(page, "Sign")
+    expect(page.locator("#review")).to_contain_text("has not loaded")
+    expect(page.locator("#unsaved")).to_be_hidden()
+
+
 def test_a_mark_lands_on_the_very_frame_that_is_shown(page, tmp_path):
     def on_screen():
         rows = page.locator("canvas").evaluate(

@@ -154,6 +154,34 @@ def test_a_refusal_says_what_to_do_again_and_keeps_the_patient(page):
     assert analyse(page)["patient_id"] == "hoarse"
 
 
+def test_one_patients_files_and_details_do_not_pass_to_the_next(page):
+    def retype(patient, key="Tab"):
+        field.fill(patient)
+        field.press(key)
+
+    begin(page, "swallow-sound", patient="mistyped")
+    field = page.get_by_role("textbox", name="Patient ID")
+    page.get_by_text("More details").click()
+    page.get_by_label("Accession number").fill("of-the-first")
+    page.locator("#files").set_input_files(SWALLOWS)
+    retype("first")
+    check_access(page)
+    press(page, "No, I corrected the ID")
+    expect(page.locator("#tray li")).to_have_count(1)
+    retype("second", "Enter")
+    press(page, "Cancel")
+    expect(field).to_have_value("first")
+    retype("second", "Enter")
+    press(page, "Yes, clear them")
+    expect(page.locator("#tray li")).to_have_count(0)
+    page.locator("#files").set_input_files(SWALLOWS)
+    page.get_by_label("Taken on").fill("2020-02-29")
+    record = analyse(page)
+    sent = [record[name] for name in ("patient_id", "accession", "age", "taken_on")]
+    assert sent == ["second", None, None, "2020-02-29"]
+    assert "29 Feb 2020" in pdf_text(page)
+
+
 def test_two_reviewers_cannot_overwrite_each_other_and_an_amendment_is_kept(open_page):
     first, second = open_page(), open_page("admin")
     uploaded(first, "cephalogram", SAMPLES / "film-3.jpg")

@@ -32,10 +32,13 @@ def cohort_of(manifest):
 
 
 def test_photos_are_gathered_by_visit_and_a_patient_stays_with_one_clinic(sheet):
-    lines = [f"{n}.jpg,p{n},60,F,{['No', 'yes'][n % 2]},{'AB'[n // 12]},yes" for n in range(24)]
+    box = "0,0,64,64"
+    lines = [
+        f"{n}.jpg,p{n},60,F,{['No', 'yes'][n % 2]},{'AB'[n // 12]},yes,,{box}" for n in range(24)
+    ]
     lines += [
-        "24.jpg,P0,60,F,0,a,yes",
-        "25.jpg,p0,61,F,0,B,yes,later,0,0,64,64",
+        f"24.jpg,P0,60,F,0,a,yes,,{box}",
+        f"25.jpg,p0,61,F,0,B,yes,later,{box}",
         "26.jpg,p26,60,F,0,B",
     ]
     cohort = cohort_of(sheet(HEADER, *lines))

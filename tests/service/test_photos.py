@@ -14,6 +14,7 @@ from tests.photos.files import codes, flat, jpeg, located, send_photos, tells_lo
 from tests.scores.packs import hypertension_pack
 
 PERSON = {"age": "60", "sex": "male"}
+MIDDLE = {"x": 50, "y": 50, "width": 300, "height": 200}
 
 
 @pytest.fixture(scope="module")
@@ -29,10 +30,9 @@ def review(client, record, *decisions, **fields):
     return client.post(f"/v1/analyses/{record['id']}/reviews", json=body).json()
 
 
-def accepted(client, record):
-    return review(
-        client, record, *({"index": n, "accepted": True} for n in range(len(images(record))))
-    )
+def accepted(client, record, box=MIDDLE):
+    decisions = ({"index": n, "accepted": True, "throat": box} for n in range(len(images(record))))
+    return review(client, record, *decisions)
 
 
 def images(record):
@@ -132,8 +132,7 @@ def test_the_score_is_withheld_outside_what_the_pack_learnt(scoring, tmp_path):
     for content, fields, why in (
         (jpeg(flat(200, 90)), {"age": "60"}, "`sex`"),
         (jpeg(flat(200, 90)), PERSON | {"age": "20"}, "ages 40 to 90"),
-        (jpeg(flat(200, 90, (40, 40))), PERSON, "the colour and the size"),
-        (jpeg(flat(90, 90)), PERSON, "the colour and the size"),
+        (jpeg(flat(90, 90)), PERSON, "must be in colour"),
         (clip, PERSON, "source is `video`"),
     ):
         record = accepted(scoring, send_photos(scoring, content, **fields).json())
@@ -142,12 +141,21 @@ def test_the_score_is_withheld_outside_what_the_pack_learnt(scoring, tmp_path):
     assert frame.getpixel((9, 9)) == pytest.approx((200, 90, 90), abs=4)
 
 
+@pytest.mark.parametrize("size", [(400, 300), (40, 40)])
+def test_accepting_a_photo_with_no_throat_gives_no_score(scoring, size):
+    record = send_photos(scoring, jpeg(flat(200, 90, size)), **PERSON).json()
+    assert (
+        "set around the throat"
+        in accepted(scoring, record, box=None)["unavailable"]["hypertension"]
+    )
+
+
 def test_a_finding_waits_until_the_gates_choice_is_confirmed(scoring, data):
     photo = (data / "pharyngeal_images/throat/yoo_001.jpg").read_bytes()
     record = send_photos(scoring, photo, **PERSON).json()
     assert record["result"]["hypertension"]["finding"] == "needs_review"
     assert review(scoring, record, marks=None, signature="Nurse")["code"] == "marks_not_confirmed"
-    confirmed = accepted(scoring, record)["result"]
+    confirmed = accepted(scoring, record, box=None)["result"]
     assert confirmed["images"][0]["state"] == "confirmed"
     assert confirmed["hypertension"]["finding"] != "needs_review"
     assert confirmed["hypertension"]["score"] == record["result"]["hypertension"]["score"]

@@ -118,12 +118,13 @@ def test_another_site_cannot_sign_a_browser_in(server):
     assert (forged.status_code, forged.cookies) == (403, {})
 
 
-def test_work_keeps_a_sign_in_alive_and_asking_for_the_time_does_not(server):
+def test_work_keeps_a_sign_in_alive_and_polling_does_not(server):
     client = signed_in(server)
     for _ in range(2):
         turn_back(server, "sign_ins", "seen_at", client.login, 10)
-        assert is_in(client)
+        client.post("/app/time-left").raise_for_status()
     turn_back(server, "sign_ins", "seen_at", client.login, 10)
+    client.get("/v1/analyses").raise_for_status()
     assert client.get("/app/time-left").json()["seconds"] <= 5 * 60
     turn_back(server, "sign_ins", "seen_at", client.login, 6)
     assert not is_in(client)

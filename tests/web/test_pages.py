@@ -131,9 +131,11 @@ def test_playback_is_the_analysed_channel_at_its_own_times(server, admin, tmp_pa
 
 
 def test_a_patients_page_follows_each_measure_and_no_one_elses(chief, tmp_path):
-    for patient, pitch in ("0042", 110), ("42", 190), ("0042", 150):
+    visits = ("0042", 110, ""), ("42", 190, ""), ("0042", 150, ""), ("0042", 130, "2019-05-04")
+    for patient, pitch, day in visits:
         voice = saved(tmp_path / "voice.wav", scene(vowel(1, f0_hz=pitch)))
-        record = send(chief, "phonation", voice, patient_id=patient).json()
+        record = send(chief, "phonation", voice, patient_id=patient, taken_on=day).json()
     chart = chief.get(f"/app/records/{record['id']}/patient").text.split("<h3>")[1]
-    assert re.findall(r"<dd>.*?(\d+) Hz", chart) == ["150", "110"]
+    assert re.findall(r"<dd>.*?(\d+) Hz", chart) == ["150", "110", "130"]
+    assert send(chief, "phonation", voice, taken_on="2999-01-01").status_code == 422
     assert "No aspiration risk score is given." in chief.get(f"/app/records/{record['id']}").text

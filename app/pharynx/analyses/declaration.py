@@ -2,9 +2,10 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from datetime import UTC, date, datetime, timedelta
 from typing import Annotated, Generic, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
 
 from pharynx.analyses.case import Case
 from pharynx.errors import PharynxError
@@ -34,7 +35,16 @@ class Form(Input):
     age: float | None = Field(default=None, ge=0, le=130, description="In years.")
     sex: Sex | None = None
     device: Line | None = None
+    taken_on: date | None = Field(default=None, description="If not on the day of the upload.")
     fps: float | None = Field(default=None, gt=0, description="For a video with no timing.")
+
+    @field_validator("taken_on")
+    @classmethod
+    def _not_ahead(cls, day: date | None) -> date | None:
+        # Somewhere it is tomorrow already.
+        if day and not date(1900, 1, 1) <= day <= datetime.now(UTC).date() + timedelta(days=1):
+            raise ValueError("the day must lie between 1900 and today")
+        return day
 
 
 class Reason(BaseModel):

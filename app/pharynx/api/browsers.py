@@ -23,7 +23,7 @@ def check_origin(request: Request) -> None:
         raise PharynxError("cross_site_request", message, HTTPStatus.FORBIDDEN)
 
 
-def signed_in(request: Request, sign_ins: SignIns, active: bool = True) -> SignIn | None:
+def signed_in(request: Request, sign_ins: SignIns, active: bool) -> SignIn | None:
     if COOKIE not in request.cookies:
         return None
     check_origin(request)

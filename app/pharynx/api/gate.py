@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pharynx.analyses.registry import ANALYSES
-from pharynx.api.browsers import PAGES, signed_in
+from pharynx.api.browsers import PAGES, READING, signed_in
 from pharynx.api.problems import InterruptedBody, problem
 from pharynx.errors import PharynxError
 from pharynx.settings import Settings
@@ -41,7 +41,8 @@ class KeyGate:
         if scheme.lower() == "bearer":
             if caller := self._store.keys.caller(key.strip()):
                 return caller
-        elif person := signed_in(request, self._store.sign_ins):
+        # A page that only polls has nobody at work. One that does says so itself.
+        elif person := signed_in(request, self._store.sign_ins, request.method not in READING):
             return person.caller
         message = "Send `Authorization: Bearer KEY`, with a key from `pharynx keys create`."
         raise PharynxError("unauthorized", message, HTTPStatus.UNAUTHORIZED)

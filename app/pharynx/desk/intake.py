@@ -55,9 +55,14 @@ def _earlier_try(service: Service, row: AnalysisRow) -> str | None:
     earlier = service.store.analyses.find(key_id=row.key_id, idempotency_key=row.idempotency_key)
     if earlier is None:
         return None
-    if (earlier.kind, earlier.form, earlier.files) != (row.kind, row.form, row.files):
+    if _content(earlier) != _content(row):
         raise PharynxError(
             "idempotency_mismatch",
             "This Idempotency-Key was used for other files or fields. Use a new key.",
         )
     return earlier.id
+
+
+def _content(row: AnalysisRow) -> tuple[object, ...]:
+    """Without the empty fields, of which a later release may have more."""
+    return row.kind, row.files, {name: v for name, v in row.form.items() if v is not None}

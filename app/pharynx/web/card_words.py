@@ -16,6 +16,9 @@ _SETS = {
     "out_of_fold": "In cross-validation, on patients that each fold had not seen",
     "unseen_simulated_studies": "On simulated studies that it had not seen",
     "development_check_on_real_swallows": "On the few real swallows that guided its design",
+    "sensitivity": "Share of good photos accepted, in cross-validation",
+    "specificity": "Share of unfit photos refused, in cross-validation",
+    "right_hint": "Share of unfit photos for which it named the fault",
 }
 _METRICS = {
     "assessed": "Share of films that it accepted",
@@ -39,10 +42,16 @@ _METRICS = {
     "swallows_found": "Share of swallows found",
     "extra_swallows": "Marks where there was no swallow",
     "ramus_marked": "Share of ramus crossings marked",
+    "real": "Real photos",
+    "uncropped": "Simulated: uncropped",
+    "tongue_only": "Simulated: only the tongue",
 }
 _PATTERNS = {
     r"gap_(\w+?)_(\d+)_to_(\d+)": r"Gap to the observed share: \1, \2 to \3 years",
     r"(ramus|hyoid)_error_(frames|s)": r"Mean error of the \1 mark, \2",
+    r"real_(\w+)": r"Real photos: \1",
+    r"uncropped_(\w+)": r"Simulated: uncropped, \1",
+    r"(out_of_focus|motion_blur|too_dark|too_bright|fog)": r"Simulated: \1",
     r"recall_(\w+)": r"Share of \1 cases graded correctly",
     rf"({'|'.join(LANDMARKS)})_error_mm": r"Mean error of \1, mm",
 }
@@ -65,15 +74,15 @@ def metric(name: str) -> str:
         return f"{metric(part[1]).split(':')[0]}, from {_spaced(part[2]).lower()} alone"
     for pattern, words in _PATTERNS.items():
         if found := re.fullmatch(pattern, name):
-            return found.expand(words)
+            return found.expand(words).replace("_", " ")
     return _METRICS.get(name) or _spaced(name)
 
 
 def estimate(figure: Metric) -> str:
     if figure.value is None:
         return str(figure)
-    interval = " ({:.2f} to {:.2f})".format(*figure.interval) if figure.interval else ""
-    return f"{figure.value:.2f}{interval}"
+    interval = " ({:.3f} to {:.3f})".format(*figure.interval) if figure.interval else ""
+    return f"{figure.value:.3f}{interval}"
 
 
 def _spaced(name: str) -> str:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from pharynx.analyses.cephalogram.landmarks import RATIO_LANDMARKS
@@ -23,6 +24,11 @@ class Point:
     value: float
     proposed: bool
 
+    @property
+    def taken_at(self) -> datetime:
+        received = self.record.created_at
+        return datetime.combine(self.record.taken_on or received.date(), received.timetz())
+
 
 @dataclass(frozen=True)
 class Trend:
@@ -31,7 +37,7 @@ class Trend:
 
     def places(self) -> list[tuple[float, float]]:
         """From 0 to 1, rightwards in time and upwards in value."""
-        times = [point.record.created_at.timestamp() for point in self.points]
+        times = [point.taken_at.timestamp() for point in self.points]
         values = [point.value for point in self.points]
         # From zero, so that a small change does not look like a large one.
         low, high = min(0, *values), max(0, *values)
@@ -105,12 +111,15 @@ READINGS: dict[str, Callable[[Record, Any], Iterator[Reading]]] = {
 }
 
 
-def trends_of(oldest_first: Sequence[Record]) -> dict[str, list[Trend]]:
+def trends_of(records: Sequence[Record]) -> dict[str, list[Trend]]:
     """By kind of analysis."""
     series: dict[str, dict[Measure, list[Point]]] = defaultdict(lambda: defaultdict(list))
-    for record in oldest_first:
+    for record in records:
         readings = READINGS[record.kind](record, record.result) if record.status == "done" else ()
         for measure, value, proposed in readings:
             if value is not None:
                 series[record.kind][measure].append(Point(record, value, proposed))
-    return {kind: [Trend(*entry) for entry in found.items()] for kind, found in series.items()}
+    return {
+        kind: [Trend(of, sorted(points, key=lambda p: p.taken_at)) for of, points in found.items()]
+        for kind, found in series.items()
+    }

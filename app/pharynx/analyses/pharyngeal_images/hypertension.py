@@ -28,7 +28,10 @@ def hypertension(pack: Pack, images: Sequence[Photo], case: Case[Form]) -> Hyper
     """Also marks the photos that it read, and gives them their heat maps."""
     if not (best := best_of(images)):
         if any(photo.accepted for photo in images):
-            raise WithheldError("No accepted photo has the colour and the size that a score needs.")
+            raise WithheldError(
+                "No accepted photo can be scored. One must be in colour and large enough, and "
+                "where no pharynx was found, its box must be set around the throat."
+            )
         raise WithheldError("No photo was accepted.")
     age, sex = check_age_and_sex(case.form)
     ScoreRecipe.of(pack.card).check_case(age, conditions_of(best))

@@ -5,12 +5,11 @@ from pharynx.analyses.declaration import Reason
 _HINTS = {
     "no_pharynx": "The back of the throat is not in view. Have the patient open wide and say "
     '"ah", hold the tongue down, and aim at the uvula.',
-    "out_of_focus": "The throat is out of focus. Tap it on the screen to focus, or move back a "
-    "little.",
+    "out_of_focus": "The throat is out of focus. Focus on it rather than on the teeth, or move "
+    "back a little.",
     "motion_blur": "The photo is shaken. Rest your hand, add light and take it again.",
     "too_dark": "The throat is too dark. Turn on the flash or torch, and point it into the mouth.",
-    "too_bright": "The throat is too bright. Dim the light or move it back, and tap the throat on "
-    "the screen to set the exposure.",
+    "too_bright": "The throat is too bright. Dim the light, or move it back.",
     "fog": "The lens is fogged. Wipe it, and have the patient hold their breath.",
     "too_small": "The throat is too small in the photo. Move closer, and send it at full size.",
     "no_colour": "The picture lacks a throat's colours. Send a colour photo, with no filter.",

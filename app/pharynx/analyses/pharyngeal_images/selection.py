@@ -32,9 +32,12 @@ def _precedence(photo: PhotoMark) -> tuple[object, ...]:
 
 
 def _is_readable(photo: PhotoMark) -> bool:
-    """No review can give a picture the colour or the detail that a score reads."""
-    large = min(photo.throat.width, photo.throat.height) >= SMALLEST_THROAT_PX
-    return large and "no_colour" not in (reason.code for reason in photo.reasons)
+    """A review can show where a throat is, but cannot give it colour or detail."""
+    box, faults = photo.throat, {reason.code for reason in photo.reasons}
+    unplaced = "no_pharynx" in faults and (box.width, box.height) == (photo.width, photo.height)
+    return min(box.width, box.height) >= SMALLEST_THROAT_PX and not (
+        unplaced or "no_colour" in faults
+    )
 
 
 def decided(images: Sequence[PhotoMark], decisions: Sequence[Decision]) -> list[PhotoMark]:

@@ -4,7 +4,7 @@ from pharynx.analyses.vfss.schema import Reference, Swallow, VfssResult
 from pharynx.exports.report import Conclusion, Fact, Figure, Mark, Row, Section, Table
 from pharynx.exports.wording import CONSISTENCIES, FINDINGS, MARK_STATES, MEASURES, plain
 
-PICTURED_SWALLOWS = 4
+PICTURED_SWALLOWS = 3
 RESPONSE = MEASURES["response_time_s"]
 GROUPS = {"young": "young adults", "from_65": "adults from 65"}
 GRAVEST_FIRST = "alert", "pending", "caution", "neutral"
@@ -51,7 +51,7 @@ def section(result: VfssResult) -> Section:
             "The software does not look for aspiration, penetration or residue.",
         ],
         figures=[figure for pair in pictured for figure in _frames(result, *pair)],
-        figures_across=2 if len(pictured) == 1 else 4,
+        figures_across=2,
         legend=f"The {PICTURED_SWALLOWS} slowest swallows are shown."
         * (len(pictured) < len(numbered)),
         tables=[table],

@@ -1,7 +1,7 @@
 """Words for kinds, statuses, marks, evidence and outcomes."""
 
 import re
-from datetime import datetime
+from datetime import date, datetime
 from typing import NamedTuple
 
 
@@ -33,7 +33,9 @@ STATUSES = {
     "queued": Term("Waiting", "The analysis has not started, so there is no result yet."),
     "running": Term("Analysing", "The analysis has not finished, so there is no result yet."),
     "done": Term("Measured", "The analysis has finished."),
-    "not_assessable": Term("Not assessable", "Nothing was measured. This is not a normal result."),
+    "not_assessable": Term(
+        "Not assessable", "Nothing was measured, so nothing is known either way."
+    ),
     "failed": Term("Failed", "The file could not be analysed, so there is no result."),
 }
 
@@ -51,7 +53,7 @@ MARK_STATES = {
 }
 
 EVIDENCE = {
-    "clinical": Term("Clinical", "It learnt from real patients, with clinicians' labels."),
+    "clinical": Term("Clinical", "It learnt from real people, and no model made its labels."),
     "model-labelled": Term(
         "Model-labelled", "It learnt from real patients, but a model made some of the labels."
     ),
@@ -119,10 +121,14 @@ def plain(message: str) -> str:
     return message
 
 
+def day(when: date) -> str:
+    return f"{when.day} {when:%b %Y}"
+
+
 def moment(time: datetime) -> str:
     """In the server's time zone, which it names."""
     local = time.astimezone()
-    return f"{local.day} {local:%b %Y, %H:%M %Z}"
+    return f"{day(local)}, {local:%H:%M %Z}"
 
 
 def outcome(value: bool | int | None) -> str:

@@ -37,6 +37,7 @@ export function mountCamera(root, tray) {
     canvas.toBlob(keep, "image/jpeg", 0.97);
   }
 
+  addEventListener("locked", close);
   chooser.onchange = open;
   onPress(root, { open, take, close });
 }

@@ -91,11 +91,13 @@ export function guardLeaving(unsaved) {
   addEventListener("beforeunload", (event) => unsaved() && event.preventDefault());
 }
 
-/** Opens a dialog that holds a `method="dialog"` form, and says whether the answer was yes. */
-export function agreed(dialog) {
+/** Opens a dialog that holds a `method="dialog"` form, and gives the value of the button chosen. */
+export function answerTo(dialog) {
   dialog.returnValue = "";
   dialog.showModal();
   return new Promise((resolve) => {
-    dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"), { once: true });
+    dialog.addEventListener("close", () => resolve(dialog.returnValue), { once: true });
   });
 }
+
+export const agreed = async (dialog) => (await answerTo(dialog)) === "yes";

@@ -9,10 +9,13 @@ export const confirmed = (state) => (state === "proposed" ? "confirmed" : state)
 export class Editor extends EventTarget {
   #earlier = [];
 
-  /** `kind` is a viewer's module, which turns a result into a draft, and that into corrections. */
-  constructor(record, kind, locked) {
+  /**
+   * `kind` is a viewer's module, which turns a result into a draft, and that into corrections.
+   * While `held()`, the marks stay as they are.
+   */
+  constructor(record, kind, locked, held) {
     super();
-    Object.assign(this, { record, kind, locked, result: record.result });
+    Object.assign(this, { record, kind, locked, held, result: record.result });
     this.saved = kind.draftOf(record.result);
     this.draft = structuredClone(this.saved);
   }
@@ -31,7 +34,7 @@ export class Editor extends EventTarget {
 
   /** A change that `continues` the last one, as in a drag, is undone together with it. */
   change(edit, continues = false) {
-    if (this.locked) return;
+    if (this.locked || this.held()) return;
     const before = structuredClone(this.draft);
     edit(this.draft);
     if (!continues && !same(before, this.draft)) this.#earlier.push(before);

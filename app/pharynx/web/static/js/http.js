@@ -47,6 +47,7 @@ export function lock() {
   unlocked ??= new Promise((resolve) => {
     const dialog = find("#lock");
     document.body.classList.add("locked");
+    dispatchEvent(new Event("locked"));
     dialog.showModal();
     // Browsers let Escape close any dialog.
     dialog.onclose = () => unlocked && dialog.showModal();

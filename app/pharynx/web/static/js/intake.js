@@ -5,12 +5,14 @@ import { find, guardLeaving, html, same } from "./dom.js";
 import { call, json, onSubmit, Problem, UNREACHABLE, userHeader } from "./http.js";
 import { mountRecorder } from "./recorder.js";
 import { Tray } from "./tray.js";
+import { watchPatient } from "./whose.js";
 
 const POLL_MS = 300;
 
 const form = find("#intake");
 const tray = new Tray(form);
 const [progress, refusal] = [find("#progress"), find("#refusal")];
+const settlePatient = watchPatient(form, tray);
 let last = {};
 
 function showProgress(text, share) {
@@ -19,7 +21,6 @@ function showProgress(text, share) {
   const bar = find("progress", progress);
   if (share == null) bar.removeAttribute("value");
   else bar.value = share;
-  dispatchEvent(new Event("working"));
 }
 
 function bodyOf(fields) {
@@ -47,7 +48,10 @@ function upload(fields) {
     request.open("POST", `/v1/analyses/${form.dataset.kind}`);
     const headers = { ...userHeader, Prefer: "respond-async", "Idempotency-Key": keyFor(fields) };
     for (const header of Object.entries(headers)) request.setRequestHeader(...header);
-    request.upload.onprogress = ({ loaded, total }) => showProgress("Uploading", loaded / total);
+    request.upload.onprogress = ({ loaded, total }) => {
+      showProgress("Uploading", loaded / total);
+      dispatchEvent(new Event("working"));
+    };
     request.onloadend = () => {
       if (request.status === 202) resolve(request.response);
       else reject(new Problem(request.response ?? UNREACHABLE));
@@ -91,11 +95,8 @@ function showRefusal(record, explanations) {
   if (record.reasons.some(({ code }) => code === "no_frame_rate")) find("details", form).open = true;
 }
 
-function showPatient() {
-  find("#patient-shown").textContent = form.elements.patient_id.value.trim() || "not entered yet";
-}
-
 onSubmit(form, async (fields) => {
+  if (!(await settlePatient())) return;
   check();
   refusal.hidden = true;
   const inputs = find("fieldset", form);
@@ -107,7 +108,6 @@ onSubmit(form, async (fields) => {
     }
     tray.clear();
     form.reset();
-    showPatient();
     location.assign(`/app/records/${record.id}`);
   } catch (problem) {
     throw new Error(`${problem.message} What you entered is still here.`);
@@ -116,7 +116,6 @@ onSubmit(form, async (fields) => {
   }
 });
 
-form.elements.patient_id.addEventListener("input", showPatient);
 guardLeaving(() => tray.capturing || tray.items.length);
 if (find("#recorder")) mountRecorder(find("#recorder"), tray);
 if (find("#camera")) mountCamera(find("#camera"), tray);

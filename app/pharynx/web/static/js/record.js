@@ -23,9 +23,9 @@ onSubmit(actions, async (_, __, control) => {
 const waiting = find("#waiting");
 while (waiting) {
   await new Promise((resolve) => setTimeout(resolve, 1000));
-  const record = await json(address).catch(() => null);
-  if (record?.progress) waiting.value = record.progress;
-  if (record?.finished_at) {
+  const record = await json(address).catch(({ code }) => ({ erased: code === "not_found" }));
+  if (record.progress) waiting.value = record.progress;
+  if (record.finished_at || record.erased) {
     location.reload();
     break;
   }

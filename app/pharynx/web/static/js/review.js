@@ -1,6 +1,6 @@
 // A record's page: the viewer, results that follow its marks, and saving and signing.
 
-import { agreed, find, guardLeaving, onPress, same } from "./dom.js";
+import { agreed, find, guardLeaving, html, onPress, same } from "./dom.js";
 import { Editor } from "./editor.js";
 import { call, json, onSubmit } from "./http.js";
 
@@ -8,7 +8,9 @@ const record = JSON.parse(find("#record").textContent);
 const [workspace, results, form] = [find("#workspace"), find("#results"), find("#review")];
 const tables = find("#tables");
 const kind = await import(`./viewers/${workspace.dataset.viewer}.js`);
-const editor = new Editor(record, kind, "locked" in workspace.dataset);
+const unseen = () => !("ready" in find("#viewer").dataset);
+let sending = false;
+const editor = new Editor(record, kind, "locked" in workspace.dataset, () => sending || unseen());
 const signed = record.review_status !== "preliminary";
 let [measuring, measuredMarks, unmeasurable, leaving] = [null, null, false, false];
 
@@ -72,14 +74,30 @@ function keepMeasured() {
 
 /** Shows the very results that are about to be signed. */
 function agreedToSign() {
+  if (unseen()) throw new Error("The picture or sound has not loaded, so you cannot sign yet.");
   if (unmeasurable) throw new Error(find("#measure-problem").textContent);
   if (unconfirmed()) throw new Error("Confirm or correct the proposed marks before you sign.");
-  find("#signing .summary").replaceChildren(...results.cloneNode(true).children);
+  const known = [...form.querySelectorAll("[data-outcome]")].filter(({ value }) => value !== "null");
+  find("#signing .summary").replaceChildren(
+    ...results.cloneNode(true).children,
+    find("table", tables)?.cloneNode(true) ?? "",
+    ...known.map((field) => html("p", {}, `${field.dataset.outcome}: ${field.selectedOptions[0].text}`)),
+  );
   return agreed(find("#signing"));
 }
 
-async function save(_, __, { value: action }) {
-  await keepMeasured();
+/** A change that is still on its way must not slip in behind the dialog. */
+async function saveAsShown(_, __, { value: action }) {
+  sending = true;
+  try {
+    await keepMeasured();
+    await save(action);
+  } finally {
+    sending = leaving;
+  }
+}
+
+async function save(action) {
   if (action === "save" && !unsaved()) throw new Error("There is nothing to save yet.");
   if (action === "sign" && !(await agreedToSign())) return;
   const review = {
@@ -106,7 +124,7 @@ kind.mount(find("#viewer"), editor, (problem) => {
 
 if (form) {
   editor.addEventListener("draft", keepMeasured);
-  onSubmit(form, save);
+  onSubmit(form, saveAsShown);
   guardLeaving(unsaved);
   onPress(workspace, {
     undo: () => editor.undo(),

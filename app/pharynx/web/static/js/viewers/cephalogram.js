@@ -3,6 +3,7 @@
 import { arrows, button, drag, find, focusOn, html, onKeys, onPress, redraw, same } from "../dom.js";
 import { confirmed, stateChip } from "../editor.js";
 import { blob } from "../http.js";
+import { mountTone } from "./lens.js";
 import { Stage } from "./stage.js";
 import { handle, line, ratioLines, uncertainty } from "./tracing.js";
 
@@ -185,10 +186,7 @@ export function mount(root, editor, report) {
   };
   chooser.onchange = () => select(chooser.value);
   showAll.onchange = drawMarks;
-  find(".tone-controls", root).oninput = () => {
-    const [contrast, brightness] = [find("#contrast").value, find("#brightness").value];
-    film.style.filter = `brightness(${brightness}) contrast(${contrast})`;
-  };
+  mountTone(root, film);
 
   film.setAttribute("width", stage.width);
   film.setAttribute("height", stage.height);

@@ -101,10 +101,13 @@ export async function mount(root, editor, report) {
   };
   editor.addEventListener("result", offerHeat);
   offerHeat();
-  for (const [index, card] of cards.entries()) {
-    await blob(`/v1/analyses/${editor.record.id}/frames/${index}`).then((picture) => {
+  try {
+    for (const [index, card] of cards.entries()) {
+      const picture = await blob(`/v1/analyses/${editor.record.id}/frames/${index}`);
       find("img", card).src = URL.createObjectURL(picture);
-    }, report);
+    }
+    root.dataset.ready = "";
+  } catch (problem) {
+    report(problem);
   }
-  root.dataset.ready = "";
 }

@@ -1,11 +1,14 @@
 // The swallow study's viewer: exact frames, a timeline, and two marks for each swallow.
 
-import { button, find, html, onKeys, onPress, redraw, same } from "../dom.js";
+import { button, clamp, find, html, onKeys, onPress, redraw, same } from "../dom.js";
 import { confirmed, stateChip, stateName } from "../editor.js";
+import { mountTone, mountZoom } from "./lens.js";
 import { Reel } from "./reel.js";
 
 const MARKS = { ramus: "Bolus at the ramus", hyoid: "Hyoid starts to rise" };
 const BOLUS = ["consistency", "volume_ml"];
+const NEAR_S = 2;
+const PAN_PX = 40;
 
 export function draftOf({ swallows }) {
   return {
@@ -50,10 +53,28 @@ export function mount(root, editor, report) {
   let lastAdded = 0;
   // A field that is being typed in must not be replaced.
   let typing = false;
+  let followed = null;
+
+  /** From the frame on the screen to the stretch between a swallow's marks. */
+  function secondsTo(swallow) {
+    const frames = [swallow.ramus.frame, swallow.hyoid.frame].map((at) => at ?? placeOf(swallow));
+    const nearest = clamp(reel.shown, Math.min(...frames), Math.max(...frames));
+    return Math.abs(reel.seconds(nearest) - reel.seconds(reel.shown));
+  }
+
+  /** The keys act on the selected swallow, so it must be the one on the screen. */
+  function follow() {
+    if (reel.shown !== reel.wanted || reel.shown === followed) return;
+    followed = reel.shown;
+    const candidates = [current(), ...editor.draft.swallows].filter(Boolean);
+    selected = candidates.toSorted((a, b) => secondsTo(a) - secondsTo(b))[0]?.id;
+    highlight();
+  }
 
   function drawFrame() {
     find("[data-do=play]", root).textContent = reel.playing ? "Pause" : "Play";
     if (reel.shown === null) return;
+    follow();
     const place = `Frame ${reel.shown} · ${reel.seconds(reel.shown).toFixed(3)} s`;
     find("#frame-shown").textContent = scrubber.ariaValueText = place;
     scrubber.value = reel.wanted;
@@ -64,11 +85,15 @@ export function mount(root, editor, report) {
           html("span", { class: `chip ${swallow[name].state}` }, `Swallow ${index + 1}: ${title}`),
         ),
     );
-    redraw(find(".flags", root), here);
+    const number = ordered().indexOf(current()) + 1;
+    const nearest = number && html("span", { class: "chip" }, `Swallow ${number} is selected`);
+    redraw(find(".flags", root), here.length ? here : [nearest]);
     root.dataset.ready = "";
   }
 
   function go(frame) {
+    // Or Space would press an editing button again, on this other frame.
+    if (document.activeElement.matches(".editing")) screen.focus({ preventScroll: true });
     reel.pause();
     reel.show(frame);
   }
@@ -98,10 +123,21 @@ export function mount(root, editor, report) {
     if (reel.shown !== null) action(reel.shown);
   }
 
-  const markHere = (name, id = selected) => atThisFrame((frame) => setMark(id, name, frame));
+  const markHere = (name, id) => atThisFrame((frame) => setMark(id ?? selected, name, frame));
 
-  function confirm(id = selected) {
+  function setHere(press, name, id) {
+    if (press.pointerType) screen.focus({ preventScroll: true });
+    markHere(name, id);
+  }
+
+  function confirm(id) {
     edit(id, ({ ramus, hyoid }) => [ramus, hyoid].forEach((m) => (m.state = confirmed(m.state))));
+  }
+
+  function confirmOrShow() {
+    if (!current()) return;
+    if (secondsTo(current()) > NEAR_S) open(current());
+    else confirm(selected);
   }
 
   function add(frame) {
@@ -124,7 +160,7 @@ export function mount(root, editor, report) {
         ? html("span", { class: "muted" }, "Not marked")
         : button(`Frame ${frame}`, `go-${key}`, () => open(swallow, frame), { class: "plain" }),
       stateChip(state),
-      button("Set here", `set-${key}`, () => markHere(name, swallow.id), editing("Set here")),
+      button("Set here", `set-${key}`, (press) => setHere(press, name, swallow.id), editing("Set here")),
       button("Not visible", `no-${key}`, () => setMark(swallow.id, name, null), editing("Not visible")),
     );
   }
@@ -200,13 +236,19 @@ export function mount(root, editor, report) {
   const step = (frames) => go(reel.wanted + frames);
   const play = () => (reel.playing ? reel.pause() : reel.play(() => Number(find("#speed").value)));
 
+  const pan = mountZoom(root, screen, reel.canvas);
+  mountTone(root, reel.canvas);
   onKeys(root, {
     ArrowLeft: ({ shiftKey }) => step(shiftKey ? -10 : -1),
     ArrowRight: ({ shiftKey }) => step(shiftKey ? 10 : 1),
+    w: () => pan(0, PAN_PX),
+    a: () => pan(PAN_PX, 0),
+    s: () => pan(0, -PAN_PX),
+    d: () => pan(-PAN_PX, 0),
     " ": play,
     r: () => markHere("ramus"),
     h: () => markHere("hyoid"),
-    c: () => confirm(),
+    c: () => atThisFrame(confirmOrShow),
     n: () => openNeighbour(1),
     p: () => openNeighbour(-1),
   });

@@ -1,0 +1,47 @@
+// Keeps what was entered for one patient from being sent under the next one's ID.
+
+import { answerTo, find } from "./dom.js";
+
+/** Returns `settle()`, which asks if the ID has changed, and says whether the form is as it was. */
+export function watchPatient(form, tray) {
+  const field = form.elements.patient_id;
+  let [owner, asking] = ["", null];
+
+  function show() {
+    find("#patient-shown").textContent = field.value.trim() || "not entered yet";
+  }
+
+  const holdsMore = () =>
+    tray.capturing ||
+    tray.items.length ||
+    [...form.elements].some((other) => other.name && other !== field && other.value);
+
+  async function ask() {
+    const now = field.value.trim();
+    let answer = "same";
+    if (owner && now && now !== owner && holdsMore()) {
+      find("#whose-earlier").textContent = owner;
+      find("#whose-now").textContent = now;
+      answer = await answerTo(find("#whose"));
+    }
+    if (answer === "other" && tray.capturing) {
+      tray.complain("Stop the recording first.");
+      answer = "";
+    }
+    if (answer === "other") {
+      form.reset();
+      tray.clear();
+      find("#refusal").hidden = true;
+    }
+    if (answer) [field.value, owner] = [now, now || owner];
+    else field.value = owner;
+    show();
+    return answer === "same";
+  }
+
+  const settle = () => (asking ??= ask().finally(() => (asking = null)));
+  field.addEventListener("input", show);
+  field.addEventListener("change", settle);
+  form.addEventListener("reset", () => setTimeout(show));
+  return settle;
+}
