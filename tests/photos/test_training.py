@@ -31,6 +31,7 @@ def test_a_planted_effect_is_validated_installed_and_scores(tmp_path):
 
     run("demo", "cohort", KIND, "--out", tmp_path / "cohort", "--patients", 60)
     labels = "--outcome", "hypertension", "--evidence", "simulated", "--encoder", SMALL
+    labels += "--effort", 0.3
     run("train", KIND, tmp_path / "cohort/manifest.csv", "--out", tmp_path / "pack", *labels)
     metrics = read_card(tmp_path / "pack")[0].metrics
     alone, person = (metrics["out_of_fold"][f"auroc_{m}_alone"] for m in ("photos", "age_and_sex"))
@@ -72,7 +73,7 @@ def test_tuned_folds_each_have_an_encoder_and_their_heat_maps_are_autograds(tmp_
 
 
 def test_a_model_of_pharyngitis_is_evaluated_and_never_served(data, tmp_path):
-    run = train_on_pharyngitis(data, tmp_path, "--encoder", SMALL)
+    run = train_on_pharyngitis(data, tmp_path, "--encoder", SMALL, "--effort", "0.3")
     assert "cannot be installed" in run.stdout, run.stderr
     assert read_card(tmp_path / "pack")[0].metrics["out_of_fold"]["auroc"].value > 0.8
     refusal = pharynx("packs", "install", tmp_path / "pack", "--override", "Try", data_dir=tmp_path)

@@ -70,7 +70,7 @@ def _patient(record: Record) -> list[Fact]:
             "Patient": record.patient_id or "not given",
             "Age": "not given" if record.age is None else f"{round(record.age, 2):g}",
             "Sex": wording.SEXES[record.sex] if record.sex else "not given",
-            "Taken on": record.taken_on and wording.day(record.taken_on),
+            "Taken on": wording.day(record.taken_on) if record.taken_on else None,
             "Received": wording.moment(record.created_at),
             "Accession": record.accession,
             "Device": record.device,

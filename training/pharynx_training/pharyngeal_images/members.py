@@ -8,43 +8,58 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from pharynx.analyses.pharyngeal_images.views import network_input
+from pharynx.analyses.pharyngeal_images.views import WHOLE, Pixels, network_input, view_of
 from pharynx_training.export import round_kernels
 from pharynx_training.optimise import fit, linear_decay, training_device
+from pharynx_training.pharyngeal_images.gate import scenes
 from pharynx_training.pharyngeal_images.networks import Encoder, Mlp
 from pharynx_training.scores.cohort import Example
 
-FROZEN_EPOCHS, FROZEN_BATCH, FROZEN_RATE, FROZEN_DECAY = 30, 32, 0.001, 0.1
+FROZEN_VERSIONS, FROZEN_EPOCHS, FROZEN_BATCH = 6, 12, 32
+FROZEN_RATE, FROZEN_DECAY = 0.001, 0.1
 TUNED_EPOCHS, TUNED_BATCH, PAPERS_RATE = 10, 8, 0.0005
 
 
-def photos_of(example: Example) -> Tensor:
+def photos_of(example: Example, version: int = 0) -> Tensor:
+    """Version 0 is what the service reads. The others are the same throats, taken otherwise."""
     assert example.photos is not None
-    return torch.from_numpy(np.concatenate([network_input(v) for v in np.load(example.photos)]))
+    throats = np.load(example.photos)
+    if version:
+        random = np.random.default_rng([version, int(throats.sum())])
+        throats = [_retaken(throat, random) for throat in throats]
+    return torch.from_numpy(np.concatenate([network_input(throat) for throat in throats]))
+
+
+def _retaken(throat: Pixels, random: Generator) -> Pixels:
+    part = scenes.exposed(scenes.part_of(throat, 0.75, random), random)
+    coarser = view_of(
+        part[:, :: random.choice([1, -1])], WHOLE, int(random.uniform(0.45, 1) * len(throat))
+    )
+    return view_of(coarser, WHOLE, len(throat))
 
 
 class Reader:
-    """An encoder that learns no more, so that it need see each photo only once."""
+    """An encoder that learns no more, so that it need see each version of a photo only once."""
 
     def __init__(self, encoder: Encoder) -> None:
         # As the export will, so that what is validated is what is served.
         round_kernels(encoder.cpu())
         self.encoder = encoder.eval()
-        self._read: dict[tuple[Path | None, bool], Tensor] = {}
+        self._read: dict[tuple[Path | None, int], Tensor] = {}
 
     @torch.no_grad()
-    def features(self, examples: Sequence[Example], mirrored: bool = False) -> Tensor:
+    def features(self, examples: Sequence[Example], version: int = 0) -> Tensor:
         device = training_device()
         self.encoder.to(device)
-        for example in (e for e in examples if (e.photos, mirrored) not in self._read):
-            photos = photos_of(example).to(device, memory_format=torch.channels_last)
-            maps = self.encoder(photos.flip(3) if mirrored else photos)
-            self._read[example.photos, mirrored] = maps.mean((0, 2, 3)).cpu()
+        for example in (e for e in examples if (e.photos, version) not in self._read):
+            photos = photos_of(example, version).to(device, memory_format=torch.channels_last)
+            self._read[example.photos, version] = self.encoder(photos).mean((0, 2, 3)).cpu()
         self.encoder.cpu()
-        return torch.stack([self._read[example.photos, mirrored] for example in examples])
+        return torch.stack([self._read[example.photos, version] for example in examples])
 
 
 @dataclass(frozen=True)
@@ -58,9 +73,10 @@ class Member:
 
 
 def fit_frozen(reader: Reader, examples: Sequence[Example], effort: float) -> Member:
-    features = torch.cat([reader.features(examples, mirrored) for mirrored in (False, True)])
-    labels, mlp = _labels(examples).repeat(2), Mlp(features)
-    batches = _batches(len(labels), FROZEN_BATCH, FROZEN_EPOCHS * effort)
+    versions = math.ceil(FROZEN_VERSIONS * effort)
+    features = torch.cat([reader.features(examples, version) for version in range(versions)])
+    labels, mlp = _labels(examples).repeat(versions), Mlp(features)
+    batches = _batches(len(labels), FROZEN_BATCH, FROZEN_EPOCHS)
 
     def loss_at(step: int) -> Tensor:
         return binary_cross_entropy_with_logits(mlp(features[batches[step]]), labels[batches[step]])
@@ -77,8 +93,8 @@ def fit_tuned(reader: Reader, examples: Sequence[Example], effort: float) -> Mem
     batches = _batches(len(labels), TUNED_BATCH, TUNED_EPOCHS * effort)
 
     def loss_at(step: int) -> Tensor:
-        sets = [photos_of(examples[row]) for row in batches[step]]
-        photos = _varied(torch.cat(sets)).to(device, memory_format=torch.channels_last)
+        sets = [photos_of(examples[row], version=step + 1) for row in batches[step]]
+        photos = torch.cat(sets).to(device, memory_format=torch.channels_last)
         each = encoder(photos).mean((2, 3)).split([len(photos) for photos in sets])
         odds = mlp(torch.stack([features.mean(0) for features in each]))
         return binary_cross_entropy_with_logits(odds, labels[batches[step]].to(device))
@@ -95,9 +111,3 @@ def _labels(examples: Sequence[Example]) -> Tensor:
 def _batches(count: int, size: int, epochs: float) -> list[Tensor]:
     order = torch.cat([torch.randperm(count) for _ in range(math.ceil(epochs))])
     return list(torch.split(order, size)[: math.ceil(epochs * count / size)])
-
-
-def _varied(photos: Tensor) -> Tensor:
-    """Mirrored and exposed anew. Colours stay, since they may be what tells."""
-    lots = torch.rand(2, len(photos), 1, 1, 1)
-    return (torch.where(lots[0] < 0.5, photos.flip(3), photos) * (0.8 + 0.4 * lots[1])).clamp(0, 1)

@@ -7,23 +7,24 @@ from typing import Any
 import timm
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from pharynx.analyses.pharyngeal_images.recipe import SCORE_SIDE
 from pharynx.errors import PharynxError
 
-HIDDEN, DROPOUT = 128, 0.3
+HIDDEN, DROPOUT = 128, 0.1
 # Keeps the log-odds of a certain answer finite, and within what float32 tells apart.
 CERTAINTY = 1e-3
 
 
 class Encoder(nn.Module):
-    """From photos, RGB from 0 to 1, to the last feature maps."""
+    """From photos, RGB from 0 to 1, to the last feature maps and those of the stage before."""
 
     def __init__(self, name: str, weights: Path | None) -> None:
         super().__init__()
         try:
             source = {"file": str(weights)} if weights else None
-            self.network: Any = timm.create_model(
+            network: Any = timm.create_model(
                 name, pretrained=True, pretrained_cfg_overlay=source, num_classes=0
             )
         except Exception as error:  # timm, the hub and torch share no other base
@@ -32,29 +33,25 @@ class Encoder(nn.Module):
                 f"timm cannot load `{name}`. Check the name; and with no way to Hugging Face, "
                 "give its weights with --initial-weights.",
             ) from error
+        self.network = network
         self.mean, self.deviation = (
-            nn.Buffer(torch.tensor(self.network.pretrained_cfg[key]).view(3, 1, 1))
+            nn.Buffer(torch.tensor(network.pretrained_cfg[key]).view(3, 1, 1))
             for key in ("mean", "std")
         )
-        self.channels = int(self.network.num_features)
         self.eval()
-        if not self._gives_maps():
+        try:
+            with torch.no_grad():
+                self.channels = self(torch.zeros(1, 3, SCORE_SIDE, SCORE_SIDE)).shape[1]
+        except (AssertionError, AttributeError, IndexError, RuntimeError) as error:
             message = (
                 f"`{name}` gives no feature maps at {SCORE_SIDE} px. Name a convolutional one."
             )
-            raise PharynxError("bad_encoder", message)
-
-    @torch.no_grad()
-    def _gives_maps(self) -> bool:
-        try:
-            maps = self(torch.zeros(1, 3, SCORE_SIDE, SCORE_SIDE))
-        except AssertionError:  # timm's way to refuse a size
-            return False
-        return bool(maps.ndim == 4 and maps.shape[1] == self.channels)
+            raise PharynxError("bad_encoder", message) from error
 
     def forward(self, photos: Tensor) -> Tensor:
-        maps: Tensor = self.network.forward_features((photos - self.mean) / self.deviation)
-        return maps
+        last, earlier = self.network.forward_intermediates((photos - self.mean) / self.deviation)
+        finer = [maps for maps in earlier if maps.shape[2] == 2 * last.shape[2]][-1]
+        return torch.cat([last, functional.avg_pool2d(finer, 2)], 1)
 
 
 class Encoders(nn.Module):
@@ -75,7 +72,10 @@ class Mlp(nn.Module):
         super().__init__()
         spread = seen.std(0)
         # The floor keeps a channel that is nearly dead here from ruling another cohort.
-        self.usual, self.spread = nn.Buffer(seen.mean(0)), nn.Buffer(spread + 0.3 * spread.mean())
+        self.usual, self.spread = (
+            nn.Buffer(seen.mean(0)),
+            nn.Buffer(spread + 0.3 * spread.median() + 1e-6),
+        )
         self.dropout = nn.Dropout(DROPOUT)
         self.hidden, self.last = nn.Linear(seen.shape[1], HIDDEN), nn.Linear(HIDDEN, 1)
 

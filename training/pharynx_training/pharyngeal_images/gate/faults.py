@@ -77,7 +77,8 @@ def _motion(values: Floats, throat: Window, severity: float, random: Generator) 
 
 
 def _dark(values: Floats, throat: Window, severity: float, random: Generator) -> Floats:
-    curved: Floats = 255 * (values / 255) ** float(random.choice([1, random.uniform(1, 1.8)]))
+    gamma = float(random.choice([1, random.uniform(1, 1.8)]))
+    curved = np.asarray(255 * (values / 255) ** gamma, np.float32)
     gain = _between(DARK_LUMA, severity) / max(mean_luma(cut(as_pixels(curved), throat)), 1)
     grain = random.standard_normal(values.shape, np.float32) * float(random.choice([0, 1, 3]))
     return np.asarray(curved * min(gain, 1) + grain, np.float32)

@@ -145,7 +145,8 @@ def exposed(photo: Pixels, random: Generator) -> Pixels:
     saturation = np.exp(random.normal(0, 0.2))
     mixing = saturation * np.eye(3) + (1 - saturation) * LUMA
     values = np.asarray(cv2.transform(values, mixing * np.exp(random.normal(0, 0.06, (3, 1)))))
-    values = before + (values - before) * float(np.exp(random.normal(0, 0.12)))
+    contrast = float(np.exp(random.normal(0, 0.12)))
+    values = np.asarray(before + (values - before) * contrast, np.float32)
     low, high = min(USUAL_LUMA[0], before), max(USUAL_LUMA[1], before)
     wanted = np.clip(before * np.exp(random.normal(0, 0.22)), low, high)
     return as_pixels(values * float(wanted / max(mean_luma(values), 1)))
