@@ -14,11 +14,13 @@ import psutil
 from PIL import Image
 
 from pharynx.roles import Role
+from pharynx.settings import Settings
 from pharynx.store.database import open_database
 from pharynx.store.keys import Keys
 
 PHARYNX = Path(sys.executable).with_name("pharynx")
 UPLOAD = "/v1/analyses/cephalogram"
+ASYNC = {"Prefer": "respond-async"}
 
 
 def environment(**settings):
@@ -67,47 +69,30 @@ def finished(client, record_id):
     return eventually(read)
 
 
-class Server:
-    def __init__(self, folder, command="serve", **settings):
-        self._log, self._command = folder / "log", command
-        self._settings = {"data_dir": folder / "data", **settings}
-        self.data_dir = folder / ("data/demo" if command == "demo" else "data")
-        self._clients = []
+class Process:
+    """A `pharynx` that keeps running. It can be started again."""
 
-    def start(self):
+    def __init__(self, log, arguments, settings):
+        self._log, self._arguments, self.settings = log, arguments, settings
+
+    def launch(self, greeting):
         with self._log.open("w") as log:
             self.process = psutil.Popen(
-                [PHARYNX, self._command, "--port", "0"],
-                env=environment(**self._settings),
+                [PHARYNX, *self._arguments],
+                env=environment(**self.settings),
                 stdout=log,
                 stderr=log,
             )
 
-        def address():
+        def greeted():
             assert self.process.poll() is None, self.log
-            return re.search(r"http://127.0.0.1:(\d+)", self.log)
+            return re.search(greeting, self.log)
 
-        found = eventually(address)
-        self.url, self.port = found[0], int(found[1])
-        for client in self._clients:
-            client.base_url = self.url
-        self.anonymous = self._client({})
-        self.anonymous.get("/readyz").raise_for_status()
-        return self
+        return eventually(greeted)
 
     @property
     def log(self):
         return self._log.read_text()
-
-    def client(self, role="admin", name="tester"):
-        engine = open_database(self.data_dir)
-        key = Keys(engine).create(name, Role(role))
-        engine.dispose()
-        return self._client({"Authorization": f"Bearer {key}"})
-
-    def run(self, *arguments):
-        """A command on this server's data, under `demo` if the server is."""
-        return pharynx(*["demo"] * (self._command == "demo"), *arguments, **self._settings)
 
     def analysers(self):
         """The children that have loaded models, which leaves out the one that reads headers."""
@@ -117,22 +102,70 @@ class Server:
             if any("onnxruntime" in region.path for region in child.memory_maps())
         ]
 
+    def stop(self):
+        """The exit status after SIGTERM."""
+        self.process.terminate()
+        return self.process.wait(60)
+
     def kill(self):
         for process in [self.process, *self.process.children()]:
             with suppress(psutil.NoSuchProcess):
                 process.kill()
         self.process.wait()
 
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *_):
+        if self.process.poll() is None:
+            self.kill()
+
+
+class WorkerProcess(Process):
+    def __init__(self, server, **settings):
+        log = server.data_dir.with_name(f"worker-{id(self)}.log")
+        super().__init__(log, ["worker"], server.settings | settings)
+
+    def start(self):
+        self.launch("is working")
+        return self
+
+
+class Server(Process):
+    def __init__(self, folder, command="serve", **settings):
+        settings = {"data_dir": folder / "data", **settings}
+        super().__init__(folder / "log", [command, "--port", "0"], settings)
+        self._command = command
+        self.data_dir = folder / ("data/demo" if command == "demo" else "data")
+        self._clients = []
+
+    def start(self):
+        found = self.launch(r"http://127.0.0.1:(\d+)")
+        self.url, self.port = found[0], int(found[1])
+        for client in self._clients:
+            client.base_url = self.url
+        self.anonymous = self._client({})
+        works = self.settings.get("analysers") != 0
+        self.anonymous.get("/readyz" if works else "/healthz").raise_for_status()
+        return self
+
+    def client(self, role="admin", name="tester"):
+        url = self.settings.get("database_url")
+        engine = open_database(Settings(data_dir=self.data_dir, database_url=url))
+        key = Keys(engine).create(name, Role(role))
+        engine.dispose()
+        return self._client({"Authorization": f"Bearer {key}"})
+
+    def run(self, *arguments):
+        """A command on this server's data, under `demo` if the server is."""
+        return pharynx(*["demo"] * (self._command == "demo"), *arguments, **self.settings)
+
     def _client(self, headers):
         client = httpx.Client(base_url=self.url, headers=headers, timeout=120, trust_env=False)
         self._clients.append(client)
         return client
 
-    def __enter__(self):
-        return self.start()
-
     def __exit__(self, *_):
         for client in self._clients:
             client.close()
-        if self.process.poll() is None:
-            self.kill()
+        super().__exit__()

@@ -34,7 +34,7 @@ class ReviewRequest(Input):
     )
     marks: Any = None
     outcomes: Any = None
-    note: str | None = Field(default=None, min_length=1, max_length=10_000)
+    note: str | None = Field(default=None, min_length=1, max_length=10_000, pattern=r"^[^\x00]*$")
     signature: Line | None = Field(
         default=None, description="The signer's name. It signs the record."
     )

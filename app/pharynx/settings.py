@@ -1,17 +1,19 @@
 """The PHARYNX_* environment variables."""
 
-import os
 from pathlib import Path
 from typing import ClassVar
 
-from pydantic import Field, PositiveFloat, PositiveInt, field_validator
+import loky
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, SecretStr, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from pharynx.media.limits import Limits
+from pharynx.packs.networks import Device
 
 
 def usable_cpus() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Within a container's quota, which onnxruntime by itself does not heed."""
+    return int(loky.cpu_count())
 
 
 class Settings(Limits, BaseSettings):
@@ -21,6 +23,7 @@ class Settings(Limits, BaseSettings):
     demo: ClassVar[bool] = False
 
     data_dir: Path = Path("~/.local/share/pharynx")
+    database_url: SecretStr | None = None
     packs: dict[str, Path] = {}
 
     idle_minutes: PositiveFloat = 15
@@ -30,11 +33,13 @@ class Settings(Limits, BaseSettings):
     upload_idle_seconds: PositiveFloat = 60
     min_free_megabytes: float = Field(default=1000, ge=0)
 
-    analysers: PositiveInt = 2
+    analysers: NonNegativeInt = 2
+    device: Device = "auto"
     threads: PositiveInt = min(4, usable_cpus())
     job_seconds: PositiveFloat = 60
     job_megabytes: PositiveInt = 4000
     takeover_seconds: float = Field(default=10, ge=1)
+    drain_seconds: NonNegativeInt = 20
 
     @field_validator("data_dir")
     @classmethod

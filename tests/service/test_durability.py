@@ -4,17 +4,15 @@ import json
 import shutil
 import signal
 import sqlite3
-import subprocess
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from tests.harness import PHARYNX, Server, environment, eventually, finished, upload
+from pharynx.demo.visits import SAMPLES
+from tests.harness import ASYNC, Server, WorkerProcess, eventually, finished, send, upload
 
 pytestmark = pytest.mark.full
-
-ASYNC = {"Prefer": "respond-async"}
 
 
 def backlog(server, client, count):
@@ -30,8 +28,8 @@ def statuses(client, ids):
     return {finished(client, record_id)["status"] for record_id in ids}
 
 
-def test_what_was_accepted_survives_kill_9(tmp_path):
-    with Server(tmp_path, takeover_seconds=2) as server:
+def test_what_was_accepted_survives_kill_9(tmp_path, database):
+    with Server(tmp_path, takeover_seconds=2, **database) as server:
         client = server.client()
         done = upload(client).json()
         ids = backlog(server, client, 12)
@@ -45,15 +43,37 @@ def test_a_worker_takes_over_from_a_server_that_stays_dead(tmp_path):
     with Server(tmp_path, takeover_seconds=2) as server:
         backlog(server, server.client(), 3)
         server.kill()
-    settings = environment(data_dir=server.data_dir, takeover_seconds=2)
-    worker = subprocess.Popen([PHARYNX, "worker"], env=settings)
-    try:
+    with WorkerProcess(server) as worker:
         with closing(sqlite3.connect(server.data_dir / "pharynx.sqlite")) as database:
             query = "SELECT count(*) FROM analyses WHERE status = 'not_assessable'"
             eventually(lambda: database.execute(query).fetchone() == (3,))
-    finally:
-        worker.terminate()
-    assert worker.wait(60) == 0
+        assert worker.stop() == 0
+
+
+def test_videos_hold_up_no_bedside_test_and_are_handed_back_at_sigterm(tmp_path):
+    with Server(tmp_path, analysers=1, drain_seconds=1) as server:
+        client, bedside = server.client(), server.analysers()
+        study = SAMPLES / "study-1.mp4"
+        assert finished(client, send(client, "vfss", study).json()["id"])["status"] == "done"
+        (stuck,) = set(server.analysers()) - set(bedside)
+        stuck.suspend()
+        videos = [send(client, "vfss", study, headers=ASYNC).json()["id"] for _ in range(4)]
+        eventually(lambda: client.get("/v1/analyses?status=running").json()["items"])
+        assert send(client, "phonation", SAMPLES / "voice-1.wav").json()["status"] == "done"
+        assert server.stop() == 0
+        assert not stuck.is_running()
+        server.start()
+        assert statuses(client, videos) == {"done"}
+
+
+def test_sigterm_lets_a_running_job_finish(tmp_path):
+    with Server(tmp_path, analysers=1) as server:
+        backlog(server, server.client(), 1)
+        (child,) = server.analysers()
+        server.process.terminate()
+        eventually(lambda: not any(c.status == "LISTEN" for c in server.process.net_connections()))
+        child.resume()
+        assert (server.process.wait(60), ": not_assessable" in server.log) == (0, True)
 
 
 def test_killed_children_are_replaced_and_their_jobs_rerun(tmp_path):

@@ -4,25 +4,14 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+import sqlalchemy as sa
 
 from pharynx.analyses.findings import Findings
 from pharynx.jobs.worker import Worker
 from pharynx.roles import Role
-from pharynx.settings import Settings
 from pharynx.store.analyses import current_findings
-from pharynx.store.store import Store
 from pharynx.store.tables import AnalysisRow
 from tests.harness import eventually
-
-
-@pytest.fixture
-def settings(tmp_path):
-    return Settings(data_dir=tmp_path, job_seconds=3, job_megabytes=2000)
-
-
-@pytest.fixture
-def store(settings):
-    return Store(settings)
 
 
 @pytest.fixture
@@ -97,6 +86,14 @@ def test_a_late_result_does_not_bring_back_an_erased_record(store, add):
     store.analyses.erase(record_id)
     store.analyses.finish(record_id, claimed.attempt, Findings(status="done"))
     assert store.analyses.find(id=record_id) is None
+
+
+def test_files_outlast_a_commit_whose_answer_was_lost(store):
+    lost = sa.exc.OperationalError("COMMIT", {}, OSError(), connection_invalidated=True)
+    store.blobs.write("in-doubt", [io.BytesIO(b"x")])
+    with pytest.raises(sa.exc.OperationalError), store.blobs.following_row("in-doubt"):
+        raise lost
+    assert store.blobs.paths("in-doubt", 1)[0].read_bytes() == b"x"
 
 
 def test_the_sweep_removes_only_what_a_crash_abandoned(store, add, tmp_path, monkeypatch):

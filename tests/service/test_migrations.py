@@ -13,10 +13,13 @@ from pharynx.errors import PharynxError
 from pharynx.packs.shelf import History
 from pharynx.settings import Settings
 from pharynx.store.analyses import current_findings
-from pharynx.store.database import FILE, open_database
+from pharynx.store.database import open_database
+from pharynx.store.moving import move_to_postgresql
+from pharynx.store.sqlite import FILE
 from pharynx.store.store import Store
 from pharynx.store.tables import Base
-from tests.harness import Server
+from tests.harness import Server, upload
+from tests.service.test_store import row, sender
 from tests.web.people import PASSWORD
 
 RELEASED = sorted(Path(__file__).with_name("released").glob("*.sql"))
@@ -28,16 +31,27 @@ HARMLESS = {
 }
 
 
-def test_the_migrations_build_the_tables_that_the_code_uses(tmp_path):
-    with open_database(tmp_path).connect() as connection:
+def test_the_migrations_build_the_tables_that_the_code_uses(settings):
+    with open_database(settings).connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
 
 
-def test_a_store_from_a_newer_release_is_left_alone(tmp_path):
-    with open_database(tmp_path).begin() as connection:
+def test_a_store_from_a_newer_release_is_left_alone(settings):
+    with open_database(settings).begin() as connection:
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(PharynxError, match="newer release"):
-        open_database(tmp_path)
+        open_database(settings)
+
+
+def restored(dump, data_dir, **database):
+    """On SQLite as it was released, and then moved if another database is given."""
+    data_dir.mkdir(exist_ok=True)
+    with closing(sqlite3.connect(data_dir / FILE)) as file:
+        file.executescript(dump.read_text(encoding="utf-8"))
+    settings = Settings(data_dir=data_dir, **database)
+    if database:
+        move_to_postgresql(settings)
+    return settings
 
 
 def holds(now, then):
@@ -50,35 +64,43 @@ def holds(now, then):
 
 
 @pytest.mark.parametrize("dump", RELEASED, ids=lambda dump: dump.stem)
-def test_records_of_a_released_schema_open_whole_and_take_a_review(tmp_path, dump):
-    (tmp_path / "data").mkdir()
-    with closing(sqlite3.connect(tmp_path / "data" / FILE)) as database:
-        database.executescript(dump.read_text(encoding="utf-8"))
-    with Server(tmp_path, analysers=1) as server:
+def test_records_of_a_released_schema_open_whole_and_take_a_review(tmp_path, dump, database):
+    store = Store(restored(dump, tmp_path / "data", **database))
+    with Server(tmp_path, analysers=0, wait_seconds=0, **database) as server:
         client = server.client()
         records = client.get("/v1/analyses").json()["items"]
         assert holds(records, json.loads(dump.with_suffix(".json").read_text()))
         signed = [record for record in records if record["review_status"] == "final"]
         assert signed
         for record in signed:
-            ANALYSES[record["kind"]].marks.model_validate(stored_marks(tmp_path, record))
+            stored = current_findings(store.analyses.find(id=record["id"])).marks
+            ANALYSES[record["kind"]].marks.model_validate(stored)
             marks, kept = HARMLESS.get(record["kind"], (None, "recording"))
             amendment = {"revision": record["revision"], "marks": marks, "signature": "x"}
             after = client.post(f"/v1/analyses/{record['id']}/reviews", json=amendment).json()
             assert after["result"][kept] == record["result"][kept]
+        newest = upload(client).json()["id"]
+        assert client.get("/v1/analyses").json()["items"][0]["id"] == newest
 
 
-def test_a_password_from_a_released_schema_still_signs_in(tmp_path):
-    with closing(sqlite3.connect(tmp_path / FILE)) as database:
-        database.executescript(RELEASED[0].with_stem("0003").read_text(encoding="utf-8"))
-    store = Store(Settings(data_dir=tmp_path))
+def test_a_password_from_a_released_schema_still_signs_in(tmp_path, database):
+    store = Store(restored(RELEASED[0].with_stem("0003"), tmp_path, **database))
     secret = Accounts(store).sign_in("pathologist", PASSWORD)
     assert store.sign_ins.find(secret, active=False).caller.name == "speech-pathologist"
 
 
-def stored_marks(folder, record):
-    row = Store(Settings(data_dir=folder / "data")).analyses.find(id=record["id"])
-    return current_findings(row).marks
+def test_a_move_that_could_lose_or_mix_records_changes_nothing(tmp_path, postgres):
+    url = postgres.new_database()
+    restored(RELEASED[0], tmp_path / "first", database_url=url)
+    with pytest.raises(PharynxError, match="not empty"):
+        restored(RELEASED[1], tmp_path / "second", database_url=url)
+    store = Store(Settings(data_dir=tmp_path / "second"))
+    store.analyses.add(row("waiting", sender(store)), lambda _: None)
+    with pytest.raises(PharynxError, match="finish its queue"):
+        move_to_postgresql(
+            Settings(data_dir=tmp_path / "second", database_url=postgres.new_database())
+        )
+    assert store.analyses.status("waiting") == "queued"
 
 
 def test_a_released_history_of_packs_opens_whole():

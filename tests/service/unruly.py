@@ -7,7 +7,7 @@ from pharynx.analyses.findings import Findings
 
 
 class Unruly:
-    def __init__(self, settings):
+    def __init__(self, settings, kinds=()):
         pass
 
     def analyse(self, kind, files, form, attachments, folder, progress):

@@ -37,7 +37,7 @@ def admit(folder: Path, settings: Settings, override: str | None = None) -> Pack
         raise PharynxError(
             "bad_pack", f"The {card.name} pack cannot be used: {problem}."
         ) from error
-    return load_pack(folder, settings.threads, unproven=bool(shortfall))
+    return load_pack(folder, settings.threads, settings.device, unproven=bool(shortfall))
 
 
 def shortfall_of(card: Card) -> str | None:

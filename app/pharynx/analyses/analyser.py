@@ -1,6 +1,6 @@
 """Runs analyses in this process, with the packs that are in service."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -60,11 +60,11 @@ class Analyser:
         self._in_service(self._names)
 
     @classmethod
-    def warmed(cls, settings: Settings) -> Self:
+    def warmed(cls, settings: Settings, kinds: Collection[str] = ANALYSES) -> Self:
         """One whose first analysis is as fast as its later ones."""
-        analyser = cls(settings)
-        for analysis in ANALYSES.values():
-            analysis.warm_up()
+        analyser = cls(settings, kinds)
+        for kind in kinds:
+            ANALYSES[kind].warm_up()
         for _, pack in analyser._loaded.values():
             pack.networks.warm_up()
         return analyser

@@ -7,6 +7,7 @@ from http import HTTPStatus
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pharynx.api.problems import FAULT, problem
+from pharynx.store.outages import explanation_of
 
 log = logging.getLogger(__name__)
 
@@ -29,10 +30,11 @@ class AccessLog:
 
         try:
             await self._app(scope, receive, send_privately)
-        except Exception:
-            log.exception("A request failed")
+        except Exception as error:
+            if not (explained := explanation_of(error)):
+                log.exception("A request failed")
             if not status:
-                await problem(FAULT)(scope, receive, send_privately)
+                await problem(explained or FAULT)(scope, receive, send_privately)
         # The route's pattern, since a caller may put anything into a path or a query.
         route = getattr(scope.get("route"), "path", "-")
         if route not in _PROBES or status != HTTPStatus.OK:

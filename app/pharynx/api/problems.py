@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
 from pharynx.errors import PharynxError, describe_invalid
+from pharynx.store.outages import explanation_of
 
 MEDIA_TYPE = "application/problem+json"
 FAULT = PharynxError(
@@ -65,6 +66,9 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
 def explained(error: HTTPException) -> PharynxError:
     if isinstance(error, InterruptedBody):
         return error.error
+    # FastAPI calls a body malformed when it was the disk that could not take it.
+    if outage := explanation_of(error.__cause__):
+        return outage
     status = HTTPStatus(error.status_code)
     code, message = _FRAMEWORK_ERRORS.get(status, (status.name.lower(), status.description))
     return PharynxError(code, message, status)

@@ -3,7 +3,7 @@
 from http import HTTPStatus
 
 from fastapi import APIRouter
-from sqlalchemy.exc import DatabaseError
+from sqlalchemy.exc import SQLAlchemyError
 
 from pharynx.api.problems import documented
 from pharynx.api.schemas import Authenticated, Health, Models
@@ -30,7 +30,7 @@ def router(store: Store) -> APIRouter:
             if store.workers.alive():
                 return Health(status="ok")
             message = "No worker is alive."
-        except DatabaseError:
+        except SQLAlchemyError:
             message = "The database does not answer."
         raise PharynxError("not_ready", message, HTTPStatus.SERVICE_UNAVAILABLE)
 

@@ -16,7 +16,8 @@ from pharynx.desk import access, intake
 from pharynx.desk.service import Service
 from pharynx.errors import PharynxError
 from pharynx.records import RECORD_TYPES, Record
-from pharynx.store.analyses import UNFINISHED
+from pharynx.store.analyses import UNFINISHED, as_record
+from pharynx.store.outages import OUTAGES
 
 
 def router(service: Service) -> APIRouter:
@@ -50,7 +51,7 @@ def _add_upload(
         summary=analysis.summary,
         status_code=HTTPStatus.CREATED,
         response_model=record_type,
-        responses={202: unfinished, **documented(400, 401, 404, 408, 413, 415, 422, 429, 507)},
+        responses={202: unfinished, **documented(400, 401, 404, 408, 413, 415, 422, 429, 503, 507)},
     )
     async def submit(
         request: Request,
@@ -70,7 +71,7 @@ def _add_upload(
         files = [part.file for part in given.pop("file")]
         attached = {name: part.file for name in analysis.attachments if (part := given.pop(name))}
         form = analysis.form(**given)
-        record_id = await run_in_threadpool(
+        row = await run_in_threadpool(
             intake.submit, service, caller, analysis, form, files, attached, idempotency_key
         )
         await fields.close()
@@ -78,9 +79,13 @@ def _add_upload(
         if at_once:
             response.headers["Preference-Applied"] = "respond-async"
         else:
-            await waiting.until_finished(record_id, service.settings.wait_seconds)
-        record = await run_in_threadpool(access.record, service.store, caller, record_id)
-        response.headers["Location"] = f"/v1/analyses/{record_id}"
+            await waiting.until_finished(row.id, service.settings.wait_seconds)
+        try:
+            record = await run_in_threadpool(access.record, service.store, caller, row.id)
+        except OUTAGES:
+            # It is stored, and an error would have the caller send it again.
+            record = as_record(row)
+        response.headers["Location"] = f"/v1/analyses/{row.id}"
         if at_once or record.status in UNFINISHED:
             response.status_code = HTTPStatus.ACCEPTED
         return record

@@ -6,8 +6,9 @@ from contextlib import suppress
 from starlette.concurrency import run_in_threadpool
 
 from pharynx.store.analyses import UNFINISHED, Analyses
+from pharynx.store.outages import OUTAGES
 
-# Only a job that another process runs has to be polled for.
+# For a job that ends in another process with no bell, or whose bell is lost.
 POLL_SECONDS = 0.5
 
 
@@ -28,8 +29,9 @@ class Waiting:
         self._waiters[finished] = record_id, loop
         try:
             while loop.time() < deadline:
-                if await run_in_threadpool(self._analyses.status, record_id) not in UNFINISHED:
-                    return
+                with suppress(*OUTAGES):
+                    if await run_in_threadpool(self._analyses.status, record_id) not in UNFINISHED:
+                        return
                 with suppress(TimeoutError):
                     await asyncio.wait_for(
                         finished.wait(), min(POLL_SECONDS, deadline - loop.time())

@@ -18,7 +18,7 @@ def _keys(context: typer.Context) -> "Keys":
     from pharynx.store.database import open_database
     from pharynx.store.keys import Keys
 
-    return Keys(open_database(private_settings(context).data_dir))
+    return Keys(open_database(private_settings(context)))
 
 
 @app.command()

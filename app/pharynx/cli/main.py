@@ -7,7 +7,7 @@ from pydantic import ValidationError
 from pydantic_settings import SettingsError
 
 from pharynx import logs
-from pharynx.cli import analyze, demo, keys, packs, serve, train, users
+from pharynx.cli import analyze, demo, keys, moving, packs, serve, train, users
 from pharynx.errors import PharynxError, describe_invalid
 
 app = typer.Typer(
@@ -16,7 +16,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in serve.serve, serve.worker, analyze.analyze, train.train:
+for command in serve.serve, serve.worker, analyze.analyze, train.train, moving.move_to_postgresql:
     app.command()(command)
 app.add_typer(keys.app, name="keys")
 app.add_typer(users.app, name="users")

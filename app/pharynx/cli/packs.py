@@ -1,14 +1,30 @@
 """`pharynx packs`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from pharynx.cli.modes import private_settings
 from pharynx.errors import PharynxError
+from pharynx.settings import Settings
+
+if TYPE_CHECKING:
+    from pharynx.packs.shelf import Shelf
 
 app = typer.Typer(help="List, install and roll back model packs.", no_args_is_help=True)
+
+
+@contextmanager
+def _shelf(settings: Settings) -> Iterator["Shelf"]:
+    from pharynx.packs.shelf import Shelf
+    from pharynx.store.store import Store
+
+    if settings.database_url:
+        Store(settings)  # refuses a folder that the workers do not look in
+    yield Shelf(settings.data_dir)
 
 
 @app.command("list")
@@ -44,7 +60,6 @@ def install(
 ) -> None:
     """Check a pack and put it in service. Running workers use it from their next analysis."""
     from pharynx.analyses.admission import admit
-    from pharynx.packs.shelf import Shelf
 
     if override is not None and not (override.strip() and override.isprintable()):
         raise PharynxError("bad_reason", "The reason for an override must be one line of text.")
@@ -59,7 +74,8 @@ def install(
         return override if pack.ref.unproven else None
 
     admitted(folder)
-    event = Shelf(settings.data_dir).install(folder, admitted)
+    with _shelf(settings) as shelf:
+        event = shelf.install(folder, admitted)
     print(f"Installed {event.name} {event.version}{', as unproven' if event.override else ''}")
 
 
@@ -68,7 +84,6 @@ def rollback(
     context: typer.Context, name: Annotated[str, typer.Argument(help="From `packs list`.")]
 ) -> None:
     """Withdraw the pack last installed under a name. The one before it serves again."""
-    from pharynx.packs.shelf import Shelf
-
-    event = Shelf(private_settings(context).data_dir).rollback(name)
+    with _shelf(private_settings(context)) as shelf:
+        event = shelf.rollback(name)
     print(f"Withdrew {event.name} {event.version}")

@@ -52,11 +52,13 @@ def serve(context: typer.Context, host: Host = "127.0.0.1", port: Port = 8000) -
 
 
 def worker(context: typer.Context) -> None:
-    """Run analyses for a server that uses the same data folder."""
+    """Run analyses for the servers that use the same store."""
     from pharynx.jobs.worker import Worker
     from pharynx.store.store import Store
 
     settings, stopping = private_settings(context), threading.Event()
+    if not settings.analysers:
+        raise PharynxError("bad_start", "A worker needs PHARYNX_ANALYSERS to be at least 1.")
     for ending in signal.SIGINT, signal.SIGTERM:
         signal.signal(ending, lambda *_: stopping.set())
     running = Worker(settings, Store(settings))

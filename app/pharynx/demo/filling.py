@@ -68,7 +68,7 @@ def _submit(service: Service, visit: Visit) -> str:
     analysis = ANALYSES[visit.kind]
     form = analysis.form(**visit.form, device="Simulated sample")
     files = [io.BytesIO((SAMPLES / name).read_bytes()) for name in visit.files]
-    return intake.submit(service, CALLER, analysis, form, files, {}, " ".join(visit.files))
+    return intake.submit(service, CALLER, analysis, form, files, {}, " ".join(visit.files)).id
 
 
 def _finished(service: Service, record_id: str) -> Record:

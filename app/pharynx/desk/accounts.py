@@ -8,7 +8,6 @@ from http import HTTPStatus
 from argon2 import PasswordHasher
 from argon2.exceptions import VerifyMismatchError
 
-from pharynx.desk.throttle import Throttle
 from pharynx.errors import PharynxError
 from pharynx.roles import Role
 from pharynx.store.store import Store
@@ -22,7 +21,7 @@ _hasher = PasswordHasher()
 
 class Accounts:
     def __init__(self, store: Store) -> None:
-        self._users, self._sign_ins, self._throttle = store.users, store.sign_ins, Throttle()
+        self._users, self._sign_ins, self._throttle = store.users, store.sign_ins, store.throttle
 
     def sign_in(self, login: str, password: str) -> str:
         """The secret of the new sign-in, as from each method that takes a password."""

@@ -22,10 +22,11 @@ def submit(
     files: Sequence[BinaryIO],
     attachments: Mapping[str, BinaryIO],
     idempotency_key: str | None,
-) -> str:
-    """The id of the new record, or of the one that an earlier try made."""
+) -> AnalysisRow:
+    """The new record, or the one that an earlier try made."""
     analysis.check_file_count(len(files))
     store, parts = service.store, [*(("file", file) for file in files), *attachments.items()]
+    queue = service.worker.queue
     row = AnalysisRow(
         id=str(uuid.uuid4()),
         kind=analysis.kind,
@@ -36,6 +37,7 @@ def submit(
         form=form.model_dump(mode="json"),
         files=[FileRef.of(file, field).model_dump(exclude_defaults=True) for field, file in parts],
         demo=service.settings.demo,
+        reviews=[],
     )
     if earlier := _earlier_try(service, row):
         return earlier
@@ -43,13 +45,13 @@ def submit(
         for index, path in enumerate(store.blobs.write(row.id, [file for _, file in parts])):
             with naming_file(index, len(files)):
                 service.inspector.check(analysis.medium.inspector, path)
-        store.analyses.add(row, service.worker.queue.enqueue)
-        service.worker.queue.wake()
+        added = store.analyses.add(row, lambda session: queue.enqueue(session, row.id, row.kind))
+        queue.wake(row.kind)
     # Of two tries at once, one row was added; both answer with it.
-    return _earlier_try(service, row) or row.id
+    return row if added else _earlier_try(service, row) or row
 
 
-def _earlier_try(service: Service, row: AnalysisRow) -> str | None:
+def _earlier_try(service: Service, row: AnalysisRow) -> AnalysisRow | None:
     if row.idempotency_key is None:
         return None
     earlier = service.store.analyses.find(key_id=row.key_id, idempotency_key=row.idempotency_key)
@@ -60,7 +62,7 @@ def _earlier_try(service: Service, row: AnalysisRow) -> str | None:
             "idempotency_mismatch",
             "This Idempotency-Key was used for other files or fields. Use a new key.",
         )
-    return earlier.id
+    return earlier
 
 
 def _content(row: AnalysisRow) -> tuple[object, ...]:

@@ -1,7 +1,6 @@
 """Answers a clinician where that needs the media, which only a child may decode."""
 
 import logging
-import threading
 from http import HTTPStatus
 from typing import Any
 
@@ -16,14 +15,11 @@ class Bench:
     """Its child starts when first needed, and never waits behind queued analyses."""
 
     def __init__(self, settings: Settings, factory: str, *arguments: Any) -> None:
-        self._spec = Spec(factory, arguments, settings.job_seconds, settings.job_megabytes)
-        self._pool: Pool | None = None
-        self._starting = threading.Lock()
+        spec = Spec(factory, arguments, settings.job_seconds, settings.job_megabytes)
+        self._pool = Pool(spec, 1, lazy=True)
 
     def call(self, method: str, *arguments: Any) -> Any:
         """A method of what `factory` made."""
-        with self._starting:
-            self._pool = self._pool or Pool(self._spec, 1)
         try:
             with self._pool.child() as child:
                 return child.call(method, *arguments)
@@ -33,5 +29,4 @@ class Bench:
             raise PharynxError("media_not_read", message, HTTPStatus.SERVICE_UNAVAILABLE) from error
 
     def close(self) -> None:
-        if self._pool:
-            self._pool.close()
+        self._pool.close()

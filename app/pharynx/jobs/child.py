@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+import os
 import pkgutil
 import resource
 import signal
@@ -39,7 +40,8 @@ def main(parent: Connection) -> None:
     # Ctrl-C reaches the whole process group, but the parent wants running jobs finished.
     for ending in signal.SIGINT, signal.SIGTERM:
         signal.signal(ending, signal.SIG_IGN)
-    factory, arguments, seconds, megabytes = parent.recv()
+    factory, arguments, seconds, megabytes, niceness = parent.recv()
+    os.nice(niceness)
     with suppress(ValueError):  # a tighter limit is already in force
         resource.setrlimit(resource.RLIMIT_DATA, (megabytes * 10**6,) * 2)
     reported_at = 0.0

@@ -6,7 +6,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing import Pipe
 from typing import Any
@@ -40,6 +40,7 @@ class Spec:
     arguments: tuple[Any, ...]
     seconds: float
     megabytes: int
+    niceness: int = 0
 
 
 class Child:
@@ -56,7 +57,7 @@ class Child:
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
             )
-        self._pipe.send((spec.factory, spec.arguments, spec.seconds, spec.megabytes))
+        self._pipe.send((spec.factory, spec.arguments, spec.seconds, spec.megabytes, spec.niceness))
 
     @property
     def alive(self) -> bool:
@@ -84,8 +85,12 @@ class Child:
                 raise
             self._started = True
 
-    def stop(self) -> None:
+    def kill(self) -> None:
+        """From any thread. Its borrower gets a CrashError."""
         self._process.kill()
+
+    def stop(self) -> None:
+        self.kill()
         self._process.wait()
         self._pipe.close()
 
@@ -121,10 +126,12 @@ class Child:
 
 
 class Pool:
-    def __init__(self, spec: Spec, size: int) -> None:
-        self._spec = spec
+    def __init__(self, spec: Spec, size: int, lazy: bool = False) -> None:
+        """A lazy pool starts a child only when one is asked for."""
+        self._spec, self._closed = spec, False
+        self._lent: set[Child] = set()
         self._free = threading.Semaphore(size)
-        self._idle = deque(Child(spec) for _ in range(size))
+        self._idle = deque(Child(spec) for _ in range(0 if lazy else size))
 
     def wait_until_started(self) -> None:
         for child in self._idle:
@@ -134,24 +141,28 @@ class Pool:
     def child(self) -> Iterator[Child]:
         """Waits for a free child and lends it. One that has died is replaced."""
         with self._free:
-            child = self._idle.pop()
+            if self._closed:
+                raise SystemExit  # of a thread that was still waiting when its process stopped
             try:
-                child = child if child.alive else Child(self._spec)
+                child = self._idle.pop()
+            except IndexError:
+                child = Child(self._spec)
+            child = child if child.alive else Child(self._spec)
+            self._lent.add(child)
+            try:
                 yield child
             finally:
+                self._lent.remove(child)
                 if child.alive:
                     self._idle.append(child)
-                else:
-                    self._replace(child)
+                elif not self._closed:
+                    # Last in line, to give it time to start. If it cannot, a borrower tries again.
+                    with suppress(OSError):
+                        self._idle.appendleft(Child(self._spec))
 
     def close(self) -> None:
-        """Stops the idle children. A busy one ends when this process does."""
+        self._closed = True
+        for child in list(self._lent):
+            child.kill()
         for child in list(self._idle):
             child.stop()
-
-    def _replace(self, dead: Child) -> None:
-        # Last in line, to give it time to start. If it cannot, the next borrower tries again.
-        try:
-            self._idle.appendleft(Child(self._spec))
-        except OSError:
-            self._idle.appendleft(dead)

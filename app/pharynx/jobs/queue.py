@@ -1,21 +1,36 @@
 """The durable queue: the only module that knows DBOS. A job is a record's id and nothing else."""
 
 from collections.abc import Callable, Collection
+from contextlib import suppress
 
 import sqlalchemy as sa
-from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer
+from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, error
 from sqlalchemy.orm import Session
 
-# Jobs that one release stored must be run by the next, so these three never change.
-_QUEUE, _WORKFLOW, _VERSION = "analyses", "analyse", "1"
+from pharynx.analyses.declaration import VIDEO
+from pharynx.analyses.registry import ANALYSES
+
+# These can take minutes, so they have a queue and a child of their own.
+LONG_KINDS = [kind for kind, analysis in ANALYSES.items() if analysis.medium == VIDEO]
+
+# Jobs that one release stored must be run by the next, so these four never change.
+_SHORT, _LONG, _WORKFLOW, _VERSION = "analyses", "videos", "analyse", "1"
 _APPLICATION = "pharynx"
+
+
+def _queue_of(kind: str) -> str:
+    return _LONG if kind in LONG_KINDS else _SHORT
 
 
 class Queue:
     """At most one in a process, as DBOS is a singleton."""
 
-    def __init__(self, engine: sa.Engine, worker_id: str) -> None:
+    def __init__(self, engine: sa.Engine, worker_id: str, slots: int) -> None:
         self._engine, self._worker_id = engine, worker_id
+        # A finished job frees its place only after it has woken the queue. The spare places keep
+        # the next jobs at hand, so that a backlog never waits for a poll. A video that is kept at
+        # hand could wait for minutes while another worker is idle.
+        self._places = {_SHORT: 2 * slots + 1, _LONG: 1} if slots else {}
         self._client = DBOSClient(
             system_database_engine=engine,
             serializer=DBOSPortableJSONSerializer(),
@@ -23,7 +38,7 @@ class Queue:
             lazy=True,
         )
 
-    def start(self, run: Callable[[str], None], slots: int) -> None:
+    def start(self, run: Callable[[str], None]) -> None:
         """Calls `run` at least once for each job. It is retried if it raises."""
         DBOS(
             config={
@@ -33,6 +48,7 @@ class Queue:
                 "application_version": _VERSION,
                 "executor_id": self._worker_id,
                 "serializer": DBOSPortableJSONSerializer(),
+                "use_listen_notify": False,
                 "log_level": "WARNING",
             }
         )
@@ -44,24 +60,24 @@ class Queue:
         @DBOS.workflow(name=_WORKFLOW)
         def workflow(record_id: str) -> None:
             step(record_id)
-            self.wake()
+            self._wake(_SHORT)
 
+        DBOS.listen_queues([*self._places])
         DBOS.launch()
-        # A finished job frees its place only after it has woken the queue. The spare places keep
-        # the next jobs at hand, so that a backlog never waits for a poll.
-        DBOS.register_queue(
-            _QUEUE,
-            worker_concurrency=2 * slots + 1,
-            polling_interval_sec=0.5,
-            on_conflict="always_update",
-        )
+        for name, places in self._places.items():
+            DBOS.register_queue(
+                name,
+                worker_concurrency=places,
+                polling_interval_sec=0.5,
+                on_conflict="always_update",
+            )
 
-    def enqueue(self, session: Session, record_id: str) -> None:
+    def enqueue(self, session: Session, record_id: str, kind: str) -> None:
         """Commits with the session, so that a record and its job exist together or not at all."""
         self._client.enqueue_in_transaction(
             session,
             {
-                "queue_name": _QUEUE,
+                "queue_name": _queue_of(kind),
                 "workflow_name": _WORKFLOW,
                 "workflow_id": record_id,
                 "app_version": _VERSION,
@@ -69,8 +85,8 @@ class Queue:
             record_id,
         )
 
-    def wake(self) -> None:
-        DBOS.wake_queue(_QUEUE)
+    def wake(self, kind: str) -> None:
+        self._wake(_queue_of(kind))
 
     def take_over(self, alive: Callable[[], Collection[str]]) -> int:
         """Queues again what vanished workers were running, and says how many jobs that was."""
@@ -90,3 +106,7 @@ class Queue:
 
     def stop(self, patience_s: int) -> None:
         DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=patience_s)
+
+    def _wake(self, name: str) -> None:
+        with suppress(error.DBOSException):  # this process takes no jobs, or no more
+            DBOS.wake_queue(name)

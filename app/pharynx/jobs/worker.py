@@ -4,34 +4,38 @@ import logging
 import threading
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
+from typing import Any, TypeVar
 
-from pharynx.analyses.analyser import LoadedModel
 from pharynx.analyses.findings import Findings
 from pharynx.analyses.registry import ANALYSES
 from pharynx.errors import PharynxError
+from pharynx.jobs.keeper import Keeper, repeat
 from pharynx.jobs.pool import Child, CrashError, HangError, Pool, Spec
-from pharynx.jobs.queue import Queue
+from pharynx.jobs.queue import LONG_KINDS, Queue
+from pharynx.packs.card import ModelRef
 from pharynx.packs.shelf import History, Shelf
 from pharynx.settings import Settings
+from pharynx.store import bells
+from pharynx.store.outages import OUTAGES
 from pharynx.store.store import Store
 
 log = logging.getLogger(__name__)
 
 ANALYSER = "pharynx.analyses.analyser:Analyser.warmed"
 MAX_CRASHES = 3
-DRAIN_SECONDS = 20
-RESTART_SECONDS = 2
+RETRY_SECONDS = 1
 SHELF_SECONDS = 0.25
+# When the CPUs are all busy, a video gets a third of the share of a bedside test.
+VIDEO_NICENESS = 5
 
 CRASHED = Findings.failed(
     "crashed",
     "The file crashed the analysis three times. Export it in another format and send it again.",
 )
-GIVEN_UP = Findings.failed(
-    "interrupted", "The analysis was interrupted too often to finish. Send the file again."
-)
+
+T = TypeVar("T")
 
 
 class _UnwantedError(Exception):
@@ -39,16 +43,18 @@ class _UnwantedError(Exception):
 
 
 class Worker:
+    """With no analysers it runs nothing, and only passes jobs on and hears of their end."""
+
     def __init__(self, settings: Settings, store: Store, factory: str = ANALYSER) -> None:
         self._settings, self._store, self._id = settings, store, uuid.uuid4().hex
-        spec = Spec(factory, (settings,), settings.job_seconds, settings.job_megabytes)
-        self._pool = Pool(spec, settings.analysers)
-        self._models: list[LoadedModel] = []
+        limits = settings.job_seconds, settings.job_megabytes
+        self._pool = Pool(Spec(factory, (settings,), *limits), settings.analysers)
+        video = Spec(factory, (settings, LONG_KINDS), *limits, VIDEO_NICENESS)
+        self._video_pool = Pool(video, 1, lazy=True)
         self._shelf, self._announced = Shelf(settings.data_dir), History()
-        self._able = True
-        self._stopping = threading.Event()
-        self._keeper = threading.Thread(target=self._keep_house, name="housekeeping", daemon=True)
-        self.queue = Queue(store.engine, self._id)
+        self._draining, self._stopped = threading.Event(), threading.Event()
+        self.queue = Queue(store.engine, self._id, settings.analysers)
+        self._keeper = Keeper(store, self.queue, self._id, settings.takeover_seconds)
         self.on_finish: Callable[[str], None] = lambda record_id: None
 
     def start(self) -> None:
@@ -56,104 +62,129 @@ class Worker:
             self._pool.wait_until_started()
         except CrashError as error:
             raise PharynxError("bad_start", f"The models could not be loaded: {error}") from error
-        self._announce_models()
-        self._store.workers.beat(self._id, self._models)
-        self.queue.start(self.run, self._settings.analysers)
-        self._keeper.start()
-        threading.Thread(target=self._follow_shelf, name="packs", daemon=True).start()
+        pace = self._settings.takeover_seconds / 5
+        if self._settings.analysers:
+            self._announce_models()
+            self._keeper.beat()
+            repeat(self._keeper.beat, pace, self._stopped)
+            repeat(self._follow_shelf, SHELF_SECONDS, self._draining)
+        self.queue.start(self.run)
+        repeat(self._keeper.keep_house, pace, self._draining)
+        threading.Thread(target=self._listen, name="bells", daemon=True).start()
 
     def stop(self) -> None:
-        self._stopping.set()
-        self._keeper.join()
-        self.queue.stop(DRAIN_SECONDS)
-        self._store.workers.leave(self._id)
+        """Takes no more jobs, lets those in hand finish for a while, and hands back the rest."""
+        self._draining.set()
+        self.queue.stop(self._settings.drain_seconds)
+        self._stopped.set()
         self._pool.close()
+        self._video_pool.close()
+        with suppress(*OUTAGES):
+            self._keeper.leave()
 
     def run(self, record_id: str) -> None:
         """Safe to repeat, and to race with another worker or with an erasure."""
+        analyses = self._store.analyses
+        is_long = self._patiently(analyses.kind, record_id) in LONG_KINDS
         for crashes in range(1, MAX_CRASHES + 1):
-            with self._started_child() as child:
-                claimed = self._store.analyses.claim(record_id)
+            with self._started_child(self._video_pool if is_long else self._pool) as child:
+                claimed = self._patiently(analyses.claim, record_id)
                 if claimed is None:
                     return
-                kind, attempt, fields, files = claimed
-                paths, attachments = self._store.blobs.by_field(record_id, files)
-                form, models = ANALYSES[kind].form.model_validate(fields), []
                 try:
-                    findings, models = child.call(
-                        "analyse",
-                        *(kind, paths, form, attachments, self._store.blobs.folder(record_id)),
-                        on_progress=partial(self._advance, record_id, attempt),
-                    )
+                    findings, models = self._analyse(child, record_id, *claimed)
                 except _UnwantedError:
-                    return
-                except PharynxError as error:
-                    findings = Findings.failed(error.code, error.message)
-                except HangError:
-                    limit = f"{self._settings.job_seconds:g} s"
-                    message = f"The analysis made no progress for {limit}. Export the file again."
-                    findings = Findings.failed("timed_out", message)
+                    break
                 except CrashError as error:
+                    self._give_way_if_stopped(0)
                     log.warning("Analysis %s crashed: %s", record_id, error)
                     if crashes < MAX_CRASHES:
                         continue
-                    findings = CRASHED
-            self._store.analyses.finish(record_id, attempt, findings, models)
+                    findings, models = CRASHED, []
+            if not self._patiently(analyses.finish, record_id, claimed.attempt, findings, models):
+                break
             self.on_finish(record_id)
             log.info("Analysis %s: %s", record_id, findings.status)
             return
+        log.info("Analysis %s: discarded, as it was erased or taken over", record_id)
+
+    def _analyse(
+        self, child: Child, record_id: str, kind: str, attempt: int, fields: Any, files: Any
+    ) -> tuple[Findings, list[ModelRef]]:
+        blobs = self._store.blobs
+        paths, attachments = blobs.by_field(record_id, files)
+        form = ANALYSES[kind].form.model_validate(fields)
+        try:
+            findings, models = child.call(
+                "analyse",
+                *(kind, paths, form, attachments, blobs.folder(record_id)),
+                on_progress=partial(self._advance, record_id, attempt),
+            )
+        except PharynxError as error:
+            return Findings.failed(error.code, error.message), []
+        except HangError:
+            limit = f"{self._settings.job_seconds:g} s"
+            message = f"The analysis made no progress for {limit}. Export the file again."
+            return Findings.failed("timed_out", message), []
+        return findings, models
 
     def _advance(self, record_id: str, attempt: int, share: float) -> None:
-        if not self._store.analyses.advance(record_id, attempt, share):
-            raise _UnwantedError
+        with suppress(*OUTAGES):
+            if not self._store.analyses.advance(record_id, attempt, share):
+                raise _UnwantedError
+
+    def _patiently(self, action: Callable[..., T], *arguments: Any) -> T:
+        """However long the store is down, that is no fault of the file."""
+        while True:
+            with suppress(*OUTAGES):
+                return action(*arguments)
+            self._give_way_if_stopped(RETRY_SECONDS)
+
+    def _give_way_if_stopped(self, within_s: float) -> None:
+        if self._stopped.wait(within_s):
+            # Not an Exception, which the queue would count against the job.
+            raise SystemExit
 
     @contextmanager
-    def _started_child(self) -> Iterator[Child]:
+    def _started_child(self, pool: Pool) -> Iterator[Child]:
         """Waits for a child that works. One that cannot start is no fault of the next file."""
         while True:
-            with self._pool.child() as child:
+            with pool.child() as child:
                 try:
                     child.wait_until_started()
                 except (PharynxError, CrashError, HangError) as error:
+                    self._give_way_if_stopped(0)
                     log.error("An analyser cannot start, so jobs wait: %s", error)
-                    self._able = False
+                    self._keeper.able = False
                 else:
-                    self._able = True
+                    self._keeper.able = True
                     yield child
                     return
-            if self._stopping.wait(RESTART_SECONDS):
-                # Not an Exception, which the queue would count against the job.
+            if self._draining.wait(2 * RETRY_SECONDS):
                 raise SystemExit
 
-    def _give_up(self, record_id: str) -> None:
-        if claimed := self._store.analyses.claim(record_id):
-            self._store.analyses.finish(record_id, claimed.attempt, GIVEN_UP)
+    def _listen(self) -> None:
+        bells.listen(
+            self._store.engine,
+            {
+                "pharynx_queued": self.queue.wake,
+                "pharynx_finished": lambda record_id: self.on_finish(record_id),
+            },
+            self._draining,
+        )
 
     def _announce_models(self) -> None:
         history = self._shelf.history()
         with self._pool.child() as child:
-            self._models = child.call("models")
-        self._store.workers.announce(self._id, self._models)
+            self._keeper.models = child.call("models")
+        self._store.workers.announce(self._id, self._keeper.models)
         self._announced = history
 
     def _follow_shelf(self) -> None:
-        """Apart from the heartbeat, which must never wait for a child."""
-        while not self._stopping.wait(SHELF_SECONDS):
-            try:
-                if self._shelf.history() != self._announced:
-                    self._announce_models()
-            except Exception:
-                log.exception("The installed packs could not be loaded")
-                self._stopping.wait(self._settings.takeover_seconds)
-
-    def _keep_house(self) -> None:
-        while not self._stopping.wait(self._settings.takeover_seconds / 5):
-            try:
-                if self._able:
-                    self._store.workers.beat(self._id, self._models)
-                if taken := self.queue.take_over(self._store.workers.alive):
-                    log.info("Took over %d jobs from a worker that is gone", taken)
-                self.queue.clear_ended(self._give_up)
-                self._store.tidy()
-            except Exception:
-                log.exception("Housekeeping failed and will be tried again")
+        try:
+            if self._shelf.history() != self._announced:
+                self._announce_models()
+        except PharynxError:
+            # Loading a damaged pack four times a second would starve the analyses.
+            self._draining.wait(self._settings.takeover_seconds)
+            raise

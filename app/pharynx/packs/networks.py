@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,9 +14,19 @@ from pharynx.packs.card import Network
 # On a network this small, further threads only spin, on cores that a video's decoder needs.
 SMALL_BYTES = 1_000_000
 
+Device = Literal["auto", "cpu", "gpu"]
+
+_CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+_CUDA_OPTIONS = {
+    "use_tf32": "0",  # it would round to 10 bits what the CPU computes with 23
+    "cudnn_conv_algo_search": "HEURISTIC",  # a search for each new batch size would stall a job
+}
+
 
 class Networks:
-    def __init__(self, folder: Path, files: Mapping[str, Network], threads: int) -> None:
+    def __init__(
+        self, folder: Path, files: Mapping[str, Network], threads: int, device: Device = "cpu"
+    ) -> None:
         # Imported here to keep it out of the processes that only read cards.
         import onnxruntime
 
@@ -29,10 +40,7 @@ class Networks:
         for name, network in files.items():
             path = _verified(folder / name, network.sha256)
             options.intra_op_num_threads = threads if path.stat().st_size > SMALL_BYTES else 1
-            try:
-                session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
-            except Exception as error:  # onnxruntime's errors share no other base
-                raise PharynxError("bad_pack", f"onnxruntime cannot load {path}.") from error
+            session = _session(path, options, device)
             tensors = session.get_inputs(), session.get_outputs()
             shapes = [{tensor.name: tensor.shape for tensor in side} for side in tensors]
             if shapes != [network.inputs, network.outputs]:
@@ -52,6 +60,29 @@ class Networks:
         for file, network in self._files.items():
             (shape,) = network.inputs.values()
             self.run(file, np.zeros([n if isinstance(n, int) else 1 for n in shape], np.float32))
+
+
+def _session(path: Path, options: Any, device: Device) -> Any:
+    import onnxruntime
+
+    providers: list[Any] = [_CPU]
+    if device != "cpu" and _CUDA in onnxruntime.get_available_providers():
+        onnxruntime.preload_dlls()  # CUDA's libraries, where pip put them
+        providers.insert(0, (_CUDA, _CUDA_OPTIONS))
+    try:
+        session = onnxruntime.InferenceSession(path, options, providers)
+    except Exception as error:  # onnxruntime's errors share no other base
+        raise PharynxError("bad_pack", f"onnxruntime cannot load {path}.") from error
+    # Where CUDA does not start, onnxruntime takes the CPU and only prints a warning.
+    if device == "gpu" and session.get_providers()[0] != _CUDA:
+        raise PharynxError(
+            "no_gpu",
+            "PHARYNX_DEVICE is `gpu`, but no GPU works here. It takes an NVIDIA card with its "
+            "driver, and onnxruntime-gpu in place of onnxruntime, as in the CUDA image.",
+        )
+    # It would do the same after a failed run, and the record would name the wrong provider.
+    session.disable_fallback()
+    return session
 
 
 def _verified(path: Path, sha256: str) -> Path:

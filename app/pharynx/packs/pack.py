@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from pharynx.errors import PharynxError
 from pharynx.packs.card import Card, ModelRef
-from pharynx.packs.networks import Networks
+from pharynx.packs.networks import Device, Networks
 
 CARD_FILE = "card.json"
 
@@ -35,9 +35,9 @@ def read_card(folder: Path) -> tuple[Card, str]:
         raise PharynxError("bad_pack", message) from error
 
 
-def load_pack(folder: Path, threads: int, unproven: bool = False) -> Pack:
+def load_pack(folder: Path, threads: int, device: Device = "cpu", unproven: bool = False) -> Pack:
     card, sha256 = read_card(folder)
-    networks = Networks(folder, card.files, threads)
+    networks = Networks(folder, card.files, threads, device)
     ref = ModelRef(
         name=card.name,
         version=card.version,

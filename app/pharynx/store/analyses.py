@@ -9,7 +9,9 @@ from sqlalchemy.orm import Session
 from pharynx.analyses.findings import Findings
 from pharynx.packs.card import ModelRef
 from pharynx.records import Record, ReviewStatus, build_record
+from pharynx.store.bells import ring
 from pharynx.store.database import forget_deleted
+from pharynx.store.listing import newest_positions
 from pharynx.store.tables import AnalysisRow, ReviewRow, now
 
 UNFINISHED = ("queued", "running")
@@ -44,19 +46,26 @@ class Analyses:
     def __init__(self, engine: sa.Engine) -> None:
         self._engine = engine
 
-    def add(self, row: AnalysisRow, in_same_transaction: Callable[[Session, str], None]) -> None:
+    def add(self, row: AnalysisRow, in_same_transaction: Callable[[Session], None]) -> bool:
         """Adds the row, unless its caller has used its idempotency key in the meantime."""
         try:
             with Session(self._engine, expire_on_commit=False) as session, session.begin():
                 session.add(row)
                 session.flush()
-                in_same_transaction(session, row.id)
+                in_same_transaction(session)
+                ring(self._engine, session, "pharynx_queued", row.kind)
         except sa.exc.IntegrityError:
             if row.idempotency_key is None:
                 raise
+            return False
+        return True
 
     def find(self, **equal: Any) -> AnalysisRow | None:
-        return next(iter(self.newest(equal, before=None, count=1)), None)
+        return next(iter(self._rows(sa.select(AnalysisRow).filter_by(**equal))), None)
+
+    def kind(self, record_id: str) -> str | None:
+        with self._engine.connect() as connection:
+            return connection.scalar(sa.select(AnalysisRow.kind).filter_by(id=record_id))
 
     def status(self, record_id: str) -> str | None:
         with self._engine.connect() as connection:
@@ -65,11 +74,10 @@ class Analyses:
     def newest(
         self, equal: Mapping[str, Any], before: int | None, count: int
     ) -> Sequence[AnalysisRow]:
-        query = sa.select(AnalysisRow).filter_by(**equal).order_by(AnalysisRow.position.desc())
-        if before is not None:
-            query = query.where(AnalysisRow.position < before)
-        with Session(self._engine) as session:
-            return session.scalars(query.limit(count)).unique().all()
+        on_page = AnalysisRow.position.in_(newest_positions(equal, before, count))
+        return self._rows(
+            sa.select(AnalysisRow).where(on_page).order_by(AnalysisRow.position.desc())
+        )
 
     def claim(self, record_id: str) -> sa.Row[str, int, dict[str, Any], list[Any]] | None:
         """Starts a new attempt, which voids any earlier one. None if there is nothing to do."""
@@ -90,8 +98,8 @@ class Analyses:
 
     def finish(
         self, record_id: str, attempt: int, findings: Findings, models: Sequence[ModelRef] = ()
-    ) -> None:
-        """Does nothing if the attempt was overtaken or the record erased."""
+    ) -> bool:
+        """False, with nothing stored, if the attempt was overtaken or the record erased."""
         change = sa.update(AnalysisRow).filter_by(id=record_id, attempt=attempt, status="running")
         change = change.values(
             status=findings.status,
@@ -101,7 +109,8 @@ class Analyses:
             models=[model.model_dump(mode="json") for model in models],
         )
         with self._engine.begin() as connection:
-            connection.execute(change)
+            ring(self._engine, connection, "pharynx_finished", record_id)
+            return bool(connection.execute(change).rowcount)
 
     def add_review(self, review: ReviewRow, review_status: ReviewStatus) -> bool:
         """False if another review took this revision first, or the record is gone."""
@@ -119,3 +128,7 @@ class Analyses:
         with self._engine.begin() as connection:
             connection.execute(sa.delete(AnalysisRow).filter_by(id=record_id))
         forget_deleted(self._engine)
+
+    def _rows(self, query: sa.Select[AnalysisRow]) -> Sequence[AnalysisRow]:
+        with Session(self._engine) as session:
+            return session.scalars(query).unique().all()

@@ -7,17 +7,29 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from pharynx.disk import flush_to_disk
+import sqlalchemy as sa
+
+from pharynx.disk import flush_to_disk, replacing
+from pharynx.store.outages import OUTAGES
 
 ABANDONED_AFTER_S = 3600
+SITE_FILE = "site-id"
 
 
 class Blobs:
     def __init__(self, data_dir: Path, has_row: Callable[[str], bool]) -> None:
         self._media, self._unsettled = data_dir / "media", data_dir / "unsettled"
-        self._has_row = has_row
+        self._has_row, self._site, self.place = has_row, data_dir / SITE_FILE, str(data_dir)
         for folder in self._media, self._unsettled:
             folder.mkdir(mode=0o700, exist_ok=True)
+
+    def site(self) -> str | None:
+        """The id of the shared database that these files belong to."""
+        return self._site.read_text() if self._site.exists() else None
+
+    def set_site(self, site_id: str) -> None:
+        with replacing(self._site) as draft:
+            draft.write_text(site_id)
 
     def folder(self, record_id: str) -> Path:
         """An analysis may add files of its own here. They are erased with the record."""
@@ -55,7 +67,12 @@ class Blobs:
         (self._unsettled / record_id).touch()
         try:
             yield
-        finally:
+        except BaseException as error:
+            # A commit whose answer was lost may still land, so only `sweep` can tell.
+            if not (isinstance(error, sa.exc.DBAPIError) and error.connection_invalidated):
+                self._settle(record_id)
+            raise
+        with suppress(*OUTAGES):
             self._settle(record_id)
 
     def sweep(self) -> None:

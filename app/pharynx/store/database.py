@@ -1,75 +1,105 @@
-"""Opens the database and brings its schema up to date."""
+"""Opens the database, brings its schema up to date and hides how its two kinds differ."""
 
-import fcntl
-import sqlite3
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 
 import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
+from pydantic import SecretStr
+from sqlalchemy.orm import Session
 
 from pharynx.errors import PharynxError
-
-FILE = "pharynx.sqlite"
-
-_PRAGMAS = (
-    "journal_mode = WAL",
-    "synchronous = FULL",  # an acknowledged upload outlives a power cut
-    "foreign_keys = ON",
-    "secure_delete = ON",  # an erased record leaves the file, not only the index
-)
+from pharynx.settings import Settings
+from pharynx.store import postgresql, sqlite
+from pharynx.store.tables import now
 
 
-def open_database(data_dir: Path) -> sa.Engine:
-    engine = sa.create_engine(
-        sa.URL.create("sqlite", database=str(data_dir / FILE)),
-        connect_args={"timeout": 30, "isolation_level": "IMMEDIATE"},
-        hide_parameters=True,
-        max_overflow=-1,
-    )
-    sa.event.listen(engine, "connect", _configure)
-    try:
-        data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with (data_dir / "migration.lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            _migrate(engine)
-    except (OSError, sa.exc.DatabaseError) as error:
-        cause = getattr(error, "orig", error)
-        raise PharynxError(
-            "bad_data_dir", f"The store in {data_dir} cannot be opened: {cause}"
-        ) from error
+def open_database(settings: Settings) -> sa.Engine:
+    folder = settings.data_dir
+    with _opening(folder):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if settings.database_url is None:
+            if (folder / postgresql.MARKER).exists():
+                message = f"The records of {folder} are in PostgreSQL. Set PHARYNX_DATABASE_URL."
+                raise PharynxError("bad_database", message)
+            return open_sqlite(folder)
+        if (folder / sqlite.FILE).exists():
+            raise PharynxError(
+                "bad_database",
+                f"The records of {folder} are in SQLite. Run `pharynx move-to-postgresql`, or "
+                "unset PHARYNX_DATABASE_URL.",
+            )
+        engine = open_postgresql(settings.database_url)
+        (folder / postgresql.MARKER).touch()
+        return engine
+
+
+def open_sqlite(data_dir: Path) -> sa.Engine:
+    engine = sqlite.engine_in(data_dir)
+    with _opening(data_dir), sqlite.migrating(engine) as connection:
+        _migrate(connection)
     return engine
 
 
+def open_postgresql(url: SecretStr) -> sa.Engine:
+    engine = postgresql.engine_at(url)
+    try:
+        with postgresql.alone(engine, "migration") as connection:
+            _migrate(connection)
+    except sa.exc.DatabaseError as error:
+        # The driver's own words name the host and the user, and never the password.
+        cause = str(error.orig).splitlines()[0]
+        raise PharynxError("bad_database", f"PostgreSQL cannot be used: {cause}") from None
+    return engine
+
+
+def is_shared(engine: sa.Engine) -> bool:
+    return engine.dialect.name == "postgresql"
+
+
+@contextmanager
+def one_at_a_time(engine: sa.Engine, name: str) -> Iterator[Session]:
+    """A transaction that overlaps no other of its name, in any process."""
+    with Session(engine, expire_on_commit=False) as session, session.begin():
+        if is_shared(engine):
+            postgresql.take_turn(session, name)
+        else:
+            session.execute(sa.text("BEGIN IMMEDIATE"))
+        yield session
+
+
+def clock(engine: sa.Engine) -> datetime | sa.ColumnElement[datetime]:
+    """The time that every process agrees on, whatever its own machine says."""
+    if is_shared(engine):
+        return sa.func.timezone("UTC", sa.func.now(), type_=sa.DateTime)
+    return now()
+
+
 def forget_deleted(engine: sa.Engine) -> None:
-    """Empties the write-ahead log, which still holds the old copies of deleted rows.
-
-    Writers wait while this waits for readers, so it soon gives up. Housekeeping repeats it.
-    """
-    with closing(sqlite3.connect(str(engine.url.database), timeout=0.1)) as connection:
-        connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    """Drops the old copies of deleted rows. PostgreSQL's vacuum does that by itself."""
+    if not is_shared(engine):
+        sqlite.empty_log(engine)
 
 
-def _configure(connection: sqlite3.Connection, _: object) -> None:
-    for pragma in _PRAGMAS:
-        connection.execute(f"PRAGMA {pragma}")
+@contextmanager
+def _opening(data_dir: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, sa.exc.DatabaseError) as error:
+        cause = getattr(error, "orig", error)
+        message = f"The store in {data_dir} cannot be opened: {cause}"
+        raise PharynxError("bad_data_dir", message) from error
 
 
-def _migrate(engine: sa.Engine) -> None:
-    config = Config()
+def _migrate(connection: sa.Connection) -> None:
+    config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", "pharynx.store:migrations")
-    with engine.connect() as connection:
-        # Rebuilding a table drops it, which would cascade to the rows that refer to it.
-        connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
-        # sqlite3 begins no transaction for DDL, and half a migration could not be resumed.
-        connection.exec_driver_sql("BEGIN IMMEDIATE")
-        config.attributes["connection"] = connection
-        try:
-            command.upgrade(config, "head")
-        except CommandError as error:
-            message = "A newer release of Pharynx wrote this data folder. Upgrade to open it."
-            raise PharynxError("newer_store", message) from error
-        connection.commit()
-    engine.dispose()
+    try:
+        command.upgrade(config, "head")
+    except CommandError as error:
+        message = "A newer release of Pharynx wrote this store. Upgrade to open it."
+        raise PharynxError("newer_store", message) from error

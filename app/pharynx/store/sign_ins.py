@@ -8,8 +8,10 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from pharynx.roles import Role
+from pharynx.store.database import one_at_a_time
 from pharynx.store.keys import Caller, hashed
 from pharynx.store.tables import SignInRow, UserRow, now
+from pharynx.store.users import ACCOUNTS
 
 LONGEST = timedelta(hours=12)
 
@@ -28,7 +30,7 @@ class SignIns:
         """The secret opens nothing if the password has changed since `user` was read."""
         secret = secrets.token_urlsafe(32)
         unchanged = sa.select(UserRow.id).filter_by(id=user.id, password_hash=user.password_hash)
-        with Session(self._engine) as session, session.begin():
+        with one_at_a_time(self._engine, ACCOUNTS) as session:
             session.execute(sa.delete(SignInRow).where(SignInRow.created_at < now() - LONGEST))
             if session.scalar(unchanged):
                 session.add(SignInRow(sha256=hashed(secret), user_id=user.id))

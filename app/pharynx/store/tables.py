@@ -83,6 +83,24 @@ class LinkRow(Base):
     expires_at: Mapped[datetime]
 
 
+class TryRow(Base):
+    """A try at a password. The name is hashed, as people type passwords into its field."""
+
+    __tablename__ = "tries"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    login_sha256: Mapped[str] = mapped_column(index=True)
+    at: Mapped[datetime]
+
+
+class SiteRow(Base):
+    """The one row pairs a shared database with its uploads, beside which lies the same id."""
+
+    __tablename__ = "sites"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+
+
 class ReviewRow(Base):
     __tablename__ = "reviews"
 
@@ -109,13 +127,19 @@ class AnalysisRow(Base):
     __tablename__ = "analyses"
     __table_args__ = (
         sa.UniqueConstraint("key_id", "idempotency_key"),
+        sa.Index("ix_analyses_facets", "kind", "status", "review_status", "position"),
+        sa.Index(
+            "ix_analyses_sender_facets", "key_id", "kind", "status", "review_status", "position"
+        ),
         {"sqlite_autoincrement": True},
     )
 
-    position: Mapped[int] = mapped_column(primary_key=True)
+    position: Mapped[int] = mapped_column(
+        sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True
+    )
     id: Mapped[str] = mapped_column(unique=True)
     kind: Mapped[str]
-    status: Mapped[str] = mapped_column(default="queued", index=True)
+    status: Mapped[str] = mapped_column(default="queued")
     review_status: Mapped[str] = mapped_column(default="preliminary")
     created_at: Mapped[datetime] = mapped_column(default=now)
     finished_at: Mapped[datetime | None]

@@ -1,8 +1,7 @@
 """Personal accounts, and the one-time links that set their passwords."""
 
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from datetime import timedelta
 from http import HTTPStatus
 from typing import Any
@@ -12,10 +11,12 @@ from sqlalchemy.orm import Session
 
 from pharynx.errors import PharynxError
 from pharynx.roles import Role
+from pharynx.store.database import one_at_a_time
 from pharynx.store.keys import hashed
 from pharynx.store.tables import KeyRow, LinkRow, SignInRow, UserRow, now
 
 LINK_HOURS = 24
+ACCOUNTS = "accounts"
 
 
 class Users:
@@ -59,10 +60,8 @@ class Users:
             _changed(session, user_id, {"password_hash": password_hash})
             return session.get_one(UserRow, user_id)
 
-    @contextmanager
-    def _changing(self) -> Iterator[Session]:
-        with Session(self._engine, expire_on_commit=False) as session, session.begin():
-            yield session
+    def _changing(self) -> AbstractContextManager[Session]:
+        return one_at_a_time(self._engine, ACCOUNTS)
 
 
 def _added(session: Session, user: UserRow) -> UserRow:

@@ -1,13 +1,14 @@
 """Which workers are alive, and which models each has loaded."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from pharynx.analyses.analyser import LoadedModel
-from pharynx.store.tables import WorkerRow, now
+from pharynx.store.database import clock
+from pharynx.store.tables import WorkerRow
 
 
 class Workers:
@@ -16,13 +17,13 @@ class Workers:
 
     def beat(self, worker_id: str, models: Sequence[LoadedModel]) -> None:
         with self._engine.begin() as connection:
-            change = sa.update(WorkerRow).filter_by(id=worker_id).values(seen_at=now())
+            moment = clock(self._engine)
+            change = sa.update(WorkerRow).filter_by(id=worker_id).values(seen_at=moment)
             if not connection.execute(change).rowcount:
                 loaded = [model.model_dump(mode="json") for model in models]
                 connection.execute(
-                    sa.insert(WorkerRow).values(id=worker_id, seen_at=now(), models=loaded)
+                    sa.insert(WorkerRow).values(id=worker_id, seen_at=moment, models=loaded)
                 )
-            connection.execute(sa.delete(WorkerRow).where(WorkerRow.seen_at < self._horizon()))
 
     def announce(self, worker_id: str, models: Sequence[LoadedModel]) -> None:
         loaded = [model.model_dump(mode="json") for model in models]
@@ -33,21 +34,23 @@ class Workers:
         with self._engine.begin() as connection:
             connection.execute(sa.delete(WorkerRow).filter_by(id=worker_id))
 
+    def forget_silent(self) -> None:
+        # A worker that was paused in the middle of a beat still holds its row.
+        silent = sa.select(WorkerRow.id).where(~self._heard()).with_for_update(skip_locked=True)
+        with self._engine.begin() as connection:
+            connection.execute(sa.delete(WorkerRow).where(WorkerRow.id.in_(silent)))
+
     def alive(self) -> set[str]:
         with self._engine.connect() as connection:
-            return set(
-                connection.scalars(
-                    sa.select(WorkerRow.id).where(WorkerRow.seen_at >= self._horizon())
-                )
-            )
+            return set(connection.scalars(sa.select(WorkerRow.id).where(self._heard())))
 
     def models(self) -> list[LoadedModel]:
-        query = sa.select(WorkerRow.models).where(WorkerRow.seen_at >= self._horizon())
+        query = sa.select(WorkerRow.models).where(self._heard())
         with Session(self._engine) as session:
             models = [
                 LoadedModel.model_validate(m) for loaded in session.scalars(query) for m in loaded
             ]
         return list({(model.sha256, model.provider): model for model in models}.values())
 
-    def _horizon(self) -> datetime:
-        return now() - self._silence
+    def _heard(self) -> sa.ColumnElement[bool]:
+        return WorkerRow.seen_at >= clock(self._engine) - self._silence

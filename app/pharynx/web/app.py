@@ -17,6 +17,7 @@ from pharynx.api.problems import FAULT, explained, problem
 from pharynx.desk.accounts import Accounts
 from pharynx.desk.service import Service
 from pharynx.errors import PharynxError, describe_invalid
+from pharynx.store.outages import explanation_of
 from pharynx.web import entrance, intake, models, records, users, worklist
 from pharynx.web.rendering import page
 
@@ -79,7 +80,7 @@ def _pages(service: Service) -> FastAPI:
         return await ours(request, missing if error.status_code == 404 else explained(error))
 
     @pages.exception_handler(Exception)
-    async def fault(request: Request, _: Exception) -> Response:
-        return await ours(request, FAULT)
+    async def fault(request: Request, error: Exception) -> Response:
+        return await ours(request, explanation_of(error) or FAULT)
 
     return pages

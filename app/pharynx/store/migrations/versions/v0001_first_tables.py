@@ -21,7 +21,7 @@ def upgrade() -> None:
     )
     op.create_table(
         "analyses",
-        sa.Column("position", sa.Integer, nullable=False),
+        sa.Column("position", sa.BigInteger().with_variant(sa.Integer, "sqlite"), nullable=False),
         sa.Column("id", sa.String, nullable=False),
         sa.Column("kind", sa.String, nullable=False),
         sa.Column("status", sa.String, nullable=False, index=True),

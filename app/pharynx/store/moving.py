@@ -1,0 +1,49 @@
+"""Takes a site that has outgrown one machine from SQLite to PostgreSQL."""
+
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from pharynx.errors import PharynxError
+from pharynx.settings import Settings
+from pharynx.store import postgresql, sqlite
+from pharynx.store.analyses import UNFINISHED
+from pharynx.store.database import open_postgresql, open_sqlite
+from pharynx.store.tables import AnalysisRow, Base, KeyRow, SiteRow, TryRow, WorkerRow
+from pharynx.store.workers import Workers
+
+BATCH = 500
+_PASSING = TryRow.__tablename__, WorkerRow.__tablename__
+
+
+def move_to_postgresql(settings: Settings) -> Path:
+    """Copies everything or nothing, and says where it left the old file."""
+    file = settings.data_dir / sqlite.FILE
+    if settings.database_url is None or not file.exists():
+        raise PharynxError("bad_database", f"This needs PHARYNX_DATABASE_URL, and {file}.")
+    old, new = open_sqlite(settings.data_dir), open_postgresql(settings.database_url)
+    in_use = Workers(old, settings.takeover_seconds).alive()
+    with old.connect() as source, postgresql.alone(new, "site") as target:
+        source.exec_driver_sql("BEGIN IMMEDIATE")
+        if in_use or source.scalar(
+            sa.select(sa.exists().where(AnalysisRow.status.in_(UNFINISHED)))
+        ):
+            message = "Let Pharynx finish its queue on SQLite, then stop it and try again."
+            raise PharynxError("store_in_use", message)
+        if any(target.scalar(sa.select(row.id).limit(1)) for row in (KeyRow, SiteRow)):
+            raise PharynxError("bad_database", "The PostgreSQL database is not empty.")
+        _copy(source, target)
+    # Closing the last connection folds the write-ahead log into the file.
+    old.dispose()
+    new.dispose()
+    (settings.data_dir / postgresql.MARKER).touch()
+    return file.rename(file.with_suffix(".moved"))
+
+
+def _copy(source: sa.Connection, target: sa.Connection) -> None:
+    for table in Base.metadata.sorted_tables:
+        if table.name not in _PASSING:
+            for rows in source.execute(table.select()).mappings().partitions(BATCH):
+                target.execute(table.insert(), [dict(row) for row in rows])
+    sequence = sa.func.pg_get_serial_sequence(AnalysisRow.__tablename__, "position")
+    target.execute(sa.select(sa.func.setval(sequence, sa.func.max(AnalysisRow.position))))

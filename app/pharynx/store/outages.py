@@ -1,0 +1,27 @@
+"""Tells a store that is down or full from a fault of our own."""
+
+import errno
+from http import HTTPStatus
+
+import sqlalchemy as sa
+
+from pharynx.errors import PharynxError
+
+# What may pass by itself, so that the same call is worth making again.
+OUTAGES = (sa.exc.OperationalError, sa.exc.TimeoutError, sa.exc.InternalError, ConnectionError)
+
+_DISK_FULL = errno.ENOSPC, errno.EDQUOT, "SQLITE_FULL", "53100"
+
+
+def explanation_of(error: BaseException | None) -> PharynxError | None:
+    cause = getattr(error, "orig", error)
+    codes = (getattr(cause, name, None) for name in ("errno", "sqlite_errorname", "sqlstate"))
+    if any(code in _DISK_FULL for code in codes):
+        message = "The disk is full, and nothing was stored. Tell the administrator."
+        return PharynxError("disk_full", message, HTTPStatus.INSUFFICIENT_STORAGE)
+    if isinstance(error, OUTAGES):
+        message = "The store does not answer. Try again in a moment."
+        return PharynxError("store_unavailable", message, HTTPStatus.SERVICE_UNAVAILABLE)
+    if isinstance(error, sa.exc.DataError):
+        return PharynxError("invalid_request", "The request holds a NUL character.")
+    return None

@@ -1,0 +1,67 @@
+"""The database that several machines share."""
+
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import sqlalchemy as sa
+from pydantic import SecretStr
+from sqlalchemy.orm import Session
+
+from pharynx.errors import PharynxError
+
+# An empty file, which keeps a process that was not given the URL from starting a second store.
+MARKER = "POSTGRESQL"
+
+_CONNECTION = {
+    "application_name": "pharynx",
+    "client_encoding": "utf8",
+    # A machine that is switched off closes no connection.
+    "connect_timeout": "5",
+    "keepalives_idle": "10",
+    "keepalives_interval": "5",
+    "tcp_user_timeout": "20000",
+    # A paused process must not keep its locks from the one that takes over.
+    "options": "-c idle_in_transaction_session_timeout=15s",
+}
+
+
+def engine_at(secret: SecretStr) -> sa.Engine:
+    url = _parsed(secret.get_secret_value())
+    return sa.create_engine(
+        url.set(drivername="postgresql+psycopg", query={}),
+        # Not in the URL, which is printed with only its usual place for a password masked.
+        connect_args=_CONNECTION | dict(url.query),
+        hide_parameters=True,
+        pool_pre_ping=True,
+        pool_size=8,
+        max_overflow=4,
+    )
+
+
+def take_turn(connection: sa.Connection | Session, name: str) -> None:
+    """Waits for every other transaction that has taken a turn of this name."""
+    key = zlib.crc32(f"pharynx {name}".encode())
+    connection.execute(sa.select(sa.func.pg_advisory_xact_lock(sa.cast(key, sa.BigInteger))))
+
+
+@contextmanager
+def alone(engine: sa.Engine, name: str) -> Iterator[sa.Connection]:
+    """A transaction that takes its turn, and may then stand idle while files are worked on."""
+    with engine.begin() as connection:
+        connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
+        take_turn(connection, name)
+        yield connection
+
+
+def _parsed(text: str) -> sa.URL:
+    # After a bare @, the rest of a password would be taken for the host, and quoted in errors.
+    with suppress(sa.exc.ArgumentError, ValueError):
+        url = sa.make_url(text)
+        if url.get_backend_name() in ("postgresql", "postgres") and text.count("@") <= 1:
+            return url
+    raise PharynxError(
+        "bad_database",
+        "PHARYNX_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST:PORT/NAME, with any "
+        "@ in the password written as %40.",
+    )
