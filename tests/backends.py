@@ -1,6 +1,7 @@
 """Real servers of their own on loopback, for the tests and benchmarks of a shared store."""
 
 import itertools
+import json
 import os
 import secrets
 import shutil
@@ -11,6 +12,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+import httpx
 import psutil
 import psycopg
 
@@ -77,6 +79,54 @@ class Postgres:
     def __exit__(self, *_):
         self._process.send_signal(signal.SIGQUIT)  # at once, but freeing its shared memory
         self._process.wait()
+        shutil.rmtree(self._folder)
+
+
+class Seaweed:
+    """SeaweedFS, as an S3 server."""
+
+    @staticmethod
+    def program():
+        return shutil.which("weed")
+
+    def __enter__(self):
+        self._folder, self._names = Path(tempfile.mkdtemp()), itertools.count()
+        self.secret = secrets.token_hex(8)
+        keys = [{"accessKey": "pharynx", "secretKey": self.secret}]
+        identity = {"name": "pharynx", "credentials": keys, "actions": ["Admin"]}
+        (self._folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
+        parts = itertools.product(["master", "volume", "filer", "s3"], ["port", "port.grpc"])
+        ports = {f"{part}.{port}": free_port() for part, port in parts}
+        self._url = f"http://127.0.0.1:{ports['s3.port']}/pharynx"
+        flags = (
+            "server -dir=. -ip=127.0.0.1 -s3 -s3.config=s3.json -s3.port.iceberg=0 "
+            "-filer.localSocket=filer.sock -s3.localSocket=s3.sock -master.telemetry=false "
+            "-master.raftHashicorp -master.volumeSizeLimitMB=1000 -volume.max=30"
+        )
+        self.process = psutil.Popen(
+            [self.program(), *flags.split(), *(f"-{name}={port}" for name, port in ports.items())],
+            cwd=self._folder,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        eventually(lambda: self._makes_bucket(ports["filer.port"]))
+        return self
+
+    def new_place(self):
+        """The settings for an empty folder in the bucket."""
+        url = f"{self._url}/site{next(self._names)}"
+        return {"s3_url": url, "s3_key_id": "pharynx", "s3_secret": self.secret}
+
+    def _makes_bucket(self, filer_port):
+        assert self.process.poll() is None, "SeaweedFS did not start"
+        with suppress(httpx.TransportError), httpx.Client(trust_env=False) as client:
+            client.get(self._url)
+            first_file = f"http://127.0.0.1:{filer_port}/buckets/pharynx/ready"
+            return client.post(first_file, files={"file": b"x"}).is_success
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.process.wait()
         shutil.rmtree(self._folder)
 
 

@@ -4,7 +4,15 @@ from pathlib import Path
 from typing import ClassVar
 
 import loky
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, SecretStr, field_validator
+from pydantic import (
+    AnyHttpUrl,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    field_validator,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from pharynx.media.limits import Limits
@@ -24,6 +32,10 @@ class Settings(Limits, BaseSettings):
 
     data_dir: Path = Path("~/.local/share/pharynx")
     database_url: SecretStr | None = None
+    s3_url: AnyHttpUrl | None = None
+    s3_key_id: str | None = None
+    s3_secret: SecretStr | None = None
+    s3_region: str = "us-east-1"
     packs: dict[str, Path] = {}
 
     idle_minutes: PositiveFloat = 15

@@ -4,7 +4,7 @@ import pytest
 
 from pharynx.settings import Settings
 from pharynx.store.store import Store
-from tests.backends import Postgres
+from tests.backends import Postgres, Seaweed
 
 
 def started(backend):
@@ -17,6 +17,11 @@ def started(backend):
 @pytest.fixture(scope="session")
 def postgres():
     yield from started(Postgres)
+
+
+@pytest.fixture(scope="session")
+def seaweed():
+    yield from started(Seaweed)
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

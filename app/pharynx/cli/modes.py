@@ -11,7 +11,7 @@ DEMO_MARKER = "DEMO"
 
 
 def settings_for(context: typer.Context) -> Settings:
-    """Real and demo data never share a folder or a database."""
+    """Real and demo data never share a folder, a database or a bucket."""
     settings = Settings()
     if context.obj is not DemoSettings:
         if (settings.data_dir / DEMO_MARKER).is_file():
@@ -27,7 +27,7 @@ def settings_for(context: typer.Context) -> Settings:
         (folder / DEMO_MARKER).touch()
     except OSError as error:
         raise PharynxError("bad_data_dir", f"{folder} cannot be used: {error.strerror}.") from error
-    return DemoSettings(data_dir=folder, database_url=None)
+    return DemoSettings(data_dir=folder, database_url=None, s3_url=None)
 
 
 def private_settings(context: typer.Context) -> Settings:

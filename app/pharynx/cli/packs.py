@@ -1,7 +1,6 @@
 """`pharynx packs`."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,14 +16,14 @@ if TYPE_CHECKING:
 app = typer.Typer(help="List, install and roll back model packs.", no_args_is_help=True)
 
 
-@contextmanager
-def _shelf(settings: Settings) -> Iterator["Shelf"]:
+def _shelf(settings: Settings) -> AbstractContextManager["Shelf"]:
     from pharynx.packs.shelf import Shelf
+
+    if settings.database_url is None:
+        return nullcontext(Shelf(settings.data_dir))
     from pharynx.store.store import Store
 
-    if settings.database_url:
-        Store(settings)  # refuses a folder that the workers do not look in
-    yield Shelf(settings.data_dir)
+    return Store(settings).changing_packs()
 
 
 @app.command("list")
@@ -33,9 +32,10 @@ def list_packs(context: typer.Context) -> None:
     from pharynx.analyses.admission import MARKERS, SCORERS
     from pharynx.analyses.analyser import source_in_service
     from pharynx.packs.pack import read_card
-    from pharynx.packs.shelf import Shelf
 
     settings = private_settings(context)
+    with _shelf(settings) as shelf:
+        events = shelf.history().events
     for name in *MARKERS, *SCORERS:
         if source := source_in_service(name, settings):
             card, _ = read_card(source.folder)
@@ -43,7 +43,7 @@ def list_packs(context: typer.Context) -> None:
             print(f"{name:14} {card.version}  {card.outcome} ({', '.join(notes)})")
         else:
             print(f"{name:14} none, so its score is null")
-    for event in Shelf(settings.data_dir).history().events:
+    for event in events:
         override = f", overriding the evidence rule: {event.override}" if event.override else ""
         what = f"{event.action} {event.name} {event.version}"
         print(f"{event.at:%Y-%m-%d %H:%M} UTC  {what} by {event.user}{override}")

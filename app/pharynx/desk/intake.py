@@ -42,9 +42,12 @@ def submit(
     if earlier := _earlier_try(service, row):
         return earlier
     with store.blobs.following_row(row.id):
-        for index, path in enumerate(store.blobs.write(row.id, [file for _, file in parts])):
+        paths = store.blobs.write(row.id, [file for _, file in parts])
+        for index, path in enumerate(paths):
             with naming_file(index, len(files)):
                 service.inspector.check(analysis.medium.inspector, path)
+        # Only now, as the check takes the location out of a photo.
+        store.blobs.publish(paths)
         added = store.analyses.add(row, lambda session: queue.enqueue(session, row.id, row.kind))
         queue.wake(row.kind)
     # Of two tries at once, one row was added; both answer with it.

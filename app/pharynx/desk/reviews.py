@@ -93,6 +93,7 @@ def _measured(service: Service, row: AnalysisRow, marks: BaseModel) -> Findings:
     form = analysis.form.model_validate(row.form)
     if not analysis.measures_media:
         return Findings.measured(analysis, marks, Case(form))
+    service.store.follow_packs()
     files, attachments = service.store.blobs.by_field(row.id, row.files)
     models = [ModelRef.model_validate(model) for model in row.models]
     return cast(

@@ -69,6 +69,7 @@ class Keeper:
             log.info("Took over %d jobs from a worker that is gone", taken)
         self._queue.clear_ended(self._give_up)
         self._store.tidy()
+        self._store.follow_packs()
 
     def _give_up(self, record_id: str) -> None:
         if claimed := self._store.analyses.claim(record_id):

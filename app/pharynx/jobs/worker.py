@@ -18,7 +18,7 @@ from pharynx.packs.card import ModelRef
 from pharynx.packs.shelf import History, Shelf
 from pharynx.settings import Settings
 from pharynx.store import bells
-from pharynx.store.outages import OUTAGES
+from pharynx.store.outages import OUTAGES, is_disk_full
 from pharynx.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -112,12 +112,13 @@ class Worker:
         self, child: Child, record_id: str, kind: str, attempt: int, fields: Any, files: Any
     ) -> tuple[Findings, list[ModelRef]]:
         blobs = self._store.blobs
-        paths, attachments = blobs.by_field(record_id, files)
+        self._patiently(self._store.follow_packs)
+        paths, attachments = self._patiently(blobs.by_field, record_id, files)
         form = ANALYSES[kind].form.model_validate(fields)
         try:
             findings, models = child.call(
                 "analyse",
-                *(kind, paths, form, attachments, blobs.folder(record_id)),
+                *(kind, paths, form, attachments, paths[0].parent),
                 on_progress=partial(self._advance, record_id, attempt),
             )
         except PharynxError as error:
@@ -126,18 +127,23 @@ class Worker:
             limit = f"{self._settings.job_seconds:g} s"
             message = f"The analysis made no progress for {limit}. Export the file again."
             return Findings.failed("timed_out", message), []
+        self._patiently(blobs.publish_additions, record_id)
         return findings, models
 
     def _advance(self, record_id: str, attempt: int, share: float) -> None:
         with suppress(*OUTAGES):
             if not self._store.analyses.advance(record_id, attempt, share):
                 raise _UnwantedError
+        self._store.blobs.hold(record_id)
 
     def _patiently(self, action: Callable[..., T], *arguments: Any) -> T:
-        """However long the store is down, that is no fault of the file."""
+        """However long the store is down or full, that is no fault of the file."""
         while True:
-            with suppress(*OUTAGES):
+            try:
                 return action(*arguments)
+            except Exception as error:
+                if not (isinstance(error, OUTAGES) or is_disk_full(error)):
+                    raise
             self._give_way_if_stopped(RETRY_SECONDS)
 
     def _give_way_if_stopped(self, within_s: float) -> None:

@@ -97,6 +97,11 @@ class Shelf:
             history.events.append(Event(user=_user(), action="rollback", **withdrawn))
         return history.events[-1]
 
+    def catch_up(self, longer: History) -> None:
+        """For a shelf that is a copy of another. The packs' files must be there already."""
+        with self._changing() as history:
+            history.events += longer.events[len(history.events) :]
+
     @contextmanager
     def _changing(self) -> Iterator[History]:
         try:

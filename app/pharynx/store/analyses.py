@@ -63,6 +63,12 @@ class Analyses:
     def find(self, **equal: Any) -> AnalysisRow | None:
         return next(iter(self._rows(sa.select(AnalysisRow).filter_by(**equal))), None)
 
+    def existing(self, record_ids: Sequence[str]) -> set[str]:
+        with self._engine.connect() as connection:
+            return set(
+                connection.scalars(sa.select(AnalysisRow.id).where(AnalysisRow.id.in_(record_ids)))
+            )
+
     def kind(self, record_id: str) -> str | None:
         with self._engine.connect() as connection:
             return connection.scalar(sa.select(AnalysisRow.kind).filter_by(id=record_id))

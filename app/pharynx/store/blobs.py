@@ -1,8 +1,9 @@
 """The uploaded files, in a folder for each record."""
 
+import secrets
 import shutil
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -10,17 +11,24 @@ from typing import Any, BinaryIO
 import sqlalchemy as sa
 
 from pharynx.disk import flush_to_disk, replacing
+from pharynx.store.analyses import Analyses
 from pharynx.store.outages import OUTAGES
 
 ABANDONED_AFTER_S = 3600
 SITE_FILE = "site-id"
 
 
+def record_of(marker: str) -> str:
+    return marker.partition(".")[0]
+
+
 class Blobs:
-    def __init__(self, data_dir: Path, has_row: Callable[[str], bool]) -> None:
-        self._media, self._unsettled = data_dir / "media", data_dir / "unsettled"
-        self._has_row, self._site, self.place = has_row, data_dir / SITE_FILE, str(data_dir)
-        for folder in self._media, self._unsettled:
+    LOCAL = "media"
+
+    def __init__(self, data_dir: Path, analyses: Analyses) -> None:
+        self._local, self._unsettled = data_dir / self.LOCAL, data_dir / "unsettled"
+        self._analyses, self._site, self.place = analyses, data_dir / SITE_FILE, str(data_dir)
+        for folder in self._local, self._unsettled:
             folder.mkdir(mode=0o700, exist_ok=True)
 
     def site(self) -> str | None:
@@ -33,10 +41,11 @@ class Blobs:
 
     def folder(self, record_id: str) -> Path:
         """An analysis may add files of its own here. They are erased with the record."""
-        return self._media / record_id
+        return self._local / record_id
 
     def paths(self, record_id: str, count: int) -> list[Path]:
-        return [self.folder(record_id) / str(index) for index in range(count)]
+        folder = self.folder(record_id)
+        return [folder / str(index) for index in range(count)]
 
     def by_field(
         self, record_id: str, files: Sequence[Mapping[str, Any]]
@@ -47,15 +56,24 @@ class Blobs:
         return [path for file, path in stored if "field" not in file], attachments
 
     def write(self, record_id: str, files: Sequence[BinaryIO]) -> list[Path]:
-        paths = self.paths(record_id, len(files))
-        (self._media / record_id).mkdir()
+        (folder := self._local / record_id).mkdir()
+        paths = [folder / str(index) for index in range(len(files))]
         for file, path in zip(files, paths, strict=True):
             file.seek(0)
             with path.open("xb") as copy:
                 shutil.copyfileobj(file, copy)
-        for path in (*paths, self._media / record_id, self._media):
+        for path in (*paths, folder, self._local):
             flush_to_disk(path)
         return paths
+
+    def publish(self, paths: Iterable[Path]) -> None:
+        """Lets every process read what was written. In a folder, they already can."""
+
+    def publish_additions(self, record_id: str) -> None:
+        """The same for the files that an analysis added."""
+
+    def hold(self, record_id: str) -> None:
+        """Says that the record's folder is still in use."""
 
     @contextmanager
     def following_row(self, record_id: str) -> Iterator[None]:
@@ -64,25 +82,43 @@ class Blobs:
         A marker lets `sweep` finish the job after a crash. Files without a marker are never
         swept, so that starting on an empty or older database destroys nothing.
         """
-        (self._unsettled / record_id).touch()
+        self._mark(marker := f"{record_id}.{secrets.token_hex(4)}")
+        in_doubt = False
         try:
             yield
-        except BaseException as error:
+        except sa.exc.DBAPIError as error:
             # A commit whose answer was lost may still land, so only `sweep` can tell.
-            if not (isinstance(error, sa.exc.DBAPIError) and error.connection_invalidated):
-                self._settle(record_id)
+            in_doubt = error.connection_invalidated
             raise
-        with suppress(*OUTAGES):
-            self._settle(record_id)
+        finally:
+            if not in_doubt:
+                with suppress(*OUTAGES):
+                    self._settle(marker)
 
     def sweep(self) -> None:
+        for marker, made_at in self._markers().items():
+            if time.time() - made_at > ABANDONED_AFTER_S:
+                self._settle(marker)
+
+    def _settle(self, marker: str) -> None:
+        if not self._analyses.existing([record_of(marker)]):
+            self._remove(record_of(marker))
+        self._unmark(marker)
+
+    def _mark(self, marker: str) -> None:
+        (self._unsettled / marker).touch()
+
+    def _unmark(self, marker: str) -> None:
+        (self._unsettled / marker).unlink(missing_ok=True)
+
+    def _markers(self) -> dict[str, float]:
+        """When each was made."""
+        made_at = {}
         for marker in self._unsettled.iterdir():
             with suppress(FileNotFoundError):
-                if time.time() - marker.stat().st_mtime > ABANDONED_AFTER_S:
-                    self._settle(marker.name)
+                made_at[marker.name] = marker.stat().st_mtime
+        return made_at
 
-    def _settle(self, record_id: str) -> None:
-        if not self._has_row(record_id):
-            with suppress(FileNotFoundError):
-                shutil.rmtree(self._media / record_id)
-        (self._unsettled / record_id).unlink(missing_ok=True)
+    def _remove(self, record_id: str) -> None:
+        with suppress(FileNotFoundError):
+            shutil.rmtree(self._local / record_id)

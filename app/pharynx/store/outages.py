@@ -13,11 +13,15 @@ OUTAGES = (sa.exc.OperationalError, sa.exc.TimeoutError, sa.exc.InternalError, C
 _DISK_FULL = errno.ENOSPC, errno.EDQUOT, "SQLITE_FULL", "53100"
 
 
-def explanation_of(error: BaseException | None) -> PharynxError | None:
+def is_disk_full(error: BaseException | None) -> bool:
     cause = getattr(error, "orig", error)
     codes = (getattr(cause, name, None) for name in ("errno", "sqlite_errorname", "sqlstate"))
-    if any(code in _DISK_FULL for code in codes):
-        message = "The disk is full, and nothing was stored. Tell the administrator."
+    return any(code in _DISK_FULL for code in codes)
+
+
+def explanation_of(error: BaseException | None) -> PharynxError | None:
+    if is_disk_full(error):
+        message = "The server's disk is full. Tell its administrator."
         return PharynxError("disk_full", message, HTTPStatus.INSUFFICIENT_STORAGE)
     if isinstance(error, OUTAGES):
         message = "The store does not answer. Try again in a moment."

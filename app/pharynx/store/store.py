@@ -1,14 +1,19 @@
 """Everything that a site keeps."""
 
 import uuid
+from contextlib import AbstractContextManager, nullcontext
 
 import sqlalchemy as sa
 
 from pharynx.errors import PharynxError
+from pharynx.packs.shelf import Shelf
 from pharynx.settings import Settings
 from pharynx.store import postgresql
 from pharynx.store.analyses import Analyses
 from pharynx.store.blobs import Blobs
+from pharynx.store.bucket import Bucket
+from pharynx.store.bucket_blobs import BucketBlobs
+from pharynx.store.bucket_shelf import BucketShelf
 from pharynx.store.database import forget_deleted, is_shared, open_database
 from pharynx.store.keys import Keys
 from pharynx.store.sign_ins import SignIns
@@ -20,6 +25,7 @@ from pharynx.store.workers import Workers
 
 class Store:
     def __init__(self, settings: Settings) -> None:
+        bucket = Bucket(settings) if settings.s3_url else None
         self.engine = open_database(settings)
         self.keys = Keys(self.engine)
         self.users = Users(self.engine)
@@ -27,9 +33,28 @@ class Store:
         self.throttle = Throttle(self.engine)
         self.analyses = Analyses(self.engine)
         self.workers = Workers(self.engine, settings.takeover_seconds)
-        self.blobs = Blobs(settings.data_dir, lambda id: self.analyses.status(id) is not None)
-        if is_shared(self.engine):
-            self._pair_with_files()
+        self._shelf = Shelf(settings.data_dir)
+        self._bucket_shelf: BucketShelf | None = None
+        if bucket:
+            self.blobs: Blobs = BucketBlobs(settings, self.analyses, bucket)
+            self._bucket_shelf = BucketShelf(settings.data_dir, self.engine, bucket)
+        else:
+            self.blobs = Blobs(settings.data_dir, self.analyses)
+        try:
+            if is_shared(self.engine):
+                self._pair_with_files()
+            self.follow_packs()
+        except OSError as error:
+            message = f"{self.blobs.place} cannot be used: {str(error).splitlines()[0]}"
+            raise PharynxError("bad_data_dir", message) from error
+
+    def follow_packs(self) -> None:
+        """Puts in this data folder whatever packs were installed from another."""
+        if self._bucket_shelf:
+            self._bucket_shelf.follow()
+
+    def changing_packs(self) -> AbstractContextManager[Shelf]:
+        return self._bucket_shelf.changing() if self._bucket_shelf else nullcontext(self._shelf)
 
     def tidy(self) -> None:
         """Finishes any erasure or upload that a crash or a long reader held up."""

@@ -1,0 +1,84 @@
+"""An S3 bucket, or a folder in one: the only module that knows obstore."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from obstore.exceptions import BaseError
+from obstore.store import S3Store
+
+from pharynx.disk import replacing
+from pharynx.errors import PharynxError
+from pharynx.settings import Settings
+
+if TYPE_CHECKING:
+    from obstore import ObjectMeta
+
+
+class Bucket:
+    """Whatever keeps it from answering is a ConnectionError."""
+
+    def __init__(self, settings: Settings) -> None:
+        url, secret = settings.s3_url, settings.s3_secret
+        if not (url and settings.s3_key_id and secret and settings.database_url):
+            message = (
+                "A bucket needs PHARYNX_S3_KEY_ID, PHARYNX_S3_SECRET and PHARYNX_DATABASE_URL."
+            )
+            raise PharynxError("bad_bucket", message)
+        if url.username or url.password or url.query or url.path in (None, "/"):
+            raise PharynxError("bad_bucket", "PHARYNX_S3_URL must look like https://HOST/BUCKET.")
+        name, _, prefix = (url.path or "").strip("/").partition("/")
+        self.url = str(url)
+        self._store = S3Store(
+            name,
+            prefix=prefix or None,
+            endpoint=f"{url.scheme}://{url.host}:{url.port}",
+            region=settings.s3_region,
+            access_key_id=settings.s3_key_id,
+            secret_access_key=secret.get_secret_value(),
+            # The limit of 30 s for a whole request would cut off a large video.
+            client_options={
+                "allow_http": url.scheme == "http",
+                "timeout": timedelta(hours=1),
+                "read_timeout": timedelta(seconds=60),
+            },
+            retry_config={"max_retries": 3},
+        )
+
+    def list(self, folder: str) -> dict[str, "ObjectMeta"]:
+        """By name within the folder."""
+        with _answering():
+            return {Path(item["path"]).name: item for item in self._store.list(folder).collect()}
+
+    def read(self, key: str) -> bytes | None:
+        try:
+            with _answering():
+                return bytes(self._store.get(key).bytes())
+        except FileNotFoundError:
+            return None
+
+    def write(self, key: str, content: bytes | Path) -> None:
+        with _answering():
+            self._store.put(key, content)
+
+    def delete(self, key: str) -> None:
+        with _answering():
+            self._store.delete(key)
+
+    def download(self, folder: str, copy: Path) -> None:
+        """The files that the copy lacks. Each appears whole or not at all."""
+        for name, item in self.list(folder).items():
+            path = copy / name
+            if not path.exists() or path.stat().st_size != item["size"]:
+                with _answering(), replacing(path) as draft, draft.open("wb") as file:
+                    file.writelines(self._store.get(item["path"]).stream())
+
+
+@contextmanager
+def _answering() -> Iterator[None]:
+    try:
+        yield
+    except BaseError as error:
+        raise ConnectionError(str(error).splitlines()[0]) from error

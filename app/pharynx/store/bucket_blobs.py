@@ -1,0 +1,89 @@
+"""The uploaded files in a bucket. Decoders need real files, so those in use are also cached."""
+
+import fcntl
+import shutil
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from pharynx.settings import Settings
+from pharynx.store.analyses import Analyses
+from pharynx.store.blobs import SITE_FILE, Blobs, record_of
+from pharynx.store.bucket import Bucket
+
+CACHED_FOR_S = 900
+
+
+class BucketBlobs(Blobs):
+    """The bucket is laid out like a data folder."""
+
+    # Never `media`, so that emptying it cannot destroy a site's only copies.
+    LOCAL = "cache"
+
+    def __init__(self, settings: Settings, analyses: Analyses, bucket: Bucket) -> None:
+        super().__init__(settings.data_dir, analyses)
+        self._bucket, self.place = bucket, bucket.url
+        self._lock, self._job_s = settings.data_dir / "cache.lock", settings.job_seconds
+
+    def site(self) -> str | None:
+        content = self._bucket.read(SITE_FILE)
+        return None if content is None else content.decode()
+
+    def set_site(self, site_id: str) -> None:
+        self._bucket.write(SITE_FILE, site_id.encode())
+
+    def folder(self, record_id: str) -> Path:
+        self.hold(record_id)
+        with suppress(FileNotFoundError):  # erased meanwhile
+            self._bucket.download(f"media/{record_id}", self._local / record_id)
+        return self._local / record_id
+
+    def hold(self, record_id: str) -> None:
+        with self._alone():
+            (self._local / record_id).mkdir(exist_ok=True)
+            (self._local / record_id).touch()
+
+    def publish(self, paths: Iterable[Path]) -> None:
+        for path in paths:
+            self._bucket.write(f"media/{path.parent.name}/{path.name}", path)
+
+    def publish_additions(self, record_id: str) -> None:
+        files = (self._local / record_id).glob("*")
+        if added := [path for path in files if path.is_file() and not path.name.isdigit()]:
+            with suppress(FileNotFoundError), self.following_row(record_id):
+                self.publish(added)
+
+    def sweep(self) -> None:
+        super().sweep()
+        # In this order, an upload is seen either with its marker or with its row.
+        cached = [folder.name for folder in self._local.iterdir()]
+        arriving = {record_of(marker) for marker in self._markers()}
+        stored = self._analyses.existing(cached)
+        for record_id in set(cached) - arriving:
+            with self._alone(), suppress(FileNotFoundError):
+                idle_s = time.time() - (self._local / record_id).stat().st_mtime
+                if record_id not in stored or idle_s > CACHED_FOR_S + self._job_s:
+                    shutil.rmtree(self._local / record_id)
+
+    def _mark(self, marker: str) -> None:
+        self._bucket.write(f"unsettled/{marker}", b"")
+
+    def _unmark(self, marker: str) -> None:
+        self._bucket.delete(f"unsettled/{marker}")
+
+    def _markers(self) -> dict[str, float]:
+        listed = self._bucket.list("unsettled")
+        return {name: item["last_modified"].timestamp() for name, item in listed.items()}
+
+    def _remove(self, record_id: str) -> None:
+        super()._remove(record_id)
+        for item in self._bucket.list(f"media/{record_id}").values():
+            self._bucket.delete(item["path"])
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        """So that no process evicts a folder just as another begins to use it."""
+        with self._lock.open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
