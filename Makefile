@@ -5,7 +5,7 @@ INSTALL = -m pip install --quiet --constraint constraints.txt --editable
 SIDE_BY_SIDE = --numprocesses 2 --dist loadfile
 ONE_THREAD = OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 
-.PHONY: run demo test test-full lint benchmark constraints
+.PHONY: run demo test test-full test-container lint benchmark constraints
 
 run: .venv/installed
 	.venv/bin/pharynx serve --port $(PORT)
@@ -18,6 +18,9 @@ test: .venv/installed
 
 test-full: .venv-train/installed
 	$(ONE_THREAD) .venv-train/bin/pytest $(SIDE_BY_SIDE) -m full
+
+test-container: .venv/installed
+	docker/test.sh
 
 # mypy needs torch's types to check the trainers.
 lint: .venv-train/installed

@@ -3,9 +3,12 @@
 import http.client
 import json
 from contextlib import closing
+from pathlib import Path
 
 import pytest
+import sqlalchemy as sa
 
+from pharynx.store.outages import explanation_of
 from tests.harness import UPLOAD, Server, eventually, upload
 
 MULTIPART = {"Content-Type": "multipart/form-data; boundary=b"}
@@ -60,3 +63,14 @@ def test_a_stalled_upload_holds_its_place_only_for_a_while(server, admin):
 def test_a_full_disk_refuses_uploads(tmp_path):
     with Server(tmp_path, min_free_megabytes=10**12, analysers=1) as server:
         assert answer(announce(server, 1000, server.client())) == (507, "disk_full")
+
+
+def test_a_disk_that_fills_after_the_check_is_called_full():
+    with pytest.raises(OSError, match="No space") as from_a_file:
+        Path("/dev/full").write_bytes(b"x")
+    with sa.create_engine("sqlite://").connect() as connection:
+        connection.exec_driver_sql("PRAGMA max_page_count = 1")
+        with pytest.raises(sa.exc.OperationalError) as from_sqlite:
+            connection.exec_driver_sql("CREATE TABLE records (id)")
+    assert [explanation_of(e.value).status for e in (from_a_file, from_sqlite)] == [507, 507]
+    assert explanation_of(PermissionError()) is None

@@ -1,0 +1,87 @@
+# docs/containers.md says how to start this.
+name: pharynx
+
+x-environment: &environment
+  PHARYNX_DATABASE_URL: postgresql://pharynx@postgres/pharynx
+  PGPASSWORD: &password ${PHARYNX_DB_PASSWORD:?set it in .env, to the output of `openssl rand -hex 24`}
+
+x-pharynx: &pharynx
+  image: pharynx:cpu
+  build: {context: ., dockerfile: docker/Dockerfile}
+  environment: *environment
+  volumes: [data:/data]
+  networks: [inner]
+  depends_on:
+    postgres: {condition: service_healthy}
+  restart: unless-stopped
+  init: true
+  # An upload may wait 30 s for its result, and running jobs then get 20 s.
+  stop_grace_period: 60s
+  read_only: true
+  tmpfs: [/tmp]
+  cap_drop: [ALL]
+  security_opt: [no-new-privileges:true]
+
+services:
+  api:
+    <<: *pharynx
+    environment:
+      <<: *environment
+      PHARYNX_ANALYSERS: 0
+
+  worker: &worker
+    <<: *pharynx
+    command: [worker]
+    # It has no port. The API's /readyz says whether a worker is alive.
+    healthcheck: {disable: true}
+
+  gpu-worker:
+    <<: *worker
+    profiles: [gpu]
+    image: pharynx:cuda
+    build: {context: ., dockerfile: docker/Dockerfile, target: cuda}
+    environment:
+      <<: *environment
+      PHARYNX_DEVICE: gpu
+    deploy:
+      resources:
+        reservations:
+          devices: [{driver: nvidia, count: 1, capabilities: [gpu]}]
+
+  postgres:
+    image: docker.io/library/postgres:15-bookworm
+    environment:
+      POSTGRES_USER: pharynx
+      POSTGRES_PASSWORD: *password
+    volumes: [database:/var/lib/postgresql/data]
+    networks: [inner]
+    healthcheck:
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, pharynx]
+      interval: 5s
+      start_period: 60s
+    restart: unless-stopped
+
+  proxy:
+    image: docker.io/library/caddy:2
+    environment:
+      PHARYNX_HOST: ${PHARYNX_HOST:?set it in .env, to the name that browsers will use}
+      PHARYNX_TLS: ${PHARYNX_TLS:-internal}
+      PHARYNX_UPSTREAM: api:8000
+    ports: ["80:80", "443:443"]
+    volumes:
+      - ./docker/Caddyfile:/etc/caddy/Caddyfile:ro
+      - ./certificates:/certificates:ro
+      - proxy:/data
+    networks: [inner, outer]
+    depends_on: [api]
+    restart: unless-stopped
+
+networks:
+  # What holds patients' data has no route to anywhere else.
+  inner: {internal: true}
+  outer:
+
+volumes:
+  data:
+  database:
+  proxy:
