@@ -7,6 +7,10 @@ from tests.harness import Server
 
 REAL_DATA = Path(__file__).parents[2] / "shared" / "data"
 
+# Run from an operator's shell, the tests must not find the site's database or bucket.
+for name in [name for name in os.environ if name.startswith("PHARYNX_")]:
+    del os.environ[name]
+
 
 @pytest.fixture(scope="session")
 def data():

@@ -149,9 +149,12 @@ class Server(Process):
         self.anonymous.get("/readyz" if works else "/healthz").raise_for_status()
         return self
 
+    @property
+    def store_settings(self):
+        return Settings(data_dir=self.data_dir, database_url=self.settings.get("database_url"))
+
     def client(self, role="admin", name="tester"):
-        url = self.settings.get("database_url")
-        engine = open_database(Settings(data_dir=self.data_dir, database_url=url))
+        engine = open_database(self.store_settings)
         key = Keys(engine).create(name, Role(role))
         engine.dispose()
         return self._client({"Authorization": f"Bearer {key}"})

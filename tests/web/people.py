@@ -8,7 +8,6 @@ import httpx
 
 from pharynx.desk.accounts import Accounts
 from pharynx.roles import Role
-from pharynx.settings import Settings
 from pharynx.store.store import Store
 
 PASSWORD = "quiet ward at dawn"
@@ -17,7 +16,7 @@ _numbers = itertools.count()
 
 @contextmanager
 def accounts_of(server):
-    store = Store(Settings(data_dir=server.data_dir))
+    store = Store(server.store_settings)
     yield Accounts(store)
     store.engine.dispose()
 

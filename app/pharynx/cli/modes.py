@@ -27,7 +27,8 @@ def settings_for(context: typer.Context) -> Settings:
         (folder / DEMO_MARKER).touch()
     except OSError as error:
         raise PharynxError("bad_data_dir", f"{folder} cannot be used: {error.strerror}.") from error
-    return DemoSettings(data_dir=folder, database_url=None, s3_url=None)
+    analysers = max(1, settings.analysers)  # no other worker would take its samples
+    return DemoSettings(data_dir=folder, database_url=None, s3_url=None, analysers=analysers)
 
 
 def private_settings(context: typer.Context) -> Settings:

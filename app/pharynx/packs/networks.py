@@ -1,7 +1,9 @@
 """A pack's ONNX files, checked against their hashes and ready to run."""
 
 import hashlib
+import sys
 from collections.abc import Mapping
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any, Literal
 
@@ -40,7 +42,9 @@ class Networks:
         for name, network in files.items():
             path = _verified(folder / name, network.sha256)
             options.intra_op_num_threads = threads if path.stat().st_size > SMALL_BYTES else 1
-            session = _session(path, options, device)
+            # onnxruntime prints what keeps CUDA from starting, where `analyze` prints its record.
+            with redirect_stdout(sys.stderr):
+                session = _session(path, options, device)
             tensors = session.get_inputs(), session.get_outputs()
             shapes = [{tensor.name: tensor.shape for tensor in side} for side in tensors]
             if shapes != [network.inputs, network.outputs]:
