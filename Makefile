@@ -44,6 +44,8 @@ benchmark: .venv/installed .venv-train/installed
 	.venv-train/bin/python -m benchmarks.photos_pharyngitis $(DATA)
 	.venv/bin/python -m benchmarks.photos_speed $(DATA)
 	.venv/bin/python -m benchmarks.service $(DATA)
+	.venv/bin/python -m benchmarks.listing
+	.venv/bin/python -m benchmarks.outages
 
 constraints:
 	$(PYTHON) -m venv --clear .venv-train

@@ -1,5 +1,6 @@
 """Reads and writes analyses and their reviews."""
 
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -11,7 +12,7 @@ from pharynx.packs.card import ModelRef
 from pharynx.records import Record, ReviewStatus, build_record
 from pharynx.store.bells import ring
 from pharynx.store.database import forget_deleted
-from pharynx.store.listing import newest_positions
+from pharynx.store.listing import page_query
 from pharynx.store.tables import AnalysisRow, ReviewRow, now
 
 UNFINISHED = ("queued", "running")
@@ -80,10 +81,8 @@ class Analyses:
     def newest(
         self, equal: Mapping[str, Any], before: int | None, count: int
     ) -> Sequence[AnalysisRow]:
-        on_page = AnalysisRow.position.in_(newest_positions(equal, before, count))
-        return self._rows(
-            sa.select(AnalysisRow).where(on_page).order_by(AnalysisRow.position.desc())
-        )
+        before = sys.maxsize if before is None else before
+        return self._rows(page_query(frozenset(equal)), **equal, before=before, count=count)
 
     def claim(self, record_id: str) -> sa.Row[str, int, dict[str, Any], list[Any]] | None:
         """Starts a new attempt, which voids any earlier one. None if there is nothing to do."""
@@ -135,6 +134,6 @@ class Analyses:
             connection.execute(sa.delete(AnalysisRow).filter_by(id=record_id))
         forget_deleted(self._engine)
 
-    def _rows(self, query: sa.Select[AnalysisRow]) -> Sequence[AnalysisRow]:
+    def _rows(self, query: sa.Select[AnalysisRow], **values: Any) -> Sequence[AnalysisRow]:
         with Session(self._engine) as session:
-            return session.scalars(query).unique().all()
+            return session.scalars(query, values).unique().all()

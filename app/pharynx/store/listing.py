@@ -1,6 +1,7 @@
 """Finds a page of records in a time that does not grow with the store."""
 
 from collections.abc import Mapping
+from functools import cache
 from itertools import product
 from typing import Any, get_args
 
@@ -15,13 +16,24 @@ _FACETS = {"kind": [*ANALYSES], "status": get_args(Status), "review_status": get
 _RECORDS = AnalysisRow.__table__
 
 
-def newest_positions(equal: Mapping[str, Any], before: int | None, count: int) -> sa.Select[int]:
+@cache  # building one takes longer than running it
+def page_query(filters: frozenset[str]) -> sa.Select[AnalysisRow]:
+    """Its parameters are `before`, `count` and the value of each filter."""
+    positions = _newest_positions({name: sa.bindparam(name) for name in filters})
+    on_page = sa.select(AnalysisRow).where(AnalysisRow.position.in_(positions))
+    return on_page.order_by(AnalysisRow.position.desc())
+
+
+def _newest_positions(equal: Mapping[str, Any]) -> sa.Select[int]:
     """Left to itself, a database scans every record for a filter that few of them pass."""
+    before, count = (
+        sa.bindparam("before", type_=sa.BigInteger),
+        sa.bindparam("count", type_=sa.Integer),
+    )
 
     def newest(rows: sa.FromClause, wanted: Mapping[str, Any]) -> sa.Select[int]:
-        query = sa.select(rows.c.position).where(*(rows.c[k] == v for k, v in wanted.items()))
-        if before is not None:
-            query = query.where(rows.c.position < before)
+        matches = (rows.c[name] == value for name, value in wanted.items())
+        query = sa.select(rows.c.position).where(rows.c.position < before, *matches)
         return query.order_by(rows.c.position.desc()).limit(count)
 
     if not equal:
