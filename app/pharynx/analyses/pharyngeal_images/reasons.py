@@ -5,7 +5,7 @@ from pharynx.analyses.declaration import Reason
 _HINTS = {
     "no_pharynx": "The back of the throat is not in view. Have the patient open wide and say "
     '"ah", hold the tongue down, and aim at the uvula.',
-    "out_of_focus": "The throat is out of focus. Focus on it rather than on the teeth, or move "
+    "out_of_focus": "The photo is out of focus. Focus on the throat, not the teeth, or move "
     "back a little.",
     "motion_blur": "The photo is shaken. Rest your hand, add light and take it again.",
     "too_dark": "The throat is too dark. Turn on the flash or torch, and point it into the mouth.",
