@@ -6,7 +6,6 @@ x-environment: &environment
   PGPASSWORD: &password ${PHARYNX_DB_PASSWORD:?set it in .env, to the output of `openssl rand -hex 24`}
 
 x-pharynx: &pharynx
-  image: pharynx:cpu
   build: {context: ., dockerfile: docker/Dockerfile}
   environment: *environment
   volumes: [data:/data]
@@ -38,7 +37,6 @@ services:
   gpu-worker:
     <<: *worker
     profiles: [gpu]
-    image: pharynx:cuda
     build: {context: ., dockerfile: docker/Dockerfile, target: cuda}
     environment:
       <<: *environment

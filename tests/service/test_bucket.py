@@ -83,6 +83,26 @@ def test_a_late_worker_puts_nothing_of_an_erased_record_back(stores, bucket):
     assert bucket.list("media") == {}
 
 
+def test_an_erasure_that_the_bucket_refused_is_finished_by_the_next_sweep(
+    stores, bucket, tmp_path, monkeypatch, caplog
+):
+    def refuse(*_):
+        raise ConnectionError
+
+    here, there = stores
+    add(here, "erased", b"video")
+    there.blobs.folder("erased")
+    with monkeypatch.context() as patch:
+        patch.setattr(Bucket, "delete", refuse)
+        with here.blobs.following_row("erased", erasing=True):
+            here.analyses.erase("erased")
+        with pytest.raises(ConnectionError):
+            there.tidy()
+    assert (list(tmp_path.glob("*/cache/*")), "left to the sweep" in caplog.text) == ([], True)
+    there.tidy()
+    assert bucket.list("media") == bucket.list("unsettled") == {}
+
+
 def test_any_process_sweeps_what_a_crash_abandoned(stores, bucket, monkeypatch):
     bucket.write("media/abandoned/0", b"x")
     bucket.write("media/from-another-database/1", b"x")

@@ -103,6 +103,22 @@ def test_a_move_that_could_lose_or_mix_records_changes_nothing(tmp_path, postgre
     assert store.analyses.status("waiting") == "queued"
 
 
+def test_a_move_waits_for_an_idle_server_and_keeps_the_records_with_their_files(tmp_path, postgres):
+    restored(RELEASED[0], tmp_path / "data")
+    settings = Settings(data_dir=tmp_path / "data", database_url=postgres.new_database())
+    with closing(sqlite3.connect(tmp_path / "data" / FILE)) as server, server:
+        server.execute("PRAGMA journal_mode = WAL")
+        server.execute("UPDATE reviews SET note = 'a' || char(0)")
+        server.commit()
+        with pytest.raises(PharynxError, match="then stop it"):
+            move_to_postgresql(settings)
+    move_to_postgresql(settings)
+    with pytest.raises(PharynxError, match="uploads are not in"):
+        Store(settings.model_copy(update={"data_dir": tmp_path / "empty"}))
+    with Store(settings).engine.connect() as connection:
+        assert set(connection.exec_driver_sql("SELECT note FROM reviews").scalars()) == {"a␀"}
+
+
 def test_a_released_history_of_packs_opens_whole():
     content = Path(__file__).with_name("released").joinpath("history-1.json").read_text()
     history = History.model_validate_json(content)

@@ -157,6 +157,7 @@ def test_the_demo_never_opens_the_sites_database(tmp_path, postgres):
         "postgresql://pharynx@127.0.0.1:{port}/postgres?password=SECRET",
         "postgresql://pharynx:half@SECRET@127.0.0.1:{port}/postgres",
         "postgresql://pharynx:SECRET/postgres",
+        "postgresql://127.0.0.1:{port}/postgres?user=pharynx&password=half@SECRET",
         "mysql://pharynx:SECRET@127.0.0.1:{port}/postgres",
         "host=127.0.0.1 password=SECRET",
     ],

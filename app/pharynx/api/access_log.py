@@ -7,7 +7,7 @@ from http import HTTPStatus
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pharynx.api.problems import FAULT, problem
-from pharynx.store.outages import explanation_of
+from pharynx.store.outages import explanation_of, name_of
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +31,9 @@ class AccessLog:
         try:
             await self._app(scope, receive, send_privately)
         except Exception as error:
-            if not (explained := explanation_of(error)):
+            if explained := explanation_of(error):
+                log.warning("The store failed a request: %s", name_of(error))
+            else:
                 log.exception("A request failed")
             if not status:
                 await problem(explained or FAULT)(scope, receive, send_privately)

@@ -76,5 +76,5 @@ def page(store: Store, caller: Caller, listing: Listing) -> tuple[Sequence[Recor
 def erase(store: Store, caller: Caller, record_id: str) -> None:
     require(caller, Role.ADMIN)
     row = row_for(store, caller, record_id)
-    with store.blobs.following_row(row.id):
+    with store.blobs.following_row(row.id, erasing=True):
         store.analyses.erase(row.id)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pharynx.analyses.analyser import LoadedModel
 from pharynx.analyses.findings import Findings
 from pharynx.jobs.queue import Queue
-from pharynx.store.outages import OUTAGES
+from pharynx.store.outages import OUTAGES, name_of
 from pharynx.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -31,7 +31,8 @@ def repeat(chore: Callable[[], None], seconds: float, stopping: threading.Event)
             except Exception as error:
                 if not failing and not stopping.is_set():
                     fault = None if isinstance(error, OUTAGES) else error
-                    log.error("`%s` fails, and is being retried", chore.__name__, exc_info=fault)
+                    message = "`%s` fails with %s, and is being retried"
+                    log.error(message, chore.__name__, name_of(error), exc_info=fault)
                 failing = True
 
     threading.Thread(target=loop, name=chore.__name__, daemon=True).start()
@@ -41,12 +42,15 @@ class Keeper:
     def __init__(self, store: Store, queue: Queue, worker_id: str, takeover_s: float) -> None:
         self._store, self._queue, self._id, self._takeover_s = store, queue, worker_id, takeover_s
         self._cut_off_at, self._cut_off, self._left = -math.inf, False, False
+        # A process with no analysers never beats, so it would not notice an outage.
+        self._beats = False
         self._beating = threading.Lock()
         self.models: list[LoadedModel] = []
         self.able = True
 
     def beat(self) -> None:
         with self._beating:
+            self._beats = True
             try:
                 if self.able and not self._left:
                     self._store.workers.beat(self._id, self.models)
@@ -65,7 +69,7 @@ class Keeper:
     def keep_house(self) -> None:
         # After an outage every worker looks dead, until it has had the time to beat again.
         settled = not self._cut_off and time.monotonic() - self._cut_off_at > self._takeover_s
-        if settled and (taken := self._queue.take_over(self._store.workers.alive)):
+        if self._beats and settled and (taken := self._queue.take_over(self._store.workers.alive)):
             log.info("Took over %d jobs from a worker that is gone", taken)
         self._queue.clear_ended(self._give_up)
         self._store.tidy()

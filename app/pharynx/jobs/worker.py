@@ -18,7 +18,7 @@ from pharynx.packs.card import ModelRef
 from pharynx.packs.shelf import History, Shelf
 from pharynx.settings import Settings
 from pharynx.store import bells
-from pharynx.store.outages import OUTAGES, is_disk_full
+from pharynx.store.outages import OUTAGES, is_disk_full, name_of
 from pharynx.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -138,12 +138,16 @@ class Worker:
 
     def _patiently(self, action: Callable[..., T], *arguments: Any) -> T:
         """However long the store is down or full, that is no fault of the file."""
+        logged = False
         while True:
             try:
                 return action(*arguments)
             except Exception as error:
                 if not (isinstance(error, OUTAGES) or is_disk_full(error)):
                     raise
+                if not logged:
+                    log.warning("A job waits for the store: %s", name_of(error))
+                logged = True
             self._give_way_if_stopped(RETRY_SECONDS)
 
     def _give_way_if_stopped(self, within_s: float) -> None:

@@ -1,5 +1,6 @@
 """The uploaded files, in a folder for each record."""
 
+import logging
 import secrets
 import shutil
 import time
@@ -12,10 +13,13 @@ import sqlalchemy as sa
 
 from pharynx.disk import flush_to_disk, replacing
 from pharynx.store.analyses import Analyses
-from pharynx.store.outages import OUTAGES
+from pharynx.store.outages import OUTAGES, name_of
+
+log = logging.getLogger(__name__)
 
 ABANDONED_AFTER_S = 3600
 SITE_FILE = "site-id"
+ERASURE = ".erasure"
 
 
 def record_of(marker: str) -> str:
@@ -76,13 +80,13 @@ class Blobs:
         """Says that the record's folder is still in use."""
 
     @contextmanager
-    def following_row(self, record_id: str) -> Iterator[None]:
+    def following_row(self, record_id: str, erasing: bool = False) -> Iterator[None]:
         """Wraps the adding or erasing of a row. Afterwards its files exist only if it does.
 
         A marker lets `sweep` finish the job after a crash. Files without a marker are never
         swept, so that starting on an empty or older database destroys nothing.
         """
-        self._mark(marker := f"{record_id}.{secrets.token_hex(4)}")
+        self._mark(marker := f"{record_id}.{secrets.token_hex(4)}{ERASURE * erasing}")
         in_doubt = False
         try:
             yield
@@ -92,12 +96,17 @@ class Blobs:
             raise
         finally:
             if not in_doubt:
-                with suppress(*OUTAGES):
+                try:
                     self._settle(marker)
+                except OUTAGES as error:
+                    log.warning(
+                        "The files of %s are left to the sweep: %s", record_id, name_of(error)
+                    )
 
     def sweep(self) -> None:
         for marker, made_at in self._markers().items():
-            if time.time() - made_at > ABANDONED_AFTER_S:
+            erased = marker.endswith(ERASURE) and not self._analyses.existing([record_of(marker)])
+            if erased or time.time() - made_at > ABANDONED_AFTER_S:
                 self._settle(marker)
 
     def _settle(self, marker: str) -> None:

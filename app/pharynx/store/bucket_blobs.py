@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pharynx.settings import Settings
 from pharynx.store.analyses import Analyses
-from pharynx.store.blobs import SITE_FILE, Blobs, record_of
+from pharynx.store.blobs import ERASURE, SITE_FILE, Blobs, record_of
 from pharynx.store.bucket import Bucket
 
 CACHED_FOR_S = 900
@@ -55,10 +55,13 @@ class BucketBlobs(Blobs):
                 self.publish(added)
 
     def sweep(self) -> None:
+        self._evict()
         super().sweep()
+
+    def _evict(self) -> None:
         # In this order, an upload is seen either with its marker or with its row.
         cached = [folder.name for folder in self._local.iterdir()]
-        arriving = {record_of(marker) for marker in self._markers()}
+        arriving = {record_of(marker) for marker in self._markers() if not marker.endswith(ERASURE)}
         stored = self._analyses.existing(cached)
         for record_id in set(cached) - arriving:
             with self._alone(), suppress(FileNotFoundError):

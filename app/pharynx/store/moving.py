@@ -1,5 +1,7 @@
 """Takes a site that has outgrown one machine from SQLite to PostgreSQL."""
 
+import uuid
+from contextlib import ExitStack
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -7,10 +9,10 @@ import sqlalchemy as sa
 from pharynx.errors import PharynxError
 from pharynx.settings import Settings
 from pharynx.store import postgresql, sqlite
-from pharynx.store.analyses import UNFINISHED
+from pharynx.store.analyses import UNFINISHED, Analyses
+from pharynx.store.blobs import Blobs
 from pharynx.store.database import open_postgresql, open_sqlite
 from pharynx.store.tables import AnalysisRow, Base, KeyRow, SiteRow, TryRow, WorkerRow
-from pharynx.store.workers import Workers
 
 BATCH = 500
 _PASSING = TryRow.__tablename__, WorkerRow.__tablename__
@@ -22,8 +24,14 @@ def move_to_postgresql(settings: Settings) -> Path:
     if settings.database_url is None or not file.exists():
         raise PharynxError("bad_database", f"This needs PHARYNX_DATABASE_URL, and {file}.")
     old, new = open_sqlite(settings.data_dir), open_postgresql(settings.database_url)
-    in_use = Workers(old, settings.takeover_seconds).alive()
-    with old.connect() as source, postgresql.alone(new, "site") as target:
+    # The last connection to close removes the log, so it is there only while another is open.
+    in_use = file.with_name(f"{file.name}-wal").exists()
+    with ExitStack() as stack:
+        # Closing the last connection also folds the log into the file.
+        stack.callback(old.dispose)
+        stack.callback(new.dispose)
+        source = stack.enter_context(old.connect())
+        target = stack.enter_context(postgresql.alone(new, "site"))
         source.exec_driver_sql("BEGIN IMMEDIATE")
         if in_use or source.scalar(
             sa.select(sa.exists().where(AnalysisRow.status.in_(UNFINISHED)))
@@ -33,9 +41,9 @@ def move_to_postgresql(settings: Settings) -> Path:
         if any(target.scalar(sa.select(row.id).limit(1)) for row in (KeyRow, SiteRow)):
             raise PharynxError("bad_database", "The PostgreSQL database is not empty.")
         _copy(source, target)
-    # Closing the last connection folds the write-ahead log into the file.
-    old.dispose()
-    new.dispose()
+        # Or the first process to start would claim the records for its own, empty folder.
+        Blobs(settings.data_dir, Analyses(new)).set_site(site := uuid.uuid4().hex)
+        target.execute(sa.insert(SiteRow).values(id=site))
     (settings.data_dir / postgresql.MARKER).touch()
     return file.rename(file.with_suffix(".moved"))
 
@@ -44,6 +52,14 @@ def _copy(source: sa.Connection, target: sa.Connection) -> None:
     for table in Base.metadata.sorted_tables:
         if table.name not in _PASSING:
             for rows in source.execute(table.select()).mappings().partitions(BATCH):
-                target.execute(table.insert(), [dict(row) for row in rows])
+                target.execute(table.insert(), list(map(_storable, rows)))
     sequence = sa.func.pg_get_serial_sequence(AnalysisRow.__tablename__, "position")
     target.execute(sa.select(sa.func.setval(sequence, sa.func.max(AnalysisRow.position))))
+
+
+def _storable(row: sa.RowMapping) -> dict[str, object]:
+    """A note in SQLite may hold a NUL, which PostgreSQL cannot."""
+    return {
+        name: value.replace("\0", "\N{SYMBOL FOR NULL}") if isinstance(value, str) else value
+        for name, value in row.items()
+    }

@@ -13,10 +13,19 @@ OUTAGES = (sa.exc.OperationalError, sa.exc.TimeoutError, sa.exc.InternalError, C
 _DISK_FULL = errno.ENOSPC, errno.EDQUOT, "SQLITE_FULL", "53100"
 
 
-def is_disk_full(error: BaseException | None) -> bool:
+def _codes(error: BaseException | None) -> list[object]:
     cause = getattr(error, "orig", error)
     codes = (getattr(cause, name, None) for name in ("errno", "sqlite_errorname", "sqlstate"))
-    return any(code in _DISK_FULL for code in codes)
+    return [code for code in codes if code]
+
+
+def name_of(error: BaseException) -> str:
+    """For the log. Its message may quote what a caller sent."""
+    return " ".join(map(str, [type(error).__name__, *_codes(error)]))
+
+
+def is_disk_full(error: BaseException | None) -> bool:
+    return any(code in _DISK_FULL for code in _codes(error))
 
 
 def explanation_of(error: BaseException | None) -> PharynxError | None:

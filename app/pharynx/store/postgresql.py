@@ -58,7 +58,8 @@ def _parsed(text: str) -> sa.URL:
     # After a bare @, the rest of a password would be taken for the host, and quoted in errors.
     with suppress(sa.exc.ArgumentError, ValueError):
         url = sa.make_url(text)
-        if url.get_backend_name() in ("postgresql", "postgres") and text.count("@") <= 1:
+        plain = text.count("@") <= 1 and "@" not in text.partition("?")[2]
+        if url.get_backend_name() in ("postgresql", "postgres") and plain:
             return url
     raise PharynxError(
         "bad_database",
