@@ -50,9 +50,10 @@ def test_an_uncropped_12_megapixel_photo_passes(analyse, throats, data, tmp_path
     content = encoded(held_sideways, format, quality=90, exif=located(6).tobytes())
     (photo,) = analyse(written(tmp_path / "photo", content)).result["images"]
     assert (photo["accepted"], photo["width"], photo["height"]) == (True, *size)
-    assert list(photo["throat"].values()) == pytest.approx(
-        [left, top, width, height], abs=width / 4
-    )
+    x, y, across, down = photo["throat"].values()
+    middle = left + width / 2, top + height / 2
+    assert (x + across / 2, y + down / 2) == pytest.approx(middle, abs=width / 8)
+    assert 0.55 < width * height / (across * down) < 1.3
 
 
 def test_the_best_frames_of_a_video_are_taken(analyse, throats, tmp_path):
