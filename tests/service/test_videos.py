@@ -52,7 +52,7 @@ def test_a_cine_with_no_timing_asks_for_it(admin, tmp_path):
     assert send(admin, "vfss", cine, fps="15").json()["result"]["frames"] == 12
 
 
-def test_a_picture_is_no_video_and_has_no_frames(admin, tmp_path):
+def test_a_picture_is_no_video_and_has_one_frame(admin, tmp_path):
     (tmp_path / "film.mp4").write_bytes(BLANK)
     assert send(admin, "vfss", tmp_path / "film.mp4").status_code == 415
-    assert admin.get(f"/v1/analyses/{upload(admin).json()['id']}/frames/0").status_code == 404
+    assert admin.get(f"/v1/analyses/{upload(admin).json()['id']}/frames/1").status_code == 404
