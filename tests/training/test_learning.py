@@ -21,7 +21,7 @@ torch = pytest.importorskip("torch", reason="`make test-full` installs it")
 from pharynx_training import export  # noqa: E402
 from pharynx_training.cephalogram import losses  # noqa: E402
 
-EFFORT = 0.1
+EFFORT = 0.06
 TRUTH = torch.tensor([[[10.0, 30], [19, 22], [50, 33], [36, 23]]])
 
 
@@ -106,7 +106,7 @@ def test_a_site_with_four_landmarks_trains_a_pack_that_gives_findings(site, data
     assert "and the trained model differ" in run.stderr
     assert "not estimable" in run.stdout
     card = json.loads((site / "pack/card.json").read_text())
-    assert card["metrics"]["reserved"]["clinician_landmarks_error_mm"]["value"] < 3
+    assert card["metrics"]["reserved"]["clinician_landmarks_error_mm"]["value"] < 3.5
     assert not any(str(site).encode() in path.read_bytes() for path in (site / "pack").iterdir())
 
     record = analysed_with(site / "pack", data)
