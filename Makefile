@@ -48,6 +48,7 @@ benchmark: .venv/installed .venv-train/installed
 	.venv/bin/python -m benchmarks.memory
 	.venv/bin/python -m benchmarks.batch
 	.venv/bin/python -m benchmarks.listing
+	.venv/bin/python -m benchmarks.load
 	.venv/bin/python -m benchmarks.site_figures
 	.venv/bin/python -m benchmarks.trail
 	.venv/bin/python -m benchmarks.outages

@@ -22,12 +22,12 @@ RECORDS, REPEATS = 1_000_000, 21
 FILL = f"""
 WITH RECURSIVE numbers(n) AS (SELECT 10 UNION ALL SELECT n + 1 FROM numbers WHERE n < {RECORDS} + 4)
 INSERT INTO analyses (position, id, kind, status, review_status, created_at, finished_at, key_id,
-    patient_id, form, files, attempt, findings, models)
+    patient_id, patient_key, form, files, attempt, findings, models)
 SELECT n, 'copy-' || n, kind,
     CASE WHEN n < 2000 AND n % 7 = 0 THEN 'failed' ELSE 'done' END,
     CASE WHEN n >= 2000 THEN 'final' WHEN n % 3 = 0 THEN 'amended' ELSE 'preliminary' END,
     created_at, finished_at, CASE WHEN n < 500 THEN :rare_key ELSE key_id END,
-    'patient-' || (n % 99991), form, files, 1,
+    'patient-' || (n % 99991), 'patient-' || (n % 99991), form, files, 1,
     CASE WHEN n < 2000 OR n > {RECORDS} - 2000 OR n % 99991 = 77 THEN findings END, models
 FROM numbers CROSS JOIN analyses WHERE position = n % 5 + 1
 """
@@ -63,6 +63,7 @@ def measure(name: str, **database: str) -> None:
                 "metrics": partial(admin.get, "/metrics"),
                 "worklist": partial(person.get, "/app/"),
                 "worklist, to sign": partial(person.get, "/app/?show=to-sign"),
+                "worklist, today": partial(person.get, "/app/?day=today"),
             }
             for label, call in calls.items():
                 times = []

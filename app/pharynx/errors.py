@@ -16,21 +16,32 @@ class PharynxError(Exception):
         message: str,
         status: HTTPStatus = HTTPStatus.UNPROCESSABLE_ENTITY,
         retry_seconds: float | None = None,
+        field: str | None = None,
     ) -> None:
         super().__init__(code, message, status)
         self.code, self.message, self.status = code, message, status
-        self.retry_seconds = retry_seconds
+        self.retry_seconds, self.field = retry_seconds, field
 
     def __str__(self) -> str:
         return self.message
 
 
+class InvalidRequestError(PharynxError):
+    """Keeps Pydantic's errors, so that they can be worded again for a person."""
+
+    def __init__(self, errors: Iterable[Mapping[str, Any]]) -> None:
+        self.errors = list(islice(errors, 10))
+        super().__init__("invalid_request", describe_invalid(self.errors))
+
+
 @contextmanager
-def naming_file(index: int, count: int) -> Iterator[None]:
+def naming_file(index: int, count: int, field: str | None = None) -> Iterator[None]:
     """Says which file of a set an error is about. Its name might be a patient's."""
     try:
         yield
     except PharynxError as error:
+        if field:
+            raise PharynxError(error.code, error.message, error.status, field=field) from error
         if count == 1:
             raise
         message = f"File {index + 1} of {count}: {error.message}"

@@ -4,7 +4,7 @@ import hashlib
 from datetime import date, datetime
 from typing import Any, BinaryIO, Literal, Self
 
-from pydantic import BaseModel, Field, create_model
+from pydantic import BaseModel, Field, JsonValue, create_model
 
 from pharynx.analyses.declaration import Input, Line, Reason, Sex
 from pharynx.analyses.findings import Findings, Status
@@ -12,7 +12,14 @@ from pharynx.analyses.registry import ANALYSES, AnyAnalysis
 from pharynx.media.origin import Instance
 from pharynx.packs.card import ModelRef
 
-ReviewStatus = Literal["preliminary", "final", "amended"]
+ReviewStatus = Literal["preliminary", "final", "amended", "entered_in_error"]
+SIGNED: tuple[ReviewStatus, ...] = "final", "amended"
+WITHDRAWN: ReviewStatus = "entered_in_error"
+
+
+def local_day(moment: datetime) -> date:
+    """In the server's time zone, as reports are."""
+    return moment.astimezone().date()
 
 
 class FileRef(BaseModel):
@@ -35,10 +42,19 @@ class ReviewRequest(Input):
     )
     marks: Any = None
     outcomes: Any = None
+    details: Any = None
     note: str | None = Field(default=None, min_length=1, max_length=10_000, pattern=r"^[^\x00]*$")
     signature: Line | None = Field(
         default=None, description="The signer's name. It signs the record."
     )
+    withdraw: bool = Field(
+        default=False, description="Withdraws the record as entered in error. `note` says why."
+    )
+
+
+class Change(BaseModel):
+    before: JsonValue
+    after: JsonValue
 
 
 class Review(BaseModel):
@@ -47,9 +63,12 @@ class Review(BaseModel):
     reviewer: str = Field(description="The name of the key that sent it.")
     marks: dict[str, Any] | None
     outcomes: dict[str, Any] | None
+    details: dict[str, Any] | None
+    detail_changes: dict[str, Change] | None = Field(description="What `details` changed.")
     note: str | None
     signature: str | None
-    result: Any = Field(description="The result as this review left it.")
+    withdraw: bool
+    result: Any = None
 
 
 class MachineVersion(BaseModel):
@@ -69,6 +88,9 @@ class Record(BaseModel):
     created_at: datetime
     finished_at: datetime | None
     patient_id: str | None
+    similar_ids: list[str] = Field(
+        default=[], description="Other patient ids that differ only in case, spaces or zeros."
+    )
     accession: str | None
     age: float | None
     sex: Sex | None
@@ -77,6 +99,9 @@ class Record(BaseModel):
     files: list[FileRef]
     dicom: Instance | None = Field(default=None, description="Of the first DICOM file, if any.")
     reanalysis_of: str | None = Field(default=None, description="The record with the same files.")
+    original_id: str | None = Field(
+        default=None, description="For a re-analysis: the first record of these files."
+    )
     reasons: list[Reason]
     result: Any
     unavailable: dict[str, str]
@@ -86,6 +111,14 @@ class Record(BaseModel):
     reviews: list[Any] = []
 
     model_config = {"json_schema_serialization_defaults_required": True}
+
+    @property
+    def withdrawn(self) -> bool:
+        return self.review_status == WITHDRAWN
+
+    @property
+    def examined_on(self) -> date:
+        return self.taken_on or local_day(self.created_at)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """For a child process. Pickle cannot name the classes that `_typed` makes."""
@@ -101,7 +134,12 @@ def _typed(analysis: AnyAnalysis) -> type[Record]:
     kind: Any = (Literal[analysis.kind], ...)
     result: Any = (analysis.result | None, ...)
     machine = create_model(f"{name}MachineVersion", __base__=MachineVersion, result=result)
-    review: Any = create_model(f"{name}Review", __base__=Review, result=result)
+    left = Field(
+        default=None,
+        exclude_if=lambda value: value is None,
+        description="The result as this review left it. Lists leave it out.",
+    )
+    review: Any = create_model(f"{name}Review", __base__=Review, result=(result[0], left))
     untouched = Field(default=None, description="What the models gave, once there is a review.")
     return create_model(
         f"{name}Record",

@@ -57,7 +57,8 @@ def test_a_record_is_made_once_corrected_signed_and_erased(client, patient):
     signed = client.post(f"{url}/reviews", json=review).json()
     assert (signed["review_status"], signed["machine"]["result"]) == ("final", record["result"])
     assert signed["result"]["features"] != record["result"]["features"]
-    assert client.post(f"{url}/reviews", json=review).json()["code"] == "stale_revision"
+    assert client.post(f"{url}/reviews", json=review).json() == signed
+    assert client.post(f"{url}/reviews", json={"note": "Late"}).json()["code"] == "stale_revision"
 
     assert client.delete(url).status_code == 204
     assert [client.get(path).status_code for path in (url, f"{url}/files/0")] == [404, 404]

@@ -5,6 +5,10 @@ from playwright.sync_api import expect
 
 from tests.reports.reading import Pdf
 
+CUT_OFF = """[...document.querySelectorAll(".card, dialog[open]")]
+    .filter((box) => box.scrollWidth > box.clientWidth + 1)
+    .map((box) => box.innerText.slice(0, 80))"""
+
 
 def press(scope, name):
     # After a link, a button shows before the script that works it has run.
@@ -71,7 +75,7 @@ def pdf_text(page):
 
 
 def check_access(page):
-    """No finding of axe-core at all, and nothing wider than the screen."""
+    """No finding of axe-core at all, and nothing wider than the screen or its own box."""
     page.wait_for_load_state()
     # Results are faded while the server measures.
     expect(page.locator("#results[aria-busy]")).to_have_count(0)
@@ -80,3 +84,4 @@ def check_access(page):
     violations = [(v["id"], [node["html"] for node in v["nodes"]]) for v in found["violations"]]
     assert not violations, f"{page.url}: {violations}"
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url
+    assert page.evaluate(CUT_OFF) == [], page.url

@@ -97,7 +97,7 @@ def test_a_swallow_study(page):
     one.get_by_label("Consistency").select_option("thin")
     one.get_by_label("Volume in ml").press_sequentially("2.5")
     press(one, "Confirm both")
-    expect(page.locator("#results")).to_contain_text("Needs review: 1 of 2 swallows")
+    expect(page.locator("#results")).to_contain_text("needs review (1 of 2 swallows)")
     press(two, "Delete")
 
     (row,) = sign(page)["result"]["swallows"]

@@ -80,11 +80,19 @@ def test_from_the_first_start_to_a_second_user(open_page, tmp_path):
         admin.get_by_label("User name").fill("nurse")
         press(admin, "Add and get a link")
         expect(link := admin.get_by_label("One-time link")).to_be_visible()
-        nurse.goto(link.input_value())
+        nurse.goto(invitation := link.input_value())
+        expect(nurse.get_by_label("Your user name")).to_have_value("nurse")
         choose_password(nurse)
         press(admin, "Done")
         expect(admin.locator(".users")).to_contain_text("ward-nurse")
         check_access(admin)
+        press(admin, "Reset password")
+        press(admin, "Cancel")
+
+        nurse.goto(invitation)
+        expect(nurse.get_by_text("has been used or has expired")).to_be_visible()
+        expect(nurse.get_by_label("New password")).to_be_hidden()
+        nurse.goto(f"{server.url}/app/")
 
         press(nurse, "Sign out")
         nurse.wait_for_url("**/sign-in")
@@ -258,7 +266,7 @@ def test_a_record_is_analysed_again_from_its_page(open_page):
     page = open_page("admin", viewport={"width": 390, "height": 900})
     old = page.request.get("/v1/analyses?kind=phonation&review_status=final").json()["items"][0]
     page.goto(f"/app/records/{old['id']}")
-    viewed(page)
+    old = viewed(page)
     check_access(page)
     for name in "FHIR", "DICOM report", "DICOM picture":
         assert page.request.get(page.get_by_role("link", name=name).get_attribute("href")).ok

@@ -75,10 +75,17 @@ def test_a_clinical_pack_gives_the_finding_at_once(depth, finding):
     assert measure(marks(points(depth), clinical=True), 8).result.finding == finding
 
 
-@pytest.mark.parametrize(("depth", "finding"), [(90, "normal"), (91, "hypertrophy")])
-def test_placed_points_have_no_model_interval(depth, finding):
-    result = measure(reviewed(marks({}), points(depth)), 8).result
-    assert (result.an_ratio_interval, result.finding) == (None, finding)
+@pytest.mark.parametrize(
+    ("depth", "finding"),
+    [(81, "normal"), (84, "borderline"), (96, "borderline"), (99, "hypertrophy")],
+)
+def test_the_finding_follows_from_checked_points_however_they_got_there(depth, finding):
+    unsure = marks(points(depth)).model_copy(update={"interval_factor": 20})
+    confirmed = reviewed(unsure, points(depth))
+    put_back = reviewed(reviewed(confirmed, {"Ad": (220, 110)}), points(depth))
+    for checked in confirmed, put_back, reviewed(marks({}), points(depth)):
+        result = measure(checked, 8).result
+        assert (result.an_ratio_interval, result.finding) == (None, finding)
 
 
 def test_rounding_confirms_a_point_and_more_moves_it():

@@ -20,9 +20,9 @@ class Desk:
         queue = SimpleNamespace(enqueue=lambda *_: None)
         self.worker = SimpleNamespace(queue=queue, take_up=lambda *_: None)
 
-    def submit(self, name, role, content, reanalysis_of=None, **fields):
+    def submit(self, name, role, content, original=None, **fields):
         caller, form, files = self.caller(name, role), FILMS.form(**fields), [io.BytesIO(content)]
-        return intake.submit(self, caller, FILMS, form, files, {}, None, reanalysis_of)
+        return intake.submit(self, caller, FILMS, form, files, {}, None, original)
 
     def receive(self, content):
         caller = self.caller("PACS", Role.REVIEW)

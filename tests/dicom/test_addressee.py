@@ -74,7 +74,7 @@ def test_a_file_that_is_not_dicom_goes_by_the_callers_id(desk, patient_id, sent_
 @pytest.mark.parametrize("elements", [ELSEWHERE, ANONYMISED, {"PatientID": ""}])
 def test_what_came_from_the_pacs_goes_back_to_it_whatever_its_id(desk, elements):
     first = desk.receive(content := as_bytes(film(**elements)))
-    again = upload(desk, content, reanalysis_of=first.id, patient_id=first.patient_id)
+    again = upload(desk, content, original=first, patient_id=first.patient_id)
     assert again.patient_id == first.patient_id
     assert destinations(desk, first) == destinations(desk, again) == "pacs"
 
@@ -89,6 +89,15 @@ def test_until_the_issuers_are_listed_two_stay_apart_and_no_chart_is_sent(settin
     with pytest.raises(PharynxError, match="Send the file again"):
         addressee.for_chart(desk, rows.pop(1))
     assert [addressee.for_chart(desk, row) for row in rows] == [False, False, True]
+
+
+def test_the_id_that_comes_back_does_not_tell_which_patients_exist(settings, store):
+    desk = Desk(settings, store)
+    desk.receive(as_bytes(film(PatientID="7", **HERE)))
+    for by, suffix in (HERE, ""), (ELSEWHERE, "^^^ELSEWHERE"):
+        for patient_id in "7", "8":
+            row = desk.submit("outsider", Role.SUBMIT, as_bytes(film(PatientID=patient_id, **by)))
+            assert row.patient_id == patient_id + suffix
 
 
 def test_an_image_that_the_pacs_moved_to_another_patient_waits_for_an_erasure(settings, store):
@@ -109,6 +118,6 @@ def test_a_record_of_0_3_0_that_its_file_contradicts_is_held(desk):
     row.dicom = None
     assert destinations(desk, row) == "chart pacs"
     row.patient_id = "typed"
-    again = upload(desk, content, reanalysis_of=row.id, patient_id="typed")
+    again = upload(desk, content, original=row, patient_id="typed")
     for record in row, again:
         assert_held(desk, record, "not the one in its DICOM file")

@@ -91,7 +91,7 @@ def versions(client):
     steps = {
         "proposed": None,
         "signed": {"marks": DRAWN, "signature": "Dr Zoë Å = \\ ^" + "é" * 80, "note": "a\x07\nb"},
-        "annotated": {"outcomes": {"adenoid_hypertrophy": True}, "note": "added later"},
+        "annotated": {"note": "added later"},
         "amended": {"marks": moved, "signature": "second-signer"},
     }
     made = {}

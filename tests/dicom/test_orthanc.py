@@ -10,7 +10,7 @@ from pharynx.store.database import open_database
 from pharynx.store.trail import EntryRow
 from tests.dicom.objects import DRAWN, FILM, as_bytes, exported, film, records_of, review
 from tests.dicom.peers import ListenerProcess, Orthanc
-from tests.harness import Server, eventually, finished
+from tests.harness import Server, eventually, finished, upload
 
 pytestmark = pytest.mark.full
 
@@ -66,3 +66,37 @@ def test_a_film_from_orthanc_comes_back_as_a_report_in_its_study(tmp_path):
         assert ("dicom-ORTHANC", "create") in trail(server)
         assert "export" in [action for _, action in trail(server)]
         assert source.PatientID not in server.log + listener.log
+
+
+def test_a_corrected_patient_and_a_withdrawal_reach_the_pacs(tmp_path):
+    with (
+        Orthanc(tmp_path) as orthanc,
+        Server(tmp_path, pacs=f"dicom://127.0.0.1:{orthanc.port}/ORTHANC", analysers=1) as server,
+    ):
+        archive, admin = orthanc.http, server.client("admin")
+
+        def reports(count):
+            """By patient, oldest first."""
+            eventually(lambda: len(archive.get("/instances").json()) >= 2 * count)
+            found = {}
+            files = (
+                archive.get(f"/instances/{n}/file").content
+                for n in archive.get("/instances").json()
+            )
+            for report in sorted(
+                map(dcmread, map(io.BytesIO, files)), key=lambda o: o.SeriesNumber
+            ):
+                if report.Modality == "SR":
+                    found.setdefault(report.PatientID, []).append(
+                        report.SeriesDescription.split()[-1]
+                    )
+            return found
+
+        record = upload(admin, patient_id="wrong").json()
+        record = review(admin, record, marks=DRAWN, signature="A")
+        assert reports(1) == {"wrong": ["final"]}
+        record = review(admin, record, details={"patient_id": "right"}, signature="A")
+        assert reports(3) == {"wrong": ["final", "withdrawn"], "right": ["amended"]}
+        review(admin, record, withdraw=True, note="A phantom")
+        assert reports(4) == {"wrong": ["final", "withdrawn"], "right": ["amended", "withdrawn"]}
+        assert len(archive.get("/studies").json()) == 2

@@ -139,7 +139,7 @@ def test_an_instance_whose_analysis_failed_can_be_sent_again(submit, store):
 def test_a_reanalysis_is_a_new_record_in_the_same_study(submit):
     content = as_bytes(film())
     first = submit("one", Role.REVIEW, content)
-    second = submit("one", Role.REVIEW, content, reanalysis_of=first.id)
+    second = submit("one", Role.REVIEW, content, original=first)
     assert second.id != first.id
     assert second.dicom == first.dicom
     assert submit("one", Role.REVIEW, content).id == first.id

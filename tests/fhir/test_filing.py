@@ -32,8 +32,9 @@ def test_a_chart_gets_nothing_until_every_mark_is_confirmed(site, chart):
     [report] = chart.all("DiagnosticReport")
     assert (report["status"], report["subject"]["reference"]) == ("preliminary", "Patient/0")
     assert here.audited("push") == [{"to": "fhir", "revision": 3}]
-    here.review(outcomes={"pas": 1})
-    assert here.outbox.unsent() == []
+    here.review(outcomes={"pas": 8})
+    here.deliver()
+    assert chart.all("DiagnosticReport")[0]["conclusion"].startswith("Aspiration (PAS 8)")
 
 
 def test_an_amendment_updates_the_chart_and_withdraws_what_it_removed(site, database, chart):
@@ -88,6 +89,40 @@ def test_a_report_that_was_withdrawn_in_the_chart_stays_so(site, chart):
     here.deliver()
     assert [report["status"] for report in chart.all("DiagnosticReport")] == ["entered-in-error"]
     assert "withdrawn" in here.outbox.unsent()[0].error
+
+
+def filed_for(chart, patient):
+    """The status of all that a patient's chart holds."""
+    held = (r for r in chart.resources.values() if r.get("subject", {}).get("reference") == patient)
+    return {resource["status"] for resource in held}
+
+
+def test_a_chart_is_told_of_a_withdrawal_only_if_it_got_the_report(site, chart):
+    here = site(**chart.settings)
+    for record_id in "r1", "never sent":
+        here.analyse(record_id)
+    here.review(marks=CONFIRMED, signature="A")
+    here.deliver()
+    for record_id in "r1", "never sent":
+        here.review(record_id, withdraw=True, note="Another patient's study")
+    here.deliver()
+    assert (len(chart.all("DiagnosticReport")), here.outbox.unsent()) == (1, [])
+    assert filed_for(chart, "Patient/0") == {"entered-in-error"}
+    assert "valueQuantity" not in json.dumps(chart.resources)
+
+
+def test_the_wrong_chart_is_told_even_while_the_right_one_cannot_be_found(site, chart):
+    here = site(**chart.settings)
+    here.analyse()
+    here.review(marks=CONFIRMED, signature="A")
+    here.deliver()
+    here.review(details={"patient_id": "p2"}, signature="A")
+    here.deliver()
+    assert filed_for(chart, "Patient/0") == {"entered-in-error"}
+    chart.admit("p2")
+    here.wait_out(DeliveryRow.due_at)
+    here.deliver()
+    assert (filed_for(chart, "Patient/0"), filed_for(chart, "Patient/1")) == (set(), {"amended"})
 
 
 def test_a_push_that_a_crash_left_unrecorded_adds_nothing_the_second_time(site, chart):

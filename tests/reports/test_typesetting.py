@@ -18,15 +18,17 @@ RIGHT_MARGIN_PT = 545
 def typeset():
     printer, now = Printer(Limits()), datetime.now(UTC)
 
-    def pdf(patient_id, note=None, demo=False, device=None):
+    def pdf(patient_id, note=None, demo=False, device=None, **more):
         form = {"patient_id": patient_id, "device": device}
-        form |= dict.fromkeys(["accession", "age", "sex"])
-        review = dict.fromkeys(["marks", "outcomes", "signature", "result"])
+        form |= dict.fromkeys(["accession", "age", "sex"]) | more
+        review = dict.fromkeys(["marks", "outcomes", "details", "detail_changes", "signature"])
+        review["withdraw"] = False
         review |= {"revision": 1, "created_at": now, "reviewer": "ward-nurse", "note": note}
         record = build_record(
             *("vfss", form, Findings(status="queued")),
             **{"id": "1", "created_at": now, "finished_at": None, "files": [], "models": []},
             reviews=[review] if note else [],
+            revision=int(bool(note)),
             demo=demo,
         )
         return Pdf(printer.typeset(report_of(record), []))
@@ -70,6 +72,19 @@ def test_a_long_id_wraps_whole_within_the_margins(typeset):
     pdf = typeset("Ж" * 128, device="Щ" * 128)
     assert (pdf.text.count("Ж"), pdf.text.count("Щ")) == (128, 128)
     assert max(right for *_, right in pdf.letters()) < RIGHT_MARGIN_PT
+
+
+@pytest.mark.parametrize("accession", [None, "A-1"])
+@pytest.mark.parametrize("taken_on", [None, "2020-02-29"])
+def test_a_long_device_leaves_the_patients_details_their_room(typeset, accession, taken_on):
+    device = (
+        "USB audio; echo cancellation off, noise suppression off, gain control off " + "x " * 20
+    )
+    pdf = typeset("ЖЖЖЖЖЖЩ", device=device, age=77.7, accession=accession, taken_on=taken_on)
+    letters = pdf.letters()
+    id_ends = next(right for letter, _, right in letters if letter == "Щ")
+    age_begins = letters["".join(letter for letter, *_ in letters).index("77.7")][1]
+    assert id_ends < age_begins
 
 
 def test_every_page_of_a_long_report_has_the_patient_the_status_and_the_stamp(typeset):

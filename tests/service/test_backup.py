@@ -18,13 +18,13 @@ from pharynx.errors import PharynxError
 from pharynx.roles import Role
 from pharynx.settings import Settings
 from pharynx.store import archive, audit, instances, restoring, trail
-from pharynx.store.analyses import as_record
 from pharynx.store.backup import back_up
 from pharynx.store.copying import LOCAL, SHORT_LIVED
 from pharynx.store.deliveries import DeliveryRow
 from pharynx.store.keys import Caller
 from pharynx.store.store import Store
 from pharynx.store.tables import Base, ReviewRow, now
+from pharynx.store.versions import as_record
 from tests.harness import ASYNC, Server, finished, pharynx, send
 from tests.scores.packs import aspiration_pack
 from tests.service.test_erasure import tables_with

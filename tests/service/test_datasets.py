@@ -98,8 +98,11 @@ def test_only_signed_points_that_a_clinician_touched_are_labels(site):
     site.review(signed, marks={"landmarks": POINTS}, signature=NAME)
     site.review(site.upload("cephalogram", sample("film-2.jpg")), marks={"landmarks": POINTS})
 
+    wrong = site.upload("cephalogram", sample("film-3.jpg"))
+    site.review(site.review(wrong, marks={"landmarks": POINTS}, signature=NAME), withdraw=True)
+
     (entry,), left_out = site.export("cephalogram")
-    assert left_out == {"not signed": 1}
+    assert left_out == {"not signed": 1, "withdrawn as entered in error": 1}
     points = {name: entry.row.number(name) for name in entry.row.cells if name[-2:] in ("_x", "_y")}
     wanted = {
         f"{name.lower()}_{axis}": at for name, point in POINTS.items() for axis, at in point.items()

@@ -240,7 +240,7 @@ def test_a_period_that_makes_no_sense_stops_the_start(days):
         Settings(retention_days=days)
 
 
-def test_a_job_that_is_erased_while_it_runs_frees_its_place(store):
+def test_a_job_that_is_erased_while_it_runs_ends_quietly_and_frees_its_place(store):
     queue, started, release = Queue(store.engine, "worker", 1), [], threading.Event()
     queue.start(lambda record_id: (started.append(record_id), release.wait(60)))
     try:
@@ -250,9 +250,9 @@ def test_a_job_that_is_erased_while_it_runs_frees_its_place(store):
             eventually(lambda: started)
         queue.forget(["erased"])
         release.set()
-        eventually(lambda: DBOS.list_workflows(status="SUCCESS"))
+        eventually(lambda: len(DBOS.list_workflows(status="SUCCESS")) == 2)
         assert started == ["erased", "next"]
-        assert [job.workflow_id for job in DBOS.list_workflows()] == ["next"]
+        queue.clear_ended(given_up=pytest.fail)
         assert tables_with(store, "erased") == set()
     finally:
         queue.stop(5)

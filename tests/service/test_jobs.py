@@ -9,8 +9,8 @@ import sqlalchemy as sa
 from pharynx.analyses.findings import Findings
 from pharynx.jobs.worker import Worker
 from pharynx.roles import Role
-from pharynx.store.analyses import current_findings
 from pharynx.store.tables import AnalysisRow
+from pharynx.store.versions import current_findings
 from tests.harness import eventually
 
 

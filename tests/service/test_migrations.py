@@ -11,14 +11,15 @@ from pharynx.analyses.registry import ANALYSES
 from pharynx.desk.accounts import Accounts
 from pharynx.errors import PharynxError
 from pharynx.packs.shelf import History
+from pharynx.records import local_day
 from pharynx.settings import Settings
 from pharynx.store import trail
-from pharynx.store.analyses import current_findings
 from pharynx.store.database import open_database
 from pharynx.store.moving import move_to_postgresql
 from pharynx.store.sqlite import FILE
 from pharynx.store.store import Store
 from pharynx.store.tables import Base
+from pharynx.store.versions import current_findings
 from tests.harness import ASYNC, upload
 from tests.service.access.site import Site
 from tests.service.test_store import row, sender
@@ -70,7 +71,8 @@ def test_records_of_a_released_schema_open_whole_and_take_a_review(tmp_path, dum
     restored(dump, tmp_path, **database)
     with Site(tmp_path, **database) as site:
         client, store = site.key("admin"), site.store
-        records = client.get("/v1/analyses").json()["items"]
+        listed = client.get("/v1/analyses").json()["items"]
+        records = [client.get(f"/v1/analyses/{record['id']}").json() for record in listed]
         assert holds(records, json.loads(dump.with_suffix(".json").read_text()))
         signed = [record for record in records if record["review_status"] == "final"]
         assert signed
@@ -83,6 +85,21 @@ def test_records_of_a_released_schema_open_whole_and_take_a_review(tmp_path, dum
             assert after["result"][kept] == record["result"][kept]
         newest = upload(client, headers=ASYNC).json()["id"]
         assert client.get("/v1/analyses").json()["items"][0]["id"] == newest
+
+
+def test_a_released_reanalysis_gets_the_day_of_its_examination(tmp_path):
+    restored(RELEASED[0].with_stem("0008"), tmp_path)
+    with closing(sqlite3.connect(tmp_path / FILE)) as file, file:
+        ids = [found for (found,) in file.execute("SELECT id FROM analyses ORDER BY position")]
+        first, copy = ids[:2]
+        file.execute("UPDATE analyses SET form = json_set(form, '$.taken_on', NULL)")
+        file.execute("UPDATE analyses SET created_at = '2020-06-15 12:00:00' WHERE id = ?", [first])
+        file.execute("UPDATE analyses SET reanalysis_of = ? WHERE id = ?", (first, copy))
+    analyses = Store(Settings(data_dir=tmp_path)).analyses
+    day = local_day(analyses.find(id=first).created_at).isoformat()
+    found = analyses.find(id=copy)
+    assert (found.original_id, found.form["taken_on"]) == (first, day)
+    assert day.startswith("2020-06")
 
 
 def test_a_password_from_a_released_schema_still_signs_in(tmp_path, database):

@@ -23,11 +23,7 @@ def review(server, record):
 
 def test_points_can_be_placed_on_a_refused_film(review, record):
     after = review(marks=placed(105) | {"mm_per_px": 0.2}, note="By hand").json()
-    assert (after["status"], after["review_status"], after["reasons"]) == (
-        "done",
-        "preliminary",
-        [],
-    )
+    assert (after["status"], after["review_status"]) == ("done", "preliminary")
     assert (
         after["result"].items()
         >= {"an_ratio": 0.7, "finding": "hypertrophy", "adenoid_depth_mm": 21}.items()

@@ -169,7 +169,7 @@ def test_moved_deleted_and_added_swallows(site):
         "vfss",
         marks | {"swallows": [swallow(1, 10), swallow(2, 40)]},
         swallows={1: {"ramus_frame": 8, "hyoid_frame": 13}, 2: None},
-        added=[{"hyoid_frame": frame} for frame in (60, 70, 80)],
+        added=[{"ramus_frame": None, "hyoid_frame": frame} for frame in (60, 70, 80)],
     )
     for _ in range(10):
         site.add("vfss", model("vfss"), *versions)

@@ -96,9 +96,8 @@ def test_the_noise_comes_from_a_profile_or_else_from_the_pauses(profile, source)
 
 
 @pytest.mark.parametrize("profile", [np.zeros(RATE), hiss(0.05, 1e-4, RATE), GULP])
-def test_a_profile_that_cannot_be_this_rooms_is_refused(profile):
-    result, reasons = analysed(GULP, profile=profile)
-    assert (result.swallows, reasons[0].code) == ([], "unfit_noise_profile")
+def test_a_profile_that_cannot_be_this_rooms_is_not_used(profile):
+    assert analysed(GULP, profile=profile)[0] == analysed(GULP)[0]
 
 
 def test_the_sample_rate_does_not_change_the_features():

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
+from pharynx.analyses.vfss.analysis import Vfss
 from pharynx.analyses.vfss.corrections import correct
 from pharynx.analyses.vfss.measures import measure
 from pharynx.analyses.vfss.schema import (
@@ -80,12 +81,12 @@ def test_there_is_no_verdict_until_both_marks_are_confirmed():
     for change in {"consistency": "thin"}, {"ramus_frame": 30}:
         marks = reviewed(marks, swallows={1: change})
         assessment = measure(marks, VfssForm(age=40))
-        assert assessment.needs_review
+        assert Vfss().needs_review(assessment.result)
         assert (rows(marks, age=40)[0].finding, rows(marks)[0].z_score) == ("needs_review", None)
     marks = reviewed(marks, swallows={1: {"hyoid_frame": 90}})
     (row,) = rows(marks, age=40)
     assert (row.finding, row.z_score, row.consistency) == ("delayed", 6.88, "thin")
-    assert not measure(marks, VfssForm(age=40)).needs_review
+    assert not Vfss().needs_review(measure(marks, VfssForm(age=40)).result)
 
 
 @pytest.mark.parametrize(
@@ -180,3 +181,12 @@ def test_a_review_loads_no_decoder():
     heavy = {"av", "cv2", "scipy", "onnxruntime", "pydicom", "torch"}
     script = f"import sys, pharynx.analyses.vfss.analysis; print({heavy} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+def test_an_added_swallows_untouched_mark_is_nobodys_verdict():
+    added = reviewed(study(from_clinical_pack=True), added=[{"ramus_frame": 30}])
+    (row,) = rows(added)
+    assert (row.finding, row.reasons[0].code) == ("needs_review", "hyoid_not_marked")
+    (row,) = rows(reviewed(added, swallows={row.id: {"hyoid_frame": None}}))
+    assert row.finding == "not_measurable"
+    assert "A reviewer could not tell" in row.reasons[0].message

@@ -48,7 +48,7 @@ def test_a_study_gives_a_row_for_each_swallow_and_no_verdict(pack, study, tmp_pa
     frames, labels = study
     case = Case(VfssForm(age=70), [saved_study(tmp_path, frames)], packs={"vfss": pack})
     assessment = Vfss().measure(Vfss().propose(case), case)
-    assert (assessment.status, assessment.needs_review) == ("done", True)
+    assert (assessment.status, Vfss().needs_review(assessment.result)) == ("done", True)
     assert assessment.result.time_resolution_s == pytest.approx(1 / 30, abs=0.001)
     times = [row.response_time_s for row in assessment.result.swallows]
     assert times == pytest.approx(np.diff(labels).ravel() / 30, abs=0.1)

@@ -169,6 +169,12 @@ def test_an_administrator_adds_resets_and_disables_users(server):
         assert sign_in(nurse, "ward-nurse").is_success != disabled
 
 
+def test_an_invitation_outlives_a_change_of_role(accounts):
+    link = accounts.add("nurse", "ward-nurse", Role.SUBMIT)
+    accounts.set_role("nurse", Role.REVIEW)
+    assert accounts.set_password(link, PASSWORD)
+
+
 def test_users_are_managed_only_by_administrators_and_never_by_themselves(server):
     admin, reviewer = signed_in(server, "admin"), signed_in(server)
     assert reviewer.get("/app/users").status_code == 403

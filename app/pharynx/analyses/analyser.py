@@ -1,7 +1,7 @@
 """Runs analyses in this process, with the packs that are in service."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -99,8 +99,9 @@ class Analyser:
         form: Form,
         attachments: Mapping[str, Path],
         models: Sequence[ModelRef],
+        new_patient_details: bool = False,
     ) -> Findings:
-        """For corrected marks. Only the pack that the record names may score them."""
+        """For corrected marks or details. Only the packs that the record names may be used."""
         shelf, named = Shelf(self._settings.data_dir), {model.sha256 for model in models}
         analysis, installs = ANALYSES[kind], shelf.history().installs(kind)
         scorer: Pack | str = NOT_THE_RECORDS
@@ -109,6 +110,10 @@ class Analyser:
         elif analysis.score and not installs and all(model.name != kind for model in models):
             scorer = analysis.score.how_to_get(kind)
         case = Case(form, files, attachments, self._settings, scorer=scorer)
+        if new_patient_details:
+            packs = self._in_service(analysis.packs)
+            own = {name: pack for name, pack in packs.items() if pack.ref.sha256 in named}
+            marks = analysis.for_patient(marks, replace(case, packs=own))
         return Findings.measured(analysis, marks, case)
 
     def frame(

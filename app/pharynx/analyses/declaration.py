@@ -1,11 +1,20 @@
 """What every analysis declares. Routes, schemas, the CLI and reviews are built from it."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
-from typing import Annotated, Generic, Literal, TypeVar
+from typing import Annotated, Any, Generic, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    TypeAdapter,
+)
 
 from pharynx.analyses.case import Case
 from pharynx.errors import PharynxError
@@ -20,6 +29,8 @@ Line = Annotated[
     ),
 ]
 
+_DAY = TypeAdapter(date)
+
 
 class Input(BaseModel):
     """Anything that a caller writes. A misspelt field is refused rather than lost."""
@@ -27,32 +38,44 @@ class Input(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
+def _read_day(day: object) -> date:
+    # Pydantic would take a number for seconds since 1970.
+    if isinstance(day, int | float) or (isinstance(day, str) and day[4:5] != "-"):
+        raise ValueError("write the day as YYYY-MM-DD")
+    return _DAY.validate_python(day)
+
+
+def _not_ahead(day: date) -> date:
+    # Somewhere it is tomorrow already.
+    if not date(1900, 1, 1) <= day <= datetime.now(UTC).date() + timedelta(days=1):
+        raise ValueError("the day must lie between 1900 and today")
+    return day
+
+
+Age = Annotated[float, Field(ge=0, le=130)]
+Day = Annotated[date, BeforeValidator(_read_day), AfterValidator(_not_ahead)]
+
+
+class Details(Input):
+    """Whose examination it is, and when. One that is left out stays as it is; null clears it."""
+
+    patient_id: Line | None = None
+    accession: Line | None = None
+    age: Age | None = None
+    sex: Sex | None = None
+    taken_on: Day | None = None
+
+
 class Form(Input):
     """The fields that come with the files of any analysis."""
 
     patient_id: Line | None = None
     accession: Line | None = None
-    age: float | None = Field(default=None, ge=0, le=130, description="In years.")
+    age: Age | None = Field(default=None, description="In years.")
     sex: Sex | None = None
     device: Line | None = None
-    taken_on: date | None = Field(default=None, description="If not on the day of the upload.")
+    taken_on: Day | None = Field(default=None, description="If not on the day of the upload.")
     fps: float | None = Field(default=None, gt=0, description="For a video with no timing.")
-
-    @field_validator("taken_on", mode="before")
-    @classmethod
-    def _no_number(cls, day: object) -> object:
-        # Pydantic would take it for seconds since 1970.
-        if isinstance(day, str) and day[4:5] != "-":
-            raise ValueError("write the day as YYYY-MM-DD")
-        return day
-
-    @field_validator("taken_on")
-    @classmethod
-    def _not_ahead(cls, day: date | None) -> date | None:
-        # Somewhere it is tomorrow already.
-        if day and not date(1900, 1, 1) <= day <= datetime.now(UTC).date() + timedelta(days=1):
-            raise ValueError("the day must lie between 1900 and today")
-        return day
 
 
 class Reason(BaseModel):
@@ -71,7 +94,6 @@ class Assessment(Generic[ResultT]):
     status: Literal["done", "not_assessable"]
     result: ResultT
     reasons: list[Reason]
-    needs_review: bool = False
     unavailable: dict[str, str] = field(default_factory=dict)
 
 
@@ -157,3 +179,14 @@ class Analysis(ABC, Generic[FormT, MarksT, CorrectionsT, ResultT]):
     @abstractmethod
     def measure(self, marks: MarksT, case: Case[FormT]) -> Assessment[ResultT]:
         """The one formula, for proposed and for corrected marks."""
+
+    def needs_review(self, result: ResultT) -> bool:
+        """Whether the main result rests on marks that a clinician must confirm before signing."""
+        return False
+
+    def check_outcomes(self, outcomes: Mapping[str, Any]) -> None:
+        """Refuses outcomes that contradict each other. They may come from several reviews."""
+
+    def for_patient(self, marks: MarksT, case: Case[FormT]) -> MarksT:
+        """Renews whatever `propose` took from the age or the sex, after either was corrected."""
+        return marks

@@ -17,7 +17,6 @@ class Findings(BaseModel):
     marks: dict[str, JsonValue] | None = None
     result: dict[str, JsonValue] | None = None
     unavailable: dict[str, str] = {}
-    needs_review: bool = False
 
     @classmethod
     def measured(cls, analysis: AnyAnalysis, marks: BaseModel, case: Case[Any]) -> Self:
@@ -28,7 +27,6 @@ class Findings(BaseModel):
             marks=marks.model_dump(mode="json"),
             result=assessment.result.model_dump(mode="json"),
             unavailable=assessment.unavailable,
-            needs_review=assessment.needs_review,
         )
 
     @classmethod

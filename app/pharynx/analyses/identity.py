@@ -29,15 +29,16 @@ def check(form: Form, headers: Sequence[Header]) -> None:
     if any(len(stated - {None}) > 1 for stated in (patients, issuers, pseudonyms)):
         message = "The DICOM files are of different patients. Send each patient's apart."
         raise PharynxError("patient_mismatch", message)
-    for code, name, given, stated in (
-        ("patient_mismatch", "patient ID", form.patient_id, {i for o in real for i in o.ids}),
-        ("accession_mismatch", "accession", form.accession, {o.accession for o in real} - {None}),
+    for code, name, field, stated in (
+        ("patient_mismatch", "patient ID", "patient_id", {i for o in real for i in o.ids}),
+        ("accession_mismatch", "accession", "accession", {o.accession for o in real} - {None}),
     ):
-        if given and stated and given not in stated:
+        if (given := getattr(form, field)) and stated and given not in stated:
             raise PharynxError(
                 code,
                 f"The DICOM file has another {name}. Check that it is the right file, and give "
                 f"the {name} exactly as the file has it.",
+                field=field,
             )
 
 

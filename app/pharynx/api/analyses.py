@@ -7,10 +7,12 @@ from typing import Annotated, BinaryIO
 from fastapi import APIRouter, Query
 from fastapi.responses import Response, StreamingResponse
 
+from pharynx.api.admission import admission
 from pharynx.api.problems import documented
-from pharynx.api.schemas import AnyRecord, Authenticated, Page, ReviewRequest
+from pharynx.api.schemas import AnyRecord, Authenticated, Copies, Found, Page, ReviewRequest
 from pharynx.desk import access, erasure, reviews, viewing
 from pharynx.desk.service import Service
+from pharynx.store.loading import History
 
 BYTES, PNG, WAV = "application/octet-stream", "image/png", "audio/wav"
 
@@ -28,17 +30,25 @@ def router(service: Service) -> APIRouter:
     @routes.get("")
     def list_analyses(caller: Authenticated, listing: Annotated[access.Listing, Query()]) -> Page:
         """Newest first. A `submit` key sees only what it sent."""
-        items, cursor = access.page(store, caller, listing)
+        items, cursor = access.page(store, caller, listing, History.ENTRIES)
         return Page(items=items, next_cursor=cursor)
 
     @routes.post("/search", responses=documented(400, 413))
-    def search_analyses(caller: Authenticated, search: access.Search) -> Page:
+    def search_analyses(caller: Authenticated, search: access.Search) -> Found:
         """One patient's records. It is a POST to keep the patient's id out of URLs."""
-        return list_analyses(caller, search)
+        items, cursor = access.page(store, caller, search, History.ENTRIES)
+        similar = access.similar_ids(store, caller, [search.patient_id])[search.patient_id]
+        return Found(items=items, next_cursor=cursor, similar_ids=similar)
 
     @routes.get("/{id}", responses=documented(404))
     def get_analysis(caller: Authenticated, id: str) -> AnyRecord:
         return access.record(store, caller, id)
+
+    @routes.get("/{id}/reanalyses", responses=documented(404))
+    def list_copies(caller: Authenticated, id: str) -> Copies:
+        """The other records of the same examination, oldest first."""
+        row = access.row_for(store, caller, id, History.OUTCOMES)
+        return Copies(items=access.copies(store, caller, row, History.ENTRIES))
 
     @routes.get(
         "/{id}/files/{index}",
@@ -55,6 +65,7 @@ def router(service: Service) -> APIRouter:
         "/{id}/frames/{number}",
         response_class=Response,
         responses={200: {"content": {PNG: {}}}, **documented(404, 409, 503)},
+        dependencies=[admission()],
     )
     def get_frame(caller: Authenticated, id: str, number: int) -> Response:
         """A frame, film or photo as it was analysed: upright, with square pixels, from 0."""
@@ -64,23 +75,31 @@ def router(service: Service) -> APIRouter:
         "/{id}/sound.wav",
         response_class=Response,
         responses={200: {"content": {WAV: {}}}, **documented(404, 503)},
+        dependencies=[admission()],
     )
     def get_sound(caller: Authenticated, id: str) -> Response:
         """The channel that was analysed, for listening: 24 kHz, 16 bits and turned up."""
         return Response(viewing.sound(service, caller, id), media_type=WAV)
 
     @routes.delete("/{id}", status_code=HTTPStatus.NO_CONTENT, responses=documented(403, 404))
-    def erase_analysis(caller: Authenticated, id: str) -> None:
+    def erase_analysis(
+        caller: Authenticated,
+        id: str,
+        with_copies: Annotated[
+            bool, Query(description="Also the other analyses of its files.")
+        ] = False,
+    ) -> None:
         """Erases the record with its files and reviews. Needs an `admin` key."""
-        erasure.erase_record(service, caller, id)
+        erasure.erase_record(service, caller, id, with_copies)
 
     @routes.post(
         "/{id}/reviews",
         status_code=HTTPStatus.CREATED,
         responses=documented(400, 403, 404, 409, 413, 503),
+        dependencies=[admission()],
     )
     def review_analysis(caller: Authenticated, id: str, request: ReviewRequest) -> AnyRecord:
-        """Measures again from the corrected marks. Needs a `review` key."""
+        """Measures again from the corrections, and is safe to repeat. Needs a `review` key."""
         return reviews.review(service, caller, id, request)
 
     return routes

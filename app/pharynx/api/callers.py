@@ -1,5 +1,8 @@
 """Finds out who is calling, and whether too fast, before a byte of the body is read."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from http import HTTPStatus
 
 from starlette.concurrency import run_in_threadpool
@@ -22,6 +25,7 @@ _SIGNING_IN = {
     *(("POST", f"{PAGES}/{form}") for form in ("sign-in", "first-admin", "password")),
     *((method, path) for method in READING for path in (f"{PAGES}/sso", CALLBACK)),
 }
+_BAD_KEY = "The key is unknown, expired or revoked. Get another from"
 
 
 class CallerGate:
@@ -55,8 +59,8 @@ class CallerGate:
                 return await self._bearer(secret.strip())
             # A page that only polls has nobody at work. One that does says so itself.
             active = request.method not in READING
-            if person := await run_in_threadpool(signed_in, request, self._store.sign_ins, active):
-                return person.caller
+            if person := await run_in_threadpool(self._person, request, active):
+                return self._with_recheck(person, partial(self._person, request, False))
             raise _unauthorized("Send `Authorization: Bearer KEY`, with a key from")
         except PharynxError as refusal:
             # Only failures count, so a stranger behind the same proxy keeps out no key.
@@ -65,12 +69,27 @@ class CallerGate:
                 await run_in_threadpool(self._store.audit.add, audit.STRANGER, "refuse", status=401)
             raise
 
+    def _person(self, request: Request, active: bool) -> Caller | None:
+        found = signed_in(request, self._store.sign_ins, active)
+        return found.caller if found else None
+
     async def _bearer(self, secret: str) -> Caller:
         if self._sso and self._audience and not secret.startswith(keys.PREFIX):
-            return await self._sso.bearer(secret, self._audience)
-        if caller := await run_in_threadpool(self._store.keys.caller, secret):
-            return caller
-        raise _unauthorized("The key is unknown, expired or revoked. Get another from")
+            user = await self._sso.bearer(secret, self._audience)
+            disabled = partial(self._store.users.find, id=user.key_id, disabled=True)
+            return self._with_recheck(user, lambda: not disabled())
+        find = partial(self._store.keys.caller, secret)
+        if caller := await run_in_threadpool(find):
+            return self._with_recheck(caller, find)
+        raise _unauthorized(_BAD_KEY)
+
+    def _with_recheck(self, caller: Caller, still_valid: Callable[[], object]) -> Caller:
+        def recheck() -> None:
+            if not still_valid():
+                self._store.audit.add(caller, "refuse", status=401)
+                raise _unauthorized(_BAD_KEY)
+
+        return replace(caller, recheck=recheck)
 
 
 def _unauthorized(advice: str) -> PharynxError:

@@ -4,6 +4,7 @@ from typing import Any
 
 from fastapi import APIRouter, Response
 
+from pharynx.api.admission import admission
 from pharynx.api.problems import documented
 from pharynx.api.schemas import Authenticated
 from pharynx.desk import pacs
@@ -13,7 +14,7 @@ DICOM = "application/dicom"
 
 
 def router(service: Service) -> APIRouter:
-    routes = APIRouter(prefix="/v1/analyses", tags=["reports"])
+    routes = APIRouter(prefix="/v1/analyses", tags=["reports"], dependencies=[admission()])
     responses: dict[int | str, Any] = {
         200: {"content": {DICOM: {}}},
         **documented(401, 404, 409, 422, 503),

@@ -1,6 +1,7 @@
 """Checks the budgets of a request before a byte of its body is read."""
 
 import asyncio
+import time
 from functools import partial
 from http import HTTPStatus
 
@@ -40,6 +41,7 @@ class BodyGate:
         declared = int(headers.get("content-length", 0))
         multipart = headers.get("content-type", "").lower().startswith("multipart/")
         ticket, received, tail = object(), 0, b""
+        waited = 0.0
         # A re-analysis has no body, but stores files as an upload does.
         scope.setdefault("state", {})["admit"] = partial(self._admit, ticket)
 
@@ -49,11 +51,13 @@ class BodyGate:
                 raise PharynxError("too_large", message, HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
 
         async def receive_within_limits() -> Message:
-            nonlocal received, tail
+            nonlocal received, tail, waited
             check_size(declared)
             if analysis and not received and ticket not in self._in_flight:
                 self._admit(ticket, declared or limit)
-            message = await self._without_stalling(receive)
+            began = time.monotonic()
+            message = await self._in_time(receive, received, waited)
+            waited += time.monotonic() - began
             chunk = message.get("body", b"")
             received, tail = received + len(chunk), (tail + chunk[-64:])[-64:]
             check_size(received)
@@ -85,11 +89,19 @@ class BodyGate:
         backlog.check_disk(settings, 2 * (size + sum(self._in_flight.values())))
         self._in_flight[ticket] = size
 
-    async def _without_stalling(self, receive: Receive) -> Message:
-        seconds = self._settings.upload_idle_seconds
+    async def _in_time(self, receive: Receive, received: int, waited: float) -> Message:
+        """A body has the idle time to begin with, and earns more at the minimum rate."""
+        idle, rate = (
+            self._settings.upload_idle_seconds,
+            self._settings.upload_min_kilobytes_per_second,
+        )
+        earned = received / (1000 * rate) - waited
         try:
-            async with asyncio.timeout(seconds):
+            async with asyncio.timeout(idle + min(earned, 0)):
                 return await receive()
         except TimeoutError as error:
-            message = f"Nothing arrived for {seconds:g} s. Send the request again."
+            message = (
+                f"The request paused for {idle:g} s, or came at under {rate:g} kB a second. Send "
+                "it again."
+            )
             raise PharynxError("upload_stalled", message, HTTPStatus.REQUEST_TIMEOUT) from error

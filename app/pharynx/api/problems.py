@@ -14,7 +14,8 @@ from starlette.exceptions import HTTPException
 from starlette.routing import compile_path
 
 from pharynx.analyses.registry import ANALYSES
-from pharynx.errors import PharynxError, describe_invalid
+from pharynx.errors import InvalidRequestError, PharynxError
+from pharynx.exports.wording.problems import Mistake, mistakes_in
 from pharynx.store import audit
 from pharynx.store.outages import explanation_of
 
@@ -46,6 +47,7 @@ class Problem(BaseModel):
     status: int
     code: str = Field(description="Stable; programs should branch on it.")
     detail: str
+    errors: list[Mistake] = Field(description="The same in words to show to a person.")
     request_id: str | None = Field(description="Finds the request in the log and the audit trail.")
 
 
@@ -68,11 +70,14 @@ def problem(error: PharynxError, headers: Mapping[str, str] | None = None) -> Re
         status=status,
         code=error.code,
         detail=error.message,
+        errors=mistakes_in(error),
         request_id=request_id(),
     )
     if error.retry_seconds:
         headers = {"Retry-After": str(math.ceil(error.retry_seconds))}
-    return Response(json.dumps(dict(body)), status, headers or _HEADERS.get(status), MEDIA_TYPE)
+    return Response(
+        json.dumps(body.model_dump()), status, headers or _HEADERS.get(status), MEDIA_TYPE
+    )
 
 
 def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
@@ -130,7 +135,7 @@ def install(app: FastAPI, on_forbidden: Callable[[Request], None]) -> None:
 
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> Response:
-        return problem(PharynxError("invalid_request", describe_invalid(error.errors())))
+        return problem(InvalidRequestError(error.errors()))
 
     @app.exception_handler(HTTPException)
     async def framework(request: Request, error: HTTPException) -> Response:

@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from fastapi import Depends, Request
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel, Field, SkipValidation, create_model
+from starlette.concurrency import run_in_threadpool
 
 from pharynx import records
+from pharynx.analyses.declaration import Details
 from pharynx.analyses.registry import ANALYSES
 from pharynx.desk.site_figures import ModelAtSite
 from pharynx.store.keys import Caller
@@ -37,12 +39,23 @@ else:
         __cls_kwargs__={"strict": True},
         marks=_by_kind(analysis.corrections for analysis in ANALYSES.values()),
         outcomes=_by_kind(analysis.outcomes for analysis in ANALYSES.values()),
+        details=_by_kind([Details]),
     )
 
 
 class Page(BaseModel):
     items: list[AnyRecord]
     next_cursor: str | None = Field(description="Null on the last page.")
+
+
+class Found(Page):
+    similar_ids: list[str] = Field(
+        description="Other patient ids that differ only in case, spaces or leading zeros."
+    )
+
+
+class Copies(BaseModel):
+    items: list[AnyRecord]
 
 
 class Models(BaseModel):
@@ -59,6 +72,9 @@ _BEARER = HTTPBearer(auto_error=False)
 async def _caller(request: Request, _: Annotated[object, Depends(_BEARER)]) -> Caller:
     """CallerGate has checked the key or the cookie. HTTPBearer is here for the OpenAPI schema."""
     caller: Caller = request.state.caller
+    # The body has been read by now, however long that took.
+    if request.method == "POST":
+        await run_in_threadpool(caller.recheck)
     return caller
 
 

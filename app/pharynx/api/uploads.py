@@ -1,6 +1,7 @@
 """The routes that make a record: an upload of each kind, and a re-analysis."""
 
 import re
+from contextlib import suppress
 from http import HTTPStatus
 from typing import Annotated, Any
 
@@ -16,8 +17,11 @@ from pharynx.desk import access, intake, reanalysis
 from pharynx.desk.service import Service
 from pharynx.errors import PharynxError
 from pharynx.records import RECORD_TYPES, Record
-from pharynx.store.analyses import UNFINISHED, as_record
+from pharynx.store.analyses import UNFINISHED
+from pharynx.store.keys import Caller
+from pharynx.store.outages import OUTAGES
 from pharynx.store.tables import AnalysisRow
+from pharynx.store.versions import as_record
 
 QUEUED = "Stored and queued. Poll `Location`."
 Prefer = Annotated[list[str] | None, Header(description="`respond-async` skips the wait.")]
@@ -82,7 +86,7 @@ def _add_upload(
             intake.submit, service, caller, analysis, form, files, attached, idempotency_key
         )
         await fields.close()
-        return await _answer(service, waiting, row, prefer, response)
+        return await _answer(service, waiting, caller, row, prefer, response)
 
 
 def _add_reanalysis(routes: APIRouter, service: Service, waiting: Waiting) -> None:
@@ -106,12 +110,13 @@ def _add_reanalysis(routes: APIRouter, service: Service, waiting: Waiting) -> No
         old = await run_in_threadpool(reanalysis.original, service, caller, id)
         request.state.admit(sum(file["size"] for file in old.files))
         row = await run_in_threadpool(reanalysis.reanalyse, service, caller, old, idempotency_key)
-        return await _answer(service, waiting, row, prefer, response)
+        return await _answer(service, waiting, caller, row, prefer, response)
 
 
 async def _answer(
     service: Service,
     waiting: Waiting,
+    caller: Caller,
     row: AnalysisRow,
     prefer: list[str] | None,
     response: Response,
@@ -123,8 +128,16 @@ async def _answer(
     latest = await waiting.until_finished(row, 0 if at_once else service.settings.wait_seconds)
     if latest is None:
         raise access.no_such_record()
-    record = as_record(latest)
+    record = await run_in_threadpool(_as_answer, service, caller, latest)
     response.headers["Location"] = f"/v1/analyses/{row.id}"
     if at_once or record.status in UNFINISHED:
         response.status_code = HTTPStatus.ACCEPTED
     return record
+
+
+def _as_answer(service: Service, caller: Caller, row: AnalysisRow) -> Record:
+    # The upload is stored, and an error would have the caller send it again.
+    with suppress(*OUTAGES):
+        caller.recheck()
+        return access.as_records(service.store, caller, [row])[0]
+    return as_record(row)

@@ -73,7 +73,7 @@ def export(
     record_ids = set(records) if records else None
     if patient is not None:
         patient_id = (sys.stdin.readline() if patient == "-" else patient).strip()
-        for other in patients.similar_ids(engine, patient_id):
+        for other in patients.spellings(engine, patient_id):
             print(f"Records are also kept under {other!r}. Export those too.", file=sys.stderr)
         if not (theirs := set(patients.records_of(engine, [patient_id]))):
             message = "No record has this patient id. For erased records, use --record."

@@ -1,7 +1,8 @@
 """Who may see which records. Whatever is handed out here is first put in the audit trail."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import date
 from http import HTTPStatus
 from typing import Annotated, BinaryIO
 
@@ -13,11 +14,13 @@ from pharynx.analyses.registry import ANALYSES, analysis_of
 from pharynx.errors import PharynxError
 from pharynx.records import Record, ReviewStatus
 from pharynx.roles import Role
-from pharynx.store.analyses import as_record
+from pharynx.store import patients
 from pharynx.store.audit import Action
 from pharynx.store.keys import Caller
+from pharynx.store.loading import History
 from pharynx.store.store import Store
 from pharynx.store.tables import AnalysisRow
+from pharynx.store.versions import as_record, version_of
 
 CURSOR = r"^[0-9]{1,18}$"
 
@@ -49,8 +52,10 @@ def no_such_record() -> PharynxError:
     return PharynxError("not_found", "No record has this id.", HTTPStatus.NOT_FOUND)
 
 
-def row_for(store: Store, caller: Caller, record_id: str) -> AnalysisRow:
-    row = store.analyses.find(id=record_id, **_visible_to(caller))
+def row_for(
+    store: Store, caller: Caller, record_id: str, history: History = History.WHOLE
+) -> AnalysisRow:
+    row = store.analyses.find(history, id=record_id, **_visible_to(caller))
     if row is None:
         # Any other id is the caller's own text, which might name a patient.
         if store.analyses.existing([record_id]):
@@ -60,12 +65,58 @@ def row_for(store: Store, caller: Caller, record_id: str) -> AnalysisRow:
     return row
 
 
-def record(store: Store, caller: Caller, record_id: str) -> Record:
-    return as_record(row_for(store, caller, record_id))
+@contextmanager
+def working_on(
+    store: Store, caller: Caller, record_id: str, history: History
+) -> Iterator[AnalysisRow]:
+    """For work that takes a while. The record may be erased meanwhile, or the caller revoked."""
+    row = row_for(store, caller, record_id, history)
+    try:
+        yield row
+    except Exception as error:
+        if store.analyses.existing([row.id]):
+            raise
+        raise no_such_record() from error
+    caller.recheck()
+
+
+def record(
+    store: Store, caller: Caller, record_id: str, history: History = History.WHOLE
+) -> Record:
+    return as_records(store, caller, [row_for(store, caller, record_id, history)])[0]
+
+
+def signed_version(row: AnalysisRow, revision: int) -> Record:
+    if not (0 < revision <= len(row.reviews) and row.reviews[revision - 1].signature):
+        message = "The record has no signed version with this revision."
+        raise PharynxError("not_found", message, HTTPStatus.NOT_FOUND)
+    return version_of(row, revision)
+
+
+def as_records(store: Store, caller: Caller, rows: Sequence[AnalysisRow]) -> list[Record]:
+    """With the ids that this caller could take for their patients'."""
+    records = [as_record(row) for row in rows]
+    similar = similar_ids(store, caller, {row.patient_id for row in rows if row.patient_id})
+    for one in records:
+        one.similar_ids = similar.get(one.patient_id or "", [])
+    return records
+
+
+def similar_ids(store: Store, caller: Caller, patient_ids: Collection[str]) -> dict[str, list[str]]:
+    if not patient_ids:
+        return {}
+    return patients.similar_ids(store.engine, patient_ids, **_visible_to(caller))
+
+
+def copies(store: Store, caller: Caller, row: AnalysisRow, history: History) -> list[Record]:
+    """The other analyses of the same files, oldest first."""
+    if rows := store.analyses.copies(row, history, **_visible_to(caller)):
+        store.audit.add_list(caller, "list", [copy.id for copy in rows])
+    return as_records(store, caller, rows)
 
 
 def open_upload(store: Store, caller: Caller, record_id: str, index: int) -> BinaryIO:
-    row = row_for(store, caller, record_id)
+    row = row_for(store, caller, record_id, History.OUTCOMES)
     if 0 <= index < len(row.files):
         store.audit.add(caller, "export", row.id, format="upload", file=index)
         with suppress(FileNotFoundError):  # erased since the row was read
@@ -73,15 +124,24 @@ def open_upload(store: Store, caller: Caller, record_id: str, index: int) -> Bin
     raise PharynxError("not_found", "The record has no file at this index.", HTTPStatus.NOT_FOUND)
 
 
-def page(store: Store, caller: Caller, listing: Listing) -> tuple[Sequence[Record], str | None]:
+def page(
+    store: Store, caller: Caller, listing: Listing, history: History, day: date | None = None
+) -> tuple[Sequence[Record], str | None]:
     """Records, newest first, and the cursor for those after them."""
-    if listing.kind is not None:
-        analysis_of(listing.kind)
-    equal = listing.model_dump(exclude={"limit", "cursor"}, exclude_none=True) | _visible_to(caller)
     before = int(listing.cursor) if listing.cursor else None
-    rows = store.analyses.newest(equal, before, listing.limit + 1)
+    rows = store.analyses.newest(_filters(caller, listing), before, listing.limit + 1, history, day)
     cursor = str(rows[-2].position) if len(rows) > listing.limit else None
     shown = rows[: listing.limit]
     action: Action = "search" if isinstance(listing, Search) else "list"
     store.audit.add_list(caller, action, [row.id for row in shown])
-    return [as_record(row) for row in shown], cursor
+    return as_records(store, caller, shown), cursor
+
+
+def count(store: Store, caller: Caller, listing: Listing, most: int, day: date | None) -> int:
+    return store.analyses.count(_filters(caller, listing), most, day)
+
+
+def _filters(caller: Caller, listing: Listing) -> dict[str, str]:
+    if listing.kind is not None:
+        analysis_of(listing.kind)
+    return listing.model_dump(exclude={"limit", "cursor"}, exclude_none=True) | _visible_to(caller)

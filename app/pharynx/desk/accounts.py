@@ -114,14 +114,14 @@ def _folded(login: str) -> str:
 def _login(login: str) -> str:
     if not re.fullmatch(r"[a-z0-9][a-z0-9._@-]{0,63}", _folded(login)):
         message = "A user name has up to 64 of the letters a to z, digits, and . _ @ or -."
-        raise PharynxError("bad_login", message)
+        raise PharynxError("bad_login", message, field="login")
     return _folded(login)
 
 
 def _name(name: str) -> str:
     name = " ".join(name.split())
     if not 0 < len(name) <= 128 or any(unicodedata.category(c) in ("Cc", "Cs") for c in name):
-        raise PharynxError("bad_name", "A name is one line of up to 128 characters.")
+        raise PharynxError("bad_name", "A name is one line of up to 128 characters.", field="name")
     return name
 
 

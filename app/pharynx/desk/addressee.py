@@ -3,11 +3,11 @@
 from datetime import date
 from http import HTTPStatus
 
-from pharynx.analyses.declaration import AUDIO
-from pharynx.analyses.registry import ANALYSES
+from pharynx.desk import identity
 from pharynx.desk.service import Service
 from pharynx.errors import PharynxError
 from pharynx.media.origin import Header, Origin, leading
+from pharynx.records import WITHDRAWN
 from pharynx.settings import Settings
 from pharynx.store.tables import AnalysisRow
 
@@ -32,6 +32,11 @@ def birth_date(service: Service, row: AnalysisRow) -> date | None:
     return header.born_on if header and row.patient_id in header.origin.ids else None
 
 
+def has_own_study(service: Service, row: AnalysisRow) -> bool:
+    """Whether its DICOM reports are filed by the record's details, and not by a source's."""
+    return _origin(service, row) is None
+
+
 def in_doubt(message: str) -> PharynxError:
     return PharynxError("patient_in_doubt", message, HTTPStatus.CONFLICT)
 
@@ -51,7 +56,7 @@ def _is_local(settings: Settings, row: AnalysisRow, origin: Origin | None) -> bo
     if local and row.patient_id != origin.patient_id:
         raise in_doubt(
             "The record's patient id was taken for another hospital's, before its issuer was in "
-            "PHARYNX_DICOM_ISSUERS. Send the file again, and erase this record."
+            "PHARYNX_DICOM_ISSUERS. Send the file again, and withdraw this record."
         )
     return local
 
@@ -63,11 +68,14 @@ def _undisputed_origin(service: Service, row: AnalysisRow) -> Origin | None:
     if row.patient_id not in origin.ids:
         raise in_doubt(
             "The record's patient id is not the one in its DICOM file. Check whose image it is, "
-            "and send it again."
+            "and correct the record's details."
         )
+    if row.review_status == WITHDRAWN:
+        return origin
     if origin.content and (other := service.store.instances.rival(origin.content, row.patient_id)):
         raise in_doubt(
-            f"Record {other} has the same image under another patient. Erase the one that is wrong."
+            f"Record {other} has the same image under another patient. Withdraw the one that is "
+            "wrong."
         )
     return origin
 
@@ -80,8 +88,5 @@ def _origin(service: Service, row: AnalysisRow) -> Origin | None:
 
 
 def _header(service: Service, row: AnalysisRow) -> Header | None:
-    if ANALYSES[row.kind].medium == AUDIO:
-        return None
-    files, _ = service.store.blobs.by_field(row.id, row.files)
-    headers = [header for path in files if (header := service.inspector.dicom_header(path))]
+    headers = identity.headers_of(service, row)
     return leading(headers) if headers else None

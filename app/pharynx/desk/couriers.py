@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from pharynx import logs
-from pharynx.analyses.findings import Findings
 from pharynx.desk import addressee, fhir, pacs
 from pharynx.desk.service import Service
 from pharynx.errors import PharynxError
@@ -14,10 +13,10 @@ from pharynx.exports.coded import coded_of
 from pharynx.jobs.keeper import repeat
 from pharynx.peers import webhook
 from pharynx.records import Record
-from pharynx.store.analyses import as_record
-from pharynx.store.deliveries import FHIR, OFFER_SECONDS, PACS, WEBHOOK, DeliveryRow
+from pharynx.store.deliveries import OFFER_SECONDS, PACS, WEBHOOK, DeliveryRow
 from pharynx.store.outages import OUTAGES, name_of
 from pharynx.store.tables import AnalysisRow
+from pharynx.store.versions import version_of
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +45,7 @@ def confirmed_revisions(row: AnalysisRow) -> dict[int, Record]:
     """
     revisions: dict[int, Record] = {}
     for review in row.reviews:
-        record = as_record(row, Findings.model_validate(review.findings))
+        record = version_of(row, review.revision)
         confirmed = review.marks and record.status == "done" and not coded_of(record).proposed
         if revisions or review.signature or confirmed:
             revisions[review.revision] = record
@@ -95,16 +94,33 @@ class Courier:
         if row is None or row.demo:
             return None
         revisions = confirmed_revisions(row)
-        if (record := revisions.pop(len(row.reviews), None)) is None:
+        if (record := revisions.pop(row.revision, None)) is None:
             return None
-        if self._destination == PACS and addressee.for_pacs(service, row):
-            pacs.deliver(service, row)
-        elif self._destination == FHIR and addressee.for_chart(service, row):
-            born_on = addressee.birth_date(service, row)
-            fhir.deliver(settings, record, list(revisions.values()), born_on)
-        else:
-            return None  # it names no patient of this site
-        return record.revision
+        send = self._to_pacs if self._destination == PACS else self._to_chart
+        return record.revision if send(row, record, list(revisions.values())) else None
+
+    def _to_pacs(self, row: AnalysisRow, record: Record, earlier: list[Record]) -> bool:
+        """False if there is nothing to send, as the record names no patient of this site."""
+        retracted = pacs.retract(self._service, row, earlier)
+        try:
+            wanted = addressee.for_pacs(self._service, row)
+        except PharynxError as error:
+            # Its patient was in doubt all along, so the PACS has nothing to take back.
+            if not (record.withdrawn and error.code == "patient_in_doubt"):
+                raise
+            wanted = False
+        if wanted:
+            pacs.deliver(self._service, row)
+        return retracted or wanted
+
+    def _to_chart(self, row: AnalysisRow, record: Record, earlier: list[Record]) -> bool:
+        # First, as the wrong chart must be told even while the right one cannot be found.
+        retracted = fhir.retract(self._service.settings, record, earlier)
+        if record.withdrawn or not addressee.for_chart(self._service, row):
+            return retracted
+        born_on = addressee.birth_date(self._service, row)
+        fhir.deliver(self._service.settings, record, earlier, born_on)
+        return True
 
     def _fail(self, taken: DeliveryRow, error: Exception) -> None:
         why = error.message if isinstance(error, PharynxError) else name_of(error)

@@ -12,18 +12,20 @@ from pharynx.roles import Role
 from pharynx.store import patients
 from pharynx.store.erasure import BATCH
 from pharynx.store.keys import Caller
+from pharynx.store.loading import History
 from pharynx.store.outages import OUTAGES
 
 Similar = Literal["erase", "keep"]
 
 
-def erase_record(service: Service, caller: Caller, record_id: str) -> None:
+def erase_record(service: Service, caller: Caller, record_id: str, with_copies: bool) -> None:
     access.require(caller, Role.ADMIN)
+    analyses = service.store.analyses
     # Asked first, as an id that no record has must never be used as a folder's name.
-    if not (
-        service.store.analyses.existing([record_id])
-        and _erase(service, caller, [record_id], "request")
-    ):
+    if (row := analyses.find(History.OUTCOMES, id=record_id)) is None:
+        raise access.no_such_record()
+    copies = analyses.copies(row, History.OUTCOMES) if with_copies else []
+    if not _erase(service, caller, [row.id, *(copy.id for copy in copies)], "request"):
         raise access.no_such_record()
 
 
@@ -33,7 +35,7 @@ def erase_patient(
     """The ids of the records that were erased."""
     access.require(caller, Role.ADMIN)
     engine = service.store.engine
-    others = [] if similar == "keep" else patients.similar_ids(engine, patient_id)
+    others = [] if similar == "keep" else patients.spellings(engine, patient_id)
     # Only the site knows whether `ab12` is a slip for `AB12`, or somebody else.
     if others and similar is None:
         examples = [one for other in others for one in patients.records_of(engine, [other])[-1:]]
@@ -53,6 +55,7 @@ def erase_patient(
 
 
 def _erase(service: Service, caller: Caller, record_ids: Sequence[str], reason: str) -> list[str]:
+    caller.recheck()
     erased = service.store.erasure.erase(record_ids, caller, reason)
     with suppress(*OUTAGES):  # a job that is left finds no record, and ends
         service.worker.queue.forget(erased)

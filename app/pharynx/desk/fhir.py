@@ -8,23 +8,24 @@ from http import HTTPStatus
 from pharynx.desk import access, addressee
 from pharynx.desk.service import Service
 from pharynx.errors import PharynxError
-from pharynx.exports.fhir.bundles import Filed, collection, subject_of, transaction
+from pharynx.exports.fhir.bundles import Filed, collection, retraction, subject_of, transaction
 from pharynx.exports.fhir.elements import Json, identifier, query_for
 from pharynx.peers.fhir import PEER, FhirServer, connected
 from pharynx.peers.http import peer_error
 from pharynx.records import Record
 from pharynx.settings import Settings
-from pharynx.store.analyses import as_record
 from pharynx.store.keys import Caller
+from pharynx.store.loading import History
 from pharynx.store.tables import AnalysisRow
+from pharynx.store.versions import as_record
 
 # Between the record's age and the chart's, which is taken from the year of birth alone.
 YEARS_APART = 2
 
 
 def bundle(service: Service, caller: Caller, record_id: str) -> Json:
-    row = access.row_for(service.store, caller, record_id)
-    service.store.audit.add(caller, "export", row.id, format="fhir", revision=len(row.reviews))
+    row = access.row_for(service.store, caller, record_id, History.SIGNED)
+    service.store.audit.add(caller, "export", row.id, format="fhir", revision=row.revision)
     return collection(as_record(row), _system_of(service, row))
 
 
@@ -41,9 +42,9 @@ def deliver(
 ) -> None:
     with connected(settings) as server:
         subject = _in_chart(server, record, born_on, settings.fhir_patient_system)
-        reports = server.search("DiagnosticReport", query_for(identifier(record.id)))
-        filed = Filed.among(reports, record.id)
-        if filed and filed.withdrawn:
+        filed = _filed(server, record)
+        moves = filed and _is_of_another_patient(filed, record, earlier)
+        if filed and filed.withdrawn and not (moves or filed.withdrawn_by_us):
             raise peer_error(
                 f"{PEER} has withdrawn the report, and it stays so. Drop this delivery."
             )
@@ -52,6 +53,31 @@ def deliver(
         report_status, *_ = server.transact(transaction(record, earlier, subject, filed))
         if filed is None and report_status != HTTPStatus.CREATED:
             raise peer_error(f"{PEER} was sent the report in the meantime. It will be updated.")
+
+
+def retract(settings: Settings, record: Record, earlier: Sequence[Record]) -> bool:
+    """Makes the filed report entered-in-error, if it was withdrawn or is another patient's."""
+    if not record.withdrawn and all(old.patient_id == record.patient_id for old in earlier):
+        return False
+    with connected(settings) as server:
+        filed = _filed(server, record)
+        if filed is None or filed.withdrawn:
+            return False
+        if not (record.withdrawn or _is_of_another_patient(filed, record, earlier)):
+            return False
+        held = [old for old in earlier if old.revision <= filed.revision]
+        server.transact(retraction(held or earlier, filed))
+    return True
+
+
+def _filed(server: FhirServer, record: Record) -> Filed | None:
+    reports = server.search("DiagnosticReport", query_for(identifier(record.id)))
+    return Filed.among(reports, record.id)
+
+
+def _is_of_another_patient(filed: Filed, record: Record, earlier: Sequence[Record]) -> bool:
+    held = (old for old in earlier if old.revision == filed.revision)
+    return any(old.patient_id != record.patient_id for old in held)
 
 
 def _in_chart(server: FhirServer, record: Record, born_on: date | None, system: str | None) -> Json:
@@ -81,11 +107,11 @@ def _check_birth(record: Record, born_on: date | None, in_chart: str) -> None:
     if born_on and not born_on.isoformat().startswith(in_chart[:10]):
         raise addressee.in_doubt(
             "The Patient with this record's patient id has another birth date than the DICOM "
-            "file. Correct the chart, or erase the record and send a corrected file."
+            "file. Correct the chart, or withdraw the record and send a corrected file."
         )
     years = (record.taken_on or record.created_at).year - int(in_chart[:4])
     if record.age is not None and abs(years - record.age) > YEARS_APART:
         raise addressee.in_doubt(
             "The Patient with this record's patient id is of another age. Check the id, the age "
-            "and the day it was taken, and send the files again."
+            "and the day it was taken, and correct the record's details."
         )

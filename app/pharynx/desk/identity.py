@@ -6,17 +6,33 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from pharynx.analyses.declaration import AUDIO
+from pharynx.analyses.registry import ANALYSES
 from pharynx.desk.service import Service
 from pharynx.media.origin import Header, Origin
 from pharynx.store.tables import AnalysisRow
 
 
-def is_foreign(service: Service, origin: Origin) -> bool:
-    """If the site has not said which issuers are its own, the first to use an id keeps it."""
+def is_foreign(service: Service, origin: Origin, original: AnalysisRow | None) -> bool:
+    """If the site has not listed its own issuers, the first that was seen is taken for its own.
+
+    It never depends on which patients exist, since the sender sees the outcome in the id.
+    """
     if not (origin.issuer and origin.patient_id):
         return False
-    own = service.settings.dicom_issuers or service.store.instances.issuers_of(origin.patient_id)
-    return bool(own) and origin.issuer not in own
+    if listed := service.settings.dicom_issuers:
+        return origin.issuer not in listed
+    if original and original.dicom:
+        return Origin.model_validate(original.dicom).foreign
+    return not service.store.instances.local_issuers() <= {origin.issuer}
+
+
+def headers_of(service: Service, row: AnalysisRow) -> list[Header]:
+    """Of the record's files that are DICOM."""
+    if ANALYSES[row.kind].medium == AUDIO:
+        return []
+    files, _ = service.store.blobs.by_field(row.id, row.files)
+    return [header for path in files if (header := service.inspector.dicom_header(path))]
 
 
 def content_of(path: Path, header: Header | None) -> str | None:

@@ -14,11 +14,12 @@ from pharynx.desk import identity
 from pharynx.desk.service import Service
 from pharynx.errors import PharynxError, naming_file
 from pharynx.media.origin import Header, Origin, leading
-from pharynx.records import FileRef
+from pharynx.records import FileRef, local_day
 from pharynx.roles import Role
 from pharynx.store import audit, instances
 from pharynx.store.keys import Caller, hashed
 from pharynx.store.tables import AnalysisRow
+from pharynx.store.versions import form_at
 
 
 def submit(
@@ -29,19 +30,24 @@ def submit(
     files: Sequence[BinaryIO],
     attachments: Mapping[str, BinaryIO],
     idempotency_key: str | None,
-    reanalysis_of: str | None = None,
+    original: AnalysisRow | None = None,
 ) -> AnalysisRow:
-    """The new record, or the one that an earlier try or the same DICOM instance made."""
+    """The new record, or the one that an earlier try or the same DICOM instance made.
+
+    With an `original`, it is a re-analysis of that record.
+    """
     analysis.check_file_count(len(files))
     blobs, parts = service.store.blobs, [*(("file", file) for file in files), *attachments.items()]
-    row = _row(service, caller, parts, kind=analysis.kind, reanalysis_of=reanalysis_of)
+    row = _row(service, caller, parts, kind=analysis.kind)
+    if original:
+        row.reanalysis_of, row.original_id = original.id, original.original_id or original.id
     # Hashed, because callers build such keys from accession numbers.
     row.idempotency_key = idempotency_key and hashed(idempotency_key)
     if earlier := _earlier_try(service, caller, row, form):
         return earlier
     with blobs.following_row(row.id):
         paths = blobs.write(row.id, [file for _, file in parts])
-        return _accept(service, caller, row, form, paths, _was_routed(service, reanalysis_of))
+        return _accept(service, caller, row, form, paths, original)
 
 
 def submit_object(
@@ -70,11 +76,6 @@ def _row(
     )
 
 
-def _was_routed(service: Service, record_id: str | None) -> bool:
-    row = service.store.analyses.find(id=record_id) if record_id else None
-    return bool(row and _origin_of(row).routed)
-
-
 def _origin_of(row: AnalysisRow) -> Origin:
     return Origin.model_validate(row.dicom or {})
 
@@ -85,26 +86,30 @@ def _accept(
     row: AnalysisRow,
     form: Form,
     paths: Sequence[Path],
-    routed: bool,
+    original: AnalysisRow | None = None,
+    routed: bool = False,
 ) -> AnalysisRow:
     headers, uploads = [], sum("field" not in file for file in row.files)
     for index, path in enumerate(paths):
-        with naming_file(index, uploads):
+        with naming_file(index, uploads, row.files[index].get("field")):
             headers.append(service.inspector.check(ANALYSES[row.kind].medium.inspector, path))
     row.form, fingerprint = form.model_dump(mode="json"), None
     if objects := [header for header in headers if header]:
         contents = list(map(identity.content_of, paths, headers))
         first = leading(objects)
         origin = first.origin.model_copy()
-        origin.routed, origin.foreign = routed, identity.is_foreign(service, origin)
+        origin.routed = _origin_of(original).routed if original else routed
+        origin.foreign = identity.is_foreign(service, origin, original)
         if origin.patient_id and not (origin.anonymised or origin.foreign):
             origin.content = contents[headers.index(first)]
         row.form = completed(form, origin).model_dump(mode="json")
         row.dicom = origin.model_dump(mode="json")
         # A re-analysis asks for a second record, with the fields that the first was accepted with.
-        if row.reanalysis_of is None:
+        if original is None:
             check(form, objects)
             fingerprint = identity.fingerprint(row, headers, contents)
+    if original and row.form["taken_on"] is None:
+        row.form["taken_on"] = local_day(original.created_at).isoformat()
     row.patient_id = row.form["patient_id"]
     while True:
         claim, earlier = _same_instance(service, caller, fingerprint)
@@ -125,14 +130,20 @@ def _accept(
 
 
 def _add(service: Service, caller: Caller, row: AnalysisRow, claim: str | None) -> bool:
+    origin = _origin_of(row)
+
     def with_row(session: Session) -> None:
         if claim:
             instances.claim(session, claim, row)
+        # Only a local patient's image has its content noted.
+        if origin.issuer and origin.content:
+            instances.add_local_issuer(session, origin.issuer)
         service.worker.queue.enqueue(session, row.id, row.kind)
         audit.append(
             session, caller, "create", row.id, kind=row.kind, reanalysis_of=row.reanalysis_of
         )
 
+    caller.recheck()
     if added := service.store.analyses.add(row, with_row):
         service.worker.take_up(row.id, row.kind)
     return added
@@ -164,7 +175,7 @@ def _earlier_try(
         return None
     # The same files complete the form in the same way. A record from before 0.4.0 took nothing.
     fields = completed(form, _origin_of(earlier)).model_dump(mode="json")
-    if _content(earlier, earlier.form) != _content(row, fields):
+    if _content(earlier, form_at(earlier, 0)) != _content(row, fields):
         raise PharynxError(
             "idempotency_mismatch",
             "This Idempotency-Key was used for other files or fields. Use a new key.",
@@ -176,4 +187,5 @@ def _earlier_try(
 def _content(row: AnalysisRow, fields: Mapping[str, Any]) -> tuple[object, ...]:
     """Without the empty fields, of which a later release may have more."""
     given = {name: value for name, value in fields.items() if value is not None}
-    return row.kind, row.files, row.reanalysis_of, given
+    # A re-analysis is sent with no fields.
+    return row.kind, row.files, row.reanalysis_of or given

@@ -1,32 +1,63 @@
 """A record as DICOM, for a caller or for the PACS."""
 
+from collections.abc import Iterable
 from http import HTTPStatus
+from typing import get_args
 
-from pharynx.desk import access
+from pharynx.desk import access, addressee
 from pharynx.desk.service import Service
 from pharynx.errors import PharynxError
-from pharynx.exports.dicom.document import Part, document_of
+from pharynx.exports.dicom.document import (
+    Document,
+    Part,
+    document_of,
+    retraction_of,
+    starts_new_study,
+)
 from pharynx.jobs.pool import Child, CrashError, HangError, Spec
-from pharynx.store.analyses import as_record, current_marks
+from pharynx.records import Record
 from pharynx.store.keys import Caller
+from pharynx.store.loading import History
 from pharynx.store.tables import AnalysisRow
+from pharynx.store.versions import as_record, current_marks
 
 FORMATS = {"report": "dicom-sr", "capture": "dicom-capture"}
 SENDING_SECONDS = 180
 
 
 def export(service: Service, caller: Caller, record_id: str, part: Part) -> bytes:
-    row = access.row_for(service.store, caller, record_id)
-    content = _written(service, row, part)
-    service.store.audit.add(
-        caller, "export", row.id, format=FORMATS[part], revision=len(row.reviews)
-    )
+    with access.working_on(service.store, caller, record_id, History.SIGNED) as row:
+        content = _written(service, row, _document(service, row), part)
+    service.store.audit.add(caller, "export", row.id, format=FORMATS[part], revision=row.revision)
     return content
 
 
 def deliver(service: Service, row: AnalysisRow) -> None:
     """Sends both objects or raises. A second time, the PACS gets the same instances again."""
-    objects, settings = [_written(service, row, p) for p in ("report", "capture")], service.settings
+    _send(service, row, _document(service, row))
+
+
+def retract(service: Service, row: AnalysisRow, earlier: Iterable[Record]) -> bool:
+    """Says in each study that a corrected detail has left behind that its report is void."""
+    sent = False
+    for record in earlier:
+        correction = row.reviews[record.revision]
+        left = record.patient_id and starts_new_study(correction.detail_changes)
+        if left and addressee.has_own_study(service, row):
+            notice = retraction_of(record, correction.created_at, service.settings.institution)
+            try:
+                _send(service, row, notice)
+                sent = True
+            except PharynxError as error:
+                # No report can have been filed under such an id.
+                if error.code != "not_a_dicom_id":
+                    raise
+    return sent
+
+
+def _send(service: Service, row: AnalysisRow, document: Document) -> None:
+    settings = service.settings
+    objects = [_written(service, row, document, part) for part in get_args(Part)]
     # A child of its own, so that a slow PACS holds up no PDF.
     child = Child(
         Spec("pharynx.peers.pacs:Pacs", (settings,), SENDING_SECONDS, settings.job_megabytes)
@@ -40,8 +71,12 @@ def deliver(service: Service, row: AnalysisRow) -> None:
         child.stop()
 
 
-def _written(service: Service, row: AnalysisRow, part: Part) -> bytes:
-    document, blobs = document_of(as_record(row), service.settings.institution), service.store.blobs
+def _document(service: Service, row: AnalysisRow) -> Document:
+    return document_of(as_record(row), service.settings.institution)
+
+
+def _written(service: Service, row: AnalysisRow, document: Document, part: Part) -> bytes:
+    blobs = service.store.blobs
     files, _ = blobs.by_field(row.id, row.files)
     if part == "report":
         report: bytes = service.printer.call("dicom_report", document, files)

@@ -7,14 +7,19 @@ from pharynx.analyses.registry import ANALYSES
 from pharynx.desk import access, backlog, intake
 from pharynx.desk.service import Service
 from pharynx.errors import PharynxError
+from pharynx.records import WITHDRAWN
 from pharynx.store.analyses import UNFINISHED
 from pharynx.store.keys import Caller
+from pharynx.store.loading import History
 from pharynx.store.tables import AnalysisRow
 
 
 def original(service: Service, caller: Caller, record_id: str) -> AnalysisRow:
     """Whoever may read a record could send its files again, so no further role is needed."""
-    row = access.row_for(service.store, caller, record_id)
+    row = access.row_for(service.store, caller, record_id, History.OUTCOMES)
+    if row.review_status == WITHDRAWN:
+        message = "The record was withdrawn. Send the files again if they are needed."
+        raise PharynxError("not_reviewable", message, HTTPStatus.CONFLICT)
     if row.status in UNFINISHED:
         message = "The record is still being analysed. Wait for its result."
         raise PharynxError("not_finished", message, HTTPStatus.CONFLICT)
@@ -37,5 +42,5 @@ def reanalyse(
             raise PharynxError("not_found", message, HTTPStatus.NOT_FOUND) from error
         form = analysis.form.model_validate(row.form)
         return intake.submit(
-            service, caller, analysis, form, files, attachments, idempotency_key, row.id
+            service, caller, analysis, form, files, attachments, idempotency_key, row
         )

@@ -1,80 +1,75 @@
-"""A clinician's review: corrected marks, outcomes, a note and a signature."""
+"""A clinician's review: corrected marks or details, outcomes, a note, a signature, a withdrawal."""
 
+from contextlib import suppress
 from http import HTTPStatus
 from typing import Any, cast
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from pharynx.analyses.case import Case
-from pharynx.analyses.declaration import Input
+from pharynx.analyses.declaration import Details, Input
 from pharynx.analyses.findings import Findings
 from pharynx.analyses.registry import ANALYSES
-from pharynx.desk import access, strict_json
+from pharynx.desk import access, details, strict_json
 from pharynx.desk.service import Service
-from pharynx.errors import PharynxError, describe_invalid
+from pharynx.errors import InvalidRequestError, PharynxError
 from pharynx.packs.card import ModelRef
-from pharynx.records import Record, ReviewRequest, ReviewStatus
+from pharynx.records import SIGNED, WITHDRAWN, Record, ReviewRequest, local_day
 from pharynx.roles import Role
-from pharynx.store.analyses import as_record, current_findings
 from pharynx.store.keys import Caller
-from pharynx.store.tables import AnalysisRow, ReviewRow
+from pharynx.store.loading import History
+from pharynx.store.tables import AnalysisRow, ReviewRow, now
+from pharynx.store.versions import (
+    current_marks,
+    form_after,
+    outcomes_after,
+    status_after,
+    stored_findings,
+    with_unsaved,
+)
+
+_SENT = "key_id", "marks", "outcomes", "details", "note", "signature", "withdraw"
 
 
 def review(service: Service, caller: Caller, record_id: str, request: ReviewRequest) -> Record:
-    store, row = service.store, _reviewable(service, caller, record_id, request.revision)
+    """Safe to send again: the same review of the same revision is stored once."""
+    access.require(caller, Role.REVIEW)
+    with access.working_on(service.store, caller, record_id, History.ENTRIES) as row:
+        sent = _as_row(row, caller, request)
+        _check_request(caller, sent)
+        if request.revision == row.revision and _add(service, caller, row, sent):
+            _correct_copies(service, caller, row, sent)
+        elif not _is_stored(service, sent):
+            raise _stale()
+    return access.record(service.store, caller, record_id)
+
+
+def preview(service: Service, caller: Caller, record_id: str, request: ReviewRequest) -> Record:
+    """The record as this review would leave it. Nothing is stored."""
+    access.require(caller, Role.REVIEW)
+    with access.working_on(service.store, caller, record_id, History.SIGNED) as row:
+        if request.revision != row.revision:
+            raise _stale()
+        unsaved = _as_row(row, caller, request)
+        _measure(service, row, unsaved)
+        return with_unsaved(row, unsaved)
+
+
+def _as_row(row: AnalysisRow, caller: Caller, request: ReviewRequest) -> ReviewRow:
     analysis = ANALYSES[row.kind]
-    corrections = _given(analysis.corrections, "marks", request.marks)
-    outcomes = _given(analysis.outcomes, "outcomes", request.outcomes)
-    if not (corrections or outcomes or request.note or request.signature):
-        raise PharynxError("empty_review", "A review needs marks, outcomes, a note or a signature.")
-    if caller.login and request.signature not in (None, caller.name):
-        message = "A person can sign only in their own name."
-        raise PharynxError("forbidden", message, HTTPStatus.FORBIDDEN)
-    before, findings = current_findings(row).marks, _corrected(service, row, corrections)
-    review_status = _status_after(row, findings, findings.marks != before, bool(request.signature))
-    added = ReviewRow(
+    return ReviewRow(
         analysis_id=row.id,
         revision=request.revision + 1,
+        created_at=now(),
         key_id=caller.key_id,
         reviewer=caller.name,
-        marks=corrections,
-        outcomes=outcomes,
+        marks=_given(analysis.corrections, "marks", request.marks),
+        outcomes=_given(analysis.outcomes, "outcomes", request.outcomes),
+        details=_given(Details, "details", request.details),
         note=request.note,
         signature=request.signature,
-        findings=findings.model_dump(mode="json"),
+        withdraw=request.withdraw,
     )
-    if not store.analyses.add_review(added, review_status, caller.login):
-        raise _stale()
-    return access.record(store, caller, record_id)
-
-
-def preview(
-    service: Service, caller: Caller, record_id: str, revision: int, marks: Any
-) -> tuple[Record, Findings]:
-    """The record as a review with these marks would leave it. Nothing is stored."""
-    row = _reviewable(service, caller, record_id, revision)
-    findings = _corrected(service, row, _given(ANALYSES[row.kind].corrections, "marks", marks))
-    return as_record(row, findings), findings
-
-
-def _reviewable(service: Service, caller: Caller, record_id: str, revision: int) -> AnalysisRow:
-    access.require(caller, Role.REVIEW)
-    row = access.row_for(service.store, caller, record_id)
-    if current_findings(row).marks is None:
-        raise _conflict("not_reviewable", f"A record that is {row.status} cannot be reviewed.")
-    if revision != len(row.reviews):
-        raise _stale()
-    return row
-
-
-def _corrected(service: Service, row: AnalysisRow, corrections: dict[str, Any] | None) -> Findings:
-    analysis, findings = ANALYSES[row.kind], current_findings(row)
-    if not corrections:
-        return findings
-    marks = analysis.correct(
-        analysis.marks.model_validate(findings.marks), analysis.corrections(**corrections)
-    )
-    return _measured(service, row, marks)
 
 
 def _given(schema: type[Input], name: str, part: Any) -> dict[str, Any] | None:
@@ -86,39 +81,95 @@ def _given(schema: type[Input], name: str, part: Any) -> dict[str, Any] | None:
         return given.model_dump(mode="json", exclude_unset=True) or None
     except ValidationError as error:
         errors = ({**entry, "loc": ("body", name, *entry["loc"])} for entry in error.errors())
-        raise PharynxError("invalid_request", describe_invalid(errors)) from error
+        raise InvalidRequestError(errors) from error
 
 
-def _measured(service: Service, row: AnalysisRow, marks: BaseModel) -> Findings:
-    analysis = ANALYSES[row.kind]
-    form = analysis.form.model_validate(row.form)
-    if not analysis.measures_media:
-        return Findings.measured(analysis, marks, Case(form))
-    service.store.follow_packs()
-    files, attachments = service.store.blobs.by_field(row.id, row.files)
-    models = [ModelRef.model_validate(model) for model in row.models]
-    return cast(
-        Findings,
-        service.bench.call("measure_again", row.kind, marks, files, form, attachments, models),
+def _check_request(caller: Caller, sent: ReviewRow) -> None:
+    changes = sent.marks or sent.outcomes or sent.details or sent.signature
+    if sent.withdraw and (changes or not (sent.note or "").strip()):
+        message = "A withdrawal needs a note that says why, and nothing else."
+        raise PharynxError("invalid_request", message, field="note")
+    if not (changes or sent.note):
+        message = "A review needs marks, outcomes, details, a note or a signature."
+        raise PharynxError("empty_review", message)
+    if caller.login and sent.signature not in (None, caller.name):
+        message = "A person can sign only in their own name."
+        raise PharynxError("forbidden", message, HTTPStatus.FORBIDDEN)
+
+
+def _add(service: Service, caller: Caller, row: AnalysisRow, sent: ReviewRow) -> bool:
+    """False if another review took the revision first."""
+    _measure(service, row, sent)
+    analysis, reviews = ANALYSES[row.kind], [*row.reviews, sent]
+    if sent.outcomes or sent.signature:
+        analysis.check_outcomes(outcomes_after(reviews))
+    if sent.signature:
+        if analysis.needs_review(analysis.result.model_validate(sent.findings["result"])):
+            message = "Confirm or correct the marks behind the result before you sign."
+            raise PharynxError("marks_not_confirmed", message)
+    elif row.review_status in SIGNED and (sent.detail_changes or _moves_marks(row, sent)):
+        message = "The record is signed, so new marks or details need a signature."
+        raise _conflict("signature_required", message)
+    caller.recheck()
+    form = form_after(row, sent) if sent.detail_changes else None
+    return service.store.analyses.add_review(sent, status_after(reviews), caller.login, form)
+
+
+def _moves_marks(row: AnalysisRow, sent: ReviewRow) -> bool:
+    after = ANALYSES[row.kind].marks.model_validate(sent.findings["marks"])
+    return bool(after != current_marks(row))
+
+
+def _measure(service: Service, row: AnalysisRow, sent: ReviewRow) -> None:
+    """Fills in what follows from the review: the changed details, and the findings."""
+    analysis, marks = ANALYSES[row.kind], current_marks(row)
+    if row.review_status == WITHDRAWN:
+        raise _conflict("not_reviewable", "The record was withdrawn, and cannot be changed.")
+    # Even a failed record can be under the wrong patient.
+    only_filing = (sent.details or sent.withdraw) and not (
+        sent.marks or sent.outcomes or sent.signature
     )
+    if marks is None and not (row.status == "failed" and only_filing):
+        raise _conflict("not_reviewable", f"A record that is {row.status} cannot be reviewed.")
+    sent.detail_changes = details.changes(service, row, sent.details) if sent.details else None
+    new_patient_details = not {"age", "sex"}.isdisjoint(sent.detail_changes or ())
+    if marks is None or not (sent.marks or new_patient_details):
+        sent.findings = stored_findings(row)
+        return
+    if sent.marks:
+        marks = analysis.correct(marks, analysis.corrections(**sent.marks))
+    form = analysis.form.model_validate(form_after(row, sent))
+    if analysis.measures_media:
+        service.store.follow_packs()
+        files, attachments = service.store.blobs.by_field(row.id, row.files)
+        models = [ModelRef.model_validate(model) for model in row.models]
+        arguments = row.kind, marks, files, form, attachments, models, new_patient_details
+        findings = cast(Findings, service.bench.call("measure_again", *arguments))
+    else:
+        findings = Findings.measured(analysis, marks, Case(form))
+    sent.findings = findings.model_dump(mode="json")
 
 
-def _status_after(
-    row: AnalysisRow, findings: Findings, corrected: bool, signed: bool
-) -> ReviewStatus:
-    was_signed = row.review_status != "preliminary"
-    if signed and findings.needs_review:
-        raise PharynxError(
-            "marks_not_confirmed",
-            "Confirm or correct the marks behind the finding before you sign.",
-        )
-    if signed:
-        return "amended" if was_signed else "final"
-    if was_signed and corrected:
-        raise _conflict(
-            "signature_required", "The record is signed, so new marks need a signature."
-        )
-    return cast(ReviewStatus, row.review_status)
+def _correct_copies(service: Service, caller: Caller, row: AnalysisRow, sent: ReviewRow) -> None:
+    """They are the same examination. A signed one is left for its own new signature."""
+    if not sent.detail_changes:
+        return
+    corrected = {name: change["after"] for name, change in sent.detail_changes.items()}
+    if "taken_on" in corrected:
+        corrected["taken_on"] = corrected["taken_on"] or local_day(row.created_at).isoformat()
+    for copy in service.store.analyses.copies(row, History.ENTRIES, review_status="preliminary"):
+        request = ReviewRequest(revision=copy.revision, details=corrected)
+        # One that is still being analysed, say. The pages point out the difference.
+        with suppress(PharynxError):
+            _add(service, caller, copy, _as_row(copy, caller, request))
+
+
+def _is_stored(service: Service, sent: ReviewRow) -> bool:
+    row = service.store.analyses.find(History.ENTRIES, id=sent.analysis_id)
+    return any(
+        all(getattr(stored, part) == getattr(sent, part) for part in ("revision", *_SENT))
+        for stored in (row.reviews if row else ())
+    )
 
 
 def _conflict(code: str, message: str) -> PharynxError:

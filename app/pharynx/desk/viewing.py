@@ -7,27 +7,28 @@ from pharynx.analyses.registry import ANALYSES
 from pharynx.desk import access
 from pharynx.desk.service import Service
 from pharynx.errors import PharynxError
-from pharynx.store.analyses import current_findings, current_marks
 from pharynx.store.keys import Caller
+from pharynx.store.loading import History
+from pharynx.store.versions import current_marks
 
 
 def frame(service: Service, caller: Caller, record_id: str, number: int) -> bytes:
     """As PNG."""
-    row, blobs = access.row_for(service.store, caller, record_id), service.store.blobs
-    if not ANALYSES[row.kind].has_frames or (marks := current_marks(row)) is None:
-        message = "Only a video or a picture that has been analysed has frames."
-        raise PharynxError("no_such_frame", message, HTTPStatus.NOT_FOUND)
-    files, _ = blobs.by_field(row.id, row.files)
-    png: bytes = service.bench.call("frame", row.kind, marks, files, files[0].parent, number)
+    with access.working_on(service.store, caller, record_id, History.OUTCOMES) as row:
+        if not ANALYSES[row.kind].has_frames or (marks := current_marks(row)) is None:
+            message = "Only a video or a picture that has been analysed has frames."
+            raise PharynxError("no_such_frame", message, HTTPStatus.NOT_FOUND)
+        files, _ = service.store.blobs.by_field(row.id, row.files)
+        png: bytes = service.bench.call("frame", row.kind, marks, files, files[0].parent, number)
     return png
 
 
 def sound(service: Service, caller: Caller, record_id: str) -> bytes:
     """As WAV."""
-    row = access.row_for(service.store, caller, record_id)
-    if ANALYSES[row.kind].medium != AUDIO or current_findings(row).marks is None:
-        message = "Only a recording that has been analysed can be played."
-        raise PharynxError("not_found", message, HTTPStatus.NOT_FOUND)
-    files, _ = service.store.blobs.by_field(row.id, row.files)
-    wav: bytes = service.bench.call("playback", files[0])
+    with access.working_on(service.store, caller, record_id, History.OUTCOMES) as row:
+        if ANALYSES[row.kind].medium != AUDIO or current_marks(row) is None:
+            message = "Only a recording that has been analysed can be played."
+            raise PharynxError("not_found", message, HTTPStatus.NOT_FOUND)
+        files, _ = service.store.blobs.by_field(row.id, row.files)
+        wav: bytes = service.bench.call("playback", files[0])
     return wav

@@ -1,29 +1,24 @@
 """Puts a record into words."""
 
-from collections.abc import Callable, Iterator
-from typing import Any
-
 from pharynx.analyses.pharyngeal_images.recipe import POPULATION_PACK
+from pharynx.analyses.wrong_input import UNRECOGNISED, lasting_warnings
 from pharynx.exports import wording
-from pharynx.exports.report import Conclusion, Entry, Fact, Report, Section
-from pharynx.exports.sections import cephalogram, pharyngeal_images, phonation, swallow_sound, vfss
+from pharynx.exports.history import history_of
+from pharynx.exports.report import Conclusion, Fact, Report, Section, facts
+from pharynx.exports.sections.kinds import SECTIONS
+from pharynx.exports.sections.outcomes import outcome_conclusions
+from pharynx.exports.wording.findings import Tone
 from pharynx.packs.card import ModelRef
-from pharynx.records import Record, Review
+from pharynx.records import SIGNED, Record
 
-SECTIONS: dict[str, Callable[[Any], Section]] = {
-    "cephalogram": cephalogram.section,
-    "vfss": vfss.section,
-    "swallow-sound": swallow_sound.section,
-    "phonation": phonation.section,
-    "pharyngeal-images": pharyngeal_images.section,
-}
 NO_MODEL = Fact(label="No trained model", value="Fixed rules of signal processing gave the marks.")
+IN_ERROR = Conclusion(headline="Entered in error", sentence="There is no result.", tone="caution")
+GRAVITY: dict[Tone, int] = {"alert": 2, "caution": 1, "pending": 1, "neutral": 0}
 
 
-def report_of(record: Record) -> Report:
-    kind, standing = wording.KINDS[record.kind], wording.REVIEW_STATUSES[record.review_status]
-    section, history = section_of(record), list(_history(record))
-    only_repeats_signature = [(e.action, len(e.facts)) for e in history] == [("Signed", 1)]
+def report_of(record: Record, latest: Record | None = None) -> Report:
+    """`latest` is the record as it stands, if `record` is an earlier version of it."""
+    kind, section = wording.KINDS[record.kind], section_of(record)
     # Its rate is no finding and is left out, so its evidence would vouch for nothing here.
     models = [model for model in record.models if model.name != POPULATION_PACK]
     return Report(
@@ -33,39 +28,55 @@ def report_of(record: Record) -> Report:
         subtitle=kind.sentence,
         stamp=wording.DEMO_STAMP if record.demo else None,
         review_status=record.review_status,
-        standing=Conclusion(headline=standing.label, sentence=standing.sentence),
+        standing=_standing(record, latest or record),
         patient=_patient(record),
         signature=_signature(record),
         section=section,
         proposed_note=wording.PROPOSED if section.has_proposed else None,
-        outcomes=_outcomes(record.outcomes.model_dump(exclude_none=True)),
         models=[_model(model) for model in models] or [NO_MODEL] * bool(record.result),
-        history=[] if only_repeats_signature else history,
+        history=list(history_of(record)),
         disclaimer=wording.NOT_A_DEVICE,
     )
 
 
 def section_of(record: Record) -> Section:
+    """The gravest conclusion comes first, and among equals the clinician's."""
+    if record.withdrawn:
+        return Section(conclusions=[IN_ERROR])
     section = SECTIONS[record.kind](record.result) if record.result else Section()
-    if record.status != "done":
+    reasons = [*lasting_warnings(*getattr(record.machine, "reasons", ())), *record.reasons]
+    if record.status == "done":
+        overruled = (UNRECOGNISED[why.code] for why in lasting_warnings(*reasons))
+        found = [*map(Conclusion.of, map(wording.unrecognised, overruled)), *section.conclusions]
+    else:
         label, sentence = wording.STATUSES[record.status]
-        section.conclusions = [Conclusion(headline=label, sentence=sentence, tone="caution")]
+        found = [Conclusion(headline=label, sentence=sentence, tone="caution")]
+    found = [*outcome_conclusions(record), *found]
+    section.conclusions = sorted(found, key=lambda conclusion: -GRAVITY[conclusion.tone])
     # Where nothing was measured, the reason for that is the reason for the missing score too.
     missing = record.unavailable.items() if record.status == "done" else ()
     section.notes = [
         *(wording.missing_score(record.kind, name, reason) for name, reason in missing),
-        *(wording.plain(reason.message) for reason in record.reasons),
+        *dict.fromkeys(wording.plain(reason.message) for reason in reasons),
         *section.notes,
     ]
     return section
 
 
-def _facts(values: dict[str, str | None]) -> list[Fact]:
-    return [Fact(label=label, value=value) for label, value in values.items() if value]
+def _standing(record: Record, latest: Record) -> Conclusion:
+    label, sentence = wording.REVIEW_STATUSES[latest.review_status]
+    if latest.withdrawn:
+        return Conclusion(headline=label, sentence=sentence, tone="alert")
+    if later := latest.reviews[record.revision :]:
+        since = "amended" if any(review.signature for review in later) else "added to"
+        sentence = f"This is the record as it was once signed. It has been {since} since."
+        return Conclusion(headline="Earlier version", sentence=sentence, tone="alert")
+    tone: Tone = "neutral" if record.review_status in SIGNED else "pending"
+    return Conclusion(headline=label, sentence=sentence, tone=tone)
 
 
 def _patient(record: Record) -> list[Fact]:
-    return _facts(
+    return facts(
         {
             "Patient": record.patient_id or "not given",
             "Age": "not given" if record.age is None else f"{round(record.age, 2):g}",
@@ -80,13 +91,9 @@ def _patient(record: Record) -> list[Fact]:
 
 def _signature(record: Record) -> list[Fact]:
     last = next((review for review in reversed(record.reviews) if review.signature), None)
-    if last is None:
+    if last is None or record.withdrawn:
         return []
-    return _facts({"Signed by": last.signature, "Signed on": wording.moment(last.created_at)})
-
-
-def _outcomes(outcomes: dict[str, Any]) -> list[Fact]:
-    return _facts({wording.OUTCOMES[name]: wording.outcome(is_) for name, is_ in outcomes.items()})
+    return facts({"Signed by": last.signature, "Signed on": wording.moment(last.created_at)})
 
 
 def _model(model: ModelRef) -> Fact:
@@ -95,50 +102,3 @@ def _model(model: ModelRef) -> Fact:
         label=f"{model.name} {model.version}",
         value=f"Evidence: {label.lower()}. {sentence}" + f" {wording.UNPROVEN}" * model.unproven,
     )
-
-
-def _history(record: Record) -> Iterator[Entry]:
-    signed: Review | None = None
-    for review in record.reviews:
-        facts = {
-            "By": review.signature or review.reviewer,
-            "Account": None if review.signature in (None, review.reviewer) else review.reviewer,
-            "Note": review.note,
-        }
-        if review.signature:
-            action = "Amended" if signed else "Signed"
-            if signed:
-                facts["Changes"] = _changes(record.kind, signed.result, review.result)
-            signed = review
-        elif signed:
-            action = "Added after signing"
-        else:
-            action = "Marks reviewed" if review.marks else "Added"
-        yield Entry(
-            time=wording.moment(review.created_at),
-            action=action,
-            facts=_facts(facts) + _outcomes(review.outcomes or {}),
-        )
-
-
-def _changes(kind: str, earlier: Any, later: Any) -> str:
-    before, after = (_values(SECTIONS[kind](result)) for result in (earlier, later))
-    changes = [
-        f"{name}: was “{before.get(name, 'none')}”, now “{after.get(name, 'none')}”."
-        for name in before | after
-        if before.get(name) != after.get(name)
-    ]
-    return "\n".join(changes) or "No reported value changed."
-
-
-def _values(section: Section) -> dict[str, str]:
-    headlines = "; ".join(conclusion.headline for conclusion in section.conclusions)
-    values = {"Result": headlines or wording.STATUSES["not_assessable"].label}
-    values |= {fact.label: fact.value for fact in section.measures}
-    for table in section.tables:
-        if table.in_summary:
-            for row in table.rows:
-                name, cells = table.read(row)
-                for column, cell in cells.items():
-                    values[f"{name}, {column}" if column else name] = cell
-    return values

@@ -8,9 +8,7 @@ from fontTools.ttLib import TTFont
 
 PACKAGES = "manimgx_fonts", "manimgx_fonts_cjk"
 # Joiners, direction marks and variation selectors steer the shaping, and need no glyph.
-_NEEDS_GLYPH = re.compile(
-    r"[^\s\u200b-\u200f\u202a-\u202e\u2066-\u2069\ufe00-\ufe0f\U000e0100-\U000e01ef]"
-)
+_NEEDS_GLYPH = re.compile(r"[^\s\u200b-\u200f\ufe00-\ufe0f\U000e0100-\U000e01ef]")
 
 
 class Fonts:

@@ -1,10 +1,11 @@
 """What a report says, apart from how the PDF or the text lays it out."""
 
-from typing import Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel
+from pydantic import AfterValidator, BaseModel
 
-from pharynx.exports.wording.findings import Tone
+from pharynx.exports.wording import visible
+from pharynx.exports.wording.findings import Tone, Verdict
 from pharynx.records import ReviewStatus
 
 Point = tuple[float, float]
@@ -13,15 +14,23 @@ Rectangle = tuple[float, float, float, float]  # left, top, width, height
 
 class Fact(BaseModel):
     label: str
-    value: str
+    value: Annotated[str, AfterValidator(visible)]
     # The value rests on marks that no clinician has confirmed.
     proposed: bool = False
+
+
+def facts(values: dict[str, str | None]) -> list[Fact]:
+    return [Fact(label=label, value=value) for label, value in values.items() if value]
 
 
 class Conclusion(BaseModel):
     headline: str
     sentence: str = ""
     tone: Tone = "neutral"
+
+    @classmethod
+    def of(cls, verdict: Verdict) -> Self:
+        return cls(headline=verdict.label, sentence=verdict.sentence, tone=verdict.tone)
 
 
 class Row(BaseModel):
@@ -103,7 +112,6 @@ class Report(BaseModel):
     signature: list[Fact]
     section: Section
     proposed_note: str | None
-    outcomes: list[Fact]
     models: list[Fact]
     history: list[Entry]
     disclaimer: str

@@ -24,7 +24,6 @@ def as_text(report: Report) -> str:
         [f"{PROPOSED_TAG} marks a value {report.proposed_note}."] if report.proposed_note else [],
         section.notes,
         _lines(report.signature),
-        _lines(report.outcomes),
         *(
             [f"{entry.action}, {entry.time}", *_lines(entry.facts, "- ")]
             for entry in report.history

@@ -89,8 +89,13 @@ class Queue:
         self._wake(_queue_of(kind))
 
     def forget(self, record_ids: list[str]) -> None:
-        """Drops the jobs of erased records, whether they wait, run or have ended."""
-        self._client.delete_workflows(record_ids)
+        """Drops the jobs of erased records. One that runs is left to end, and is cleared then."""
+        if not record_ids:
+            return
+        running = self._client.list_workflows(
+            workflow_ids=record_ids, status="PENDING", load_input=False, load_output=False
+        )
+        self._client.delete_workflows(list(set(record_ids) - {job.workflow_id for job in running}))
 
     def take_over(self, alive: Callable[[], Collection[str]]) -> int:
         """Queues again what vanished workers were running, and says how many jobs that was."""

@@ -113,6 +113,9 @@ class Worker:
                     break
                 except CrashError as error:
                     self._give_way_if_stopped(0)
+                    # An erasure takes the files from under the child.
+                    if not self._patiently(analyses.kind_if_unfinished, record_id):
+                        break
                     log.warning("Analysis %s crashed: %s", record_id, error)
                     if crashes < MAX_CRASHES:
                         continue

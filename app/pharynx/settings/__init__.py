@@ -50,6 +50,7 @@ class Settings(Limits, AccessSettings, DeliverySettings, PacsSettings, BaseSetti
     wait_seconds: float = Field(default=30, ge=0)
     max_uploads: PositiveInt = 32
     upload_idle_seconds: PositiveFloat = 60
+    upload_min_kilobytes_per_second: PositiveFloat = 10
     min_free_megabytes: float = Field(default=1000, ge=0)
 
     analysers: NonNegativeInt = 2

@@ -2,69 +2,28 @@
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from datetime import date
 from http import HTTPStatus
 from typing import Any
 
 import sqlalchemy as sa
-from pydantic import BaseModel
 from sqlalchemy.orm import Session
+from sqlalchemy.orm.attributes import set_committed_value
 
 from pharynx.analyses.findings import Findings
-from pharynx.analyses.registry import ANALYSES
 from pharynx.errors import PharynxError
 from pharynx.packs.card import ModelRef
-from pharynx.records import Record, ReviewStatus, build_record
+from pharynx.records import ReviewStatus
 from pharynx.store import audit
 from pharynx.store.bells import ring
 from pharynx.store.database import forget_deleted, is_shared
 from pharynx.store.deliveries import Deliveries
-from pharynx.store.listing import page_query
-from pharynx.store.tables import AnalysisRow, ReviewRow, now
+from pharynx.store.listing import count_query, page_query
+from pharynx.store.loading import History, load
+from pharynx.store.tables import AnalysisRow, ReviewRow, now, patient_key
 
 UNFINISHED = ("queued", "running")
-_REVIEW_PARTS = ("marks", "outcomes", "note", "signature")
-
-
-def _stored_findings(row: AnalysisRow) -> dict[str, Any]:
-    stored = row.reviews[-1].findings if row.reviews else row.findings
-    return stored or {"status": row.status}
-
-
-def current_findings(row: AnalysisRow) -> Findings:
-    return Findings.model_validate(_stored_findings(row))
-
-
-def current_marks(row: AnalysisRow) -> BaseModel | None:
-    stored = current_findings(row).marks
-    return None if stored is None else ANALYSES[row.kind].marks.model_validate(stored)
-
-
-def current_outcomes(row: AnalysisRow) -> dict[str, Any]:
-    """None for one that a review withdrew."""
-    return {name: value for r in row.reviews for name, value in (r.outcomes or {}).items()}
-
-
-def as_record(row: AnalysisRow, unsaved: Findings | None = None) -> Record:
-    return build_record(
-        row.kind,
-        row.form,
-        # The record's own schema checks them, and once is enough.
-        unsaved or Findings.model_construct(**_stored_findings(row)),
-        id=row.id,
-        review_status=row.review_status,
-        revision=len(row.reviews),
-        created_at=row.created_at,
-        finished_at=row.finished_at,
-        files=row.files,
-        models=row.models,
-        demo=row.demo,
-        progress=row.progress,
-        dicom=row.dicom,
-        reanalysis_of=row.reanalysis_of,
-        outcomes=current_outcomes(row),
-        machine=row.findings if row.reviews else None,
-        reviews=[{**vars(review), "result": review.findings["result"]} for review in row.reviews],
-    )
+_REVIEW_PARTS = ("marks", "outcomes", "details", "note", "signature", "withdraw")
 
 
 def _hold_original(session: Session, record_id: str) -> None:
@@ -84,6 +43,8 @@ class Analyses:
             with Session(self._engine, expire_on_commit=False) as session, session.begin():
                 session.add(row)
                 session.flush()
+                set_committed_value(row, "revision", 0)
+                set_committed_value(row, "reviewed_findings", None)
                 if row.reanalysis_of:
                     _hold_original(session, row.reanalysis_of)
                 in_same_transaction(session)
@@ -94,8 +55,16 @@ class Analyses:
             return False
         return True
 
-    def find(self, **equal: Any) -> AnalysisRow | None:
-        return next(iter(self._rows(sa.select(AnalysisRow).filter_by(**equal))), None)
+    def find(self, history: History = History.WHOLE, **equal: Any) -> AnalysisRow | None:
+        query = sa.select(AnalysisRow).filter_by(**equal)
+        return next(iter(load(self._engine, query, history)), None)
+
+    def copies(self, row: AnalysisRow, history: History, **equal: Any) -> Sequence[AnalysisRow]:
+        """The other records of the same examination, oldest first."""
+        first = row.original_id or row.id
+        related = (AnalysisRow.id == first) | (AnalysisRow.original_id == first)
+        query = sa.select(AnalysisRow).filter_by(**equal).where(related, AnalysisRow.id != row.id)
+        return load(self._engine, query.order_by(AnalysisRow.position), history)
 
     def existing(self, record_ids: Sequence[str]) -> set[str]:
         with self._engine.connect() as connection:
@@ -113,11 +82,22 @@ class Analyses:
             return connection.scalar(sa.select(AnalysisRow.status).filter_by(id=record_id))
 
     def newest(
-        self, equal: Mapping[str, Any], before: int | None, count: int
+        self,
+        equal: Mapping[str, Any],
+        before: int | None,
+        count: int,
+        history: History = History.WHOLE,
+        day: date | None = None,
     ) -> Sequence[AnalysisRow]:
+        """With a `day`, only the examinations of that day."""
         before = sys.maxsize if before is None else before
-        query = page_query(frozenset(equal), is_shared(self._engine))
-        return self._rows(query, **equal, before=before, count=count)
+        query = page_query(frozenset(equal), is_shared(self._engine), day)
+        return load(self._engine, query, history, **equal, before=before, count=count)
+
+    def count(self, equal: Mapping[str, Any], most: int, day: date | None = None) -> int:
+        with self._engine.connect() as connection:
+            query = count_query(frozenset(equal), day)
+            return connection.execute(query, {**equal, "count": most}).scalar_one()
 
     def claim(
         self, record_id: str, only_after: int | None = None
@@ -162,13 +142,23 @@ class Analyses:
             return stored
 
     def add_review(
-        self, review: ReviewRow, review_status: ReviewStatus, login: str | None = None
+        self,
+        review: ReviewRow,
+        review_status: ReviewStatus,
+        login: str | None = None,
+        form: dict[str, Any] | None = None,
     ) -> bool:
-        """False if another review took this revision first, or the record is gone."""
+        """False if another review took this revision first, or the record is gone.
+
+        `form` is given if the review corrected it.
+        """
         change = sa.update(AnalysisRow).filter_by(id=review.analysis_id)
         change = change.values(status=review.findings["status"], review_status=review_status)
+        if form:
+            patient = form["patient_id"]
+            change = change.values(form=form, patient_id=patient, patient_key=patient_key(patient))
         try:
-            with Session(self._engine) as session, session.begin():
+            with Session(self._engine, expire_on_commit=False) as session, session.begin():
                 session.add(review)
                 session.execute(change)
                 self._deliveries.announce(session, review.analysis_id, "reviewed")
@@ -180,6 +170,7 @@ class Analyses:
                     revision=review.revision,
                     review_status=review_status,
                     parts=[part for part in _REVIEW_PARTS if getattr(review, part)],
+                    corrected=list(review.detail_changes or ()) or None,
                 )
         except sa.exc.IntegrityError:
             return False
@@ -198,7 +189,3 @@ class Analyses:
                 audit.append(connection, by, "erase", record_id, reason=reason)
         forget_deleted(self._engine)
         return erased
-
-    def _rows(self, query: sa.Select[AnalysisRow], **values: Any) -> Sequence[AnalysisRow]:
-        with Session(self._engine) as session:
-            return session.scalars(query, values).unique().all()

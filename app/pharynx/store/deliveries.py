@@ -22,6 +22,14 @@ LONGEST_PAUSE = timedelta(hours=1)
 # How long after its last server stopped a destination is still written to.
 REMEMBERED = timedelta(days=1)
 OFFER_SECONDS = 60
+# What makes a new version of a DICOM report. A note alone does not.
+_NEW_VERSION = (
+    ReviewRow.marks,
+    ReviewRow.outcomes,
+    ReviewRow.detail_changes,
+    ReviewRow.signature,
+    ReviewRow.withdraw,
+)
 
 
 class DeliveryRow(Base):
@@ -83,16 +91,13 @@ class Deliveries:
         }
         if not destinations:
             return
-        reviews = sa.select(
-            ReviewRow.revision, ReviewRow.marks, ReviewRow.note, ReviewRow.signature
-        ).filter_by(analysis_id=record_id)
+        reviews = sa.select(ReviewRow.revision, *_NEW_VERSION).filter_by(analysis_id=record_id)
         last = transaction.execute(reviews.order_by(ReviewRow.revision.desc()).limit(1)).first()
         revision = last.revision if last else 0
         for destination in sorted(destinations):
             if destination.startswith(WEBHOOK):
                 self._add(transaction, destination, record_id, event, revision)
-            # Outcome labels are for training, and a note makes no new version of a DICOM report.
-            elif last and (last.marks or last.signature or (last.note and destination == FHIR)):
+            elif last and (destination == FHIR or any(last[1:])):
                 self._add(transaction, destination, record_id, "reviewed", revision)
 
     def take(self, destination: str) -> DeliveryRow | None:

@@ -1,12 +1,16 @@
-"""Which DICOM instances have a record already."""
+"""Which DICOM instances have a record already, and whose patient ids count as local."""
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
+from pharynx.records import WITHDRAWN
+from pharynx.store.database import take_turn
+from pharynx.store.loading import History, load
 from pharynx.store.tables import AnalysisRow, Base
 
-# Such a record gives way to a new one, since it tells the sender to try again.
-_FAILED = AnalysisRow.status == "failed"
+_WITHDRAWN = AnalysisRow.review_status == WITHDRAWN
+# Such a record gives way to a new one, since the sender has to try again.
+_VOID = (AnalysisRow.status == "failed") | _WITHDRAWN
 
 
 class InstanceRow(Base):
@@ -21,18 +25,32 @@ class InstanceRow(Base):
     content: Mapped[str | None] = mapped_column(index=True)
 
 
+class IssuerRow(Base):
+    """An Issuer of Patient ID whose ids have been stored as the site's own."""
+
+    __tablename__ = "issuers"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+
+
 class AlreadyStoredError(Exception):
     """Another copy of the instance was stored first."""
 
 
 def claim(transaction: Session, fingerprint: str, row: AnalysisRow) -> None:
     values = {"analysis_id": row.id, "content": row.dicom and row.dicom["content"]}
-    failed = sa.exists().where(AnalysisRow.id == InstanceRow.analysis_id, _FAILED)
-    transaction.execute(sa.delete(InstanceRow).filter_by(fingerprint=fingerprint).where(failed))
+    void = sa.exists().where(AnalysisRow.id == InstanceRow.analysis_id, _VOID)
+    transaction.execute(sa.delete(InstanceRow).filter_by(fingerprint=fingerprint).where(void))
     try:
         transaction.execute(sa.insert(InstanceRow).values(fingerprint=fingerprint, **values))
     except sa.exc.IntegrityError as error:
         raise AlreadyStoredError from error
+
+
+def add_local_issuer(transaction: Session, name: str) -> None:
+    if transaction.get(IssuerRow, name) is None:
+        take_turn(transaction.connection(), "issuers")
+        transaction.merge(IssuerRow(name=name))
 
 
 class Instances:
@@ -41,17 +59,15 @@ class Instances:
 
     def record(self, fingerprint: str) -> AnalysisRow | None:
         query = sa.select(AnalysisRow).join(InstanceRow).filter_by(fingerprint=fingerprint)
-        with Session(self._engine) as session:
-            return session.scalars(query.where(~_FAILED)).unique().one_or_none()
+        return next(iter(load(self._engine, query.where(~_VOID), History.WHOLE)), None)
 
     def rival(self, content: str, patient_id: str) -> str | None:
         """A record that has this image under another patient."""
         query = sa.select(AnalysisRow.id).join(InstanceRow).filter_by(content=content)
+        query = query.where(AnalysisRow.patient_id != patient_id, ~_WITHDRAWN)
         with self._engine.connect() as connection:
-            return connection.scalar(query.where(AnalysisRow.patient_id != patient_id).limit(1))
+            return connection.scalar(query.limit(1))
 
-    def issuers_of(self, patient_id: str) -> set[str]:
-        """Those that the DICOM files of this patient's records name."""
-        query = sa.select(AnalysisRow.dicom["issuer"].as_string()).filter_by(patient_id=patient_id)
+    def local_issuers(self) -> set[str]:
         with self._engine.connect() as connection:
-            return set(filter(None, connection.scalars(query)))
+            return set(connection.scalars(sa.select(IssuerRow.name)))

@@ -2,8 +2,9 @@
 
 import hashlib
 import secrets
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 
 import sqlalchemy as sa
@@ -37,6 +38,8 @@ class Caller:
     role: Role
     # Only a person has one.
     login: str | None = None
+    # Raises if the right to call was lost since the request began. Call it in a worker thread.
+    recheck: Callable[[], None] = field(default=lambda: None, compare=False, repr=False)
 
     @property
     def is_external(self) -> bool:

@@ -1,7 +1,8 @@
 """Finds a page of records in a time that does not grow with the store."""
 
 from collections.abc import Collection, Iterable
-from functools import cache, reduce
+from datetime import date, datetime, time, timedelta
+from functools import lru_cache, reduce
 from typing import Any, get_args
 
 import sqlalchemy as sa
@@ -18,17 +19,34 @@ _BEFORE = sa.bindparam("before", type_=sa.BigInteger)
 _COUNT = sa.bindparam("count", type_=sa.Integer)
 
 
-@cache  # building one takes longer than running it
-def page_query(filters: frozenset[str], on_postgresql: bool) -> sa.Select[AnalysisRow]:
+@lru_cache(maxsize=256)  # building one takes longer than running it
+def page_query(
+    filters: frozenset[str], on_postgresql: bool, day: date | None
+) -> sa.Select[AnalysisRow]:
     """Its parameters are `before`, `count` and the value of each filter."""
-    if not filters:
+    if day:
+        positions = _newest(_among(filters, *_examined_on(day)).c.position)
+    elif not filters:
         positions = _newest(_RECORDS.c.position)
     elif "patient_id" in filters:
-        positions = _of_patient(filters)
+        theirs = _among(filters, _RECORDS.c.patient_id == _given("patient_id"))
+        positions = _newest(theirs.c.position)
     else:
         positions = _of_facets(filters, on_postgresql)
     on_page = sa.select(AnalysisRow).where(AnalysisRow.position.in_(positions))
     return on_page.order_by(AnalysisRow.position.desc())
+
+
+def count_query(filters: frozenset[str], day: date | None) -> sa.Select[int]:
+    """It stops counting at the parameter `count`."""
+    if day:
+        found = sa.select(_among(filters, *_examined_on(day)).c.position)
+    else:
+        # With every facet named, their index serves any filter.
+        facets = (_RECORDS.c[name].in_(values) for name, values in _FACETS.items())
+        given = (_RECORDS.c[name] == _given(name) for name in filters)
+        found = sa.select(_RECORDS.c.position).where(*facets, *given)
+    return sa.select(sa.func.count()).select_from(found.limit(_COUNT).subquery())
 
 
 def _newest(position: sa.ColumnElement[int], *first: sa.ColumnElement[Any]) -> sa.Select[int]:
@@ -40,11 +58,20 @@ def _given(name: str) -> sa.ColumnElement[str]:
     return sa.bindparam(name, type_=sa.String)
 
 
-def _of_patient(filters: Collection[str]) -> sa.Select[int]:
+def _among(filters: Collection[str], *few: sa.ColumnElement[bool]) -> sa.Subquery:
+    """Takes the `few` by their index first, and only then filters them."""
     columns = (_RECORDS.c[name] for name in ("position", *filters))
-    query = sa.select(*columns).where(_RECORDS.c.patient_id == _given("patient_id"))
-    theirs = query.cte().prefix_with("MATERIALIZED")
-    return _newest(theirs.c.position).where(*(theirs.c[name] == _given(name) for name in filters))
+    taken = sa.select(*columns).where(*few).cte().prefix_with("MATERIALIZED")
+    given = (taken.c[name] == _given(name) for name in filters)
+    return sa.select(taken.c.position).where(*given).subquery()
+
+
+def _examined_on(day: date) -> tuple[sa.ColumnElement[bool], ...]:
+    begins, ends = (datetime.combine(day + timedelta(n), time()).astimezone() for n in (0, 1))
+    received, taken_on = _RECORDS.c.created_at, _RECORDS.c.form["taken_on"].as_string()
+    # A sender to the east is a day ahead.
+    lately = received.between(begins - timedelta(days=1), ends)
+    return lately, (taken_on == day.isoformat()) | (taken_on.is_(None) & (received >= begins))
 
 
 def _of_facets(filters: Collection[str], on_postgresql: bool) -> sa.Select[int]:

@@ -2,28 +2,28 @@
 
 from collections.abc import Collection, Sequence
 from itertools import product
-from typing import Any, get_args
+from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.orm import Session
 
 from pharynx.analyses.feedback import Reviewed
 from pharynx.analyses.registry import ANALYSES
-from pharynx.records import ReviewStatus
-from pharynx.store.analyses import current_outcomes
+from pharynx.records import SIGNED
+from pharynx.store.loading import History, load
 from pharynx.store.tables import AnalysisRow, ReviewRow
+from pharynx.store.versions import outcomes_after, stored_findings
 
 _REVIEWABLE = "done", "not_assessable"
 
 
 def as_reviewed(row: AnalysisRow) -> Reviewed[Any, Any]:
-    outcomes = current_outcomes(row)
+    outcomes = outcomes_after(row.reviews)
     return Reviewed(
         analysis=ANALYSES[row.kind],
         first=row.findings or {},
-        last=row.reviews[-1].findings,
+        last=stored_findings(row),
         outcomes={name: value for name, value in outcomes.items() if value is not None},
-        signed=row.review_status != "preliminary",
+        signed=row.review_status in SIGNED,
     )
 
 
@@ -48,7 +48,7 @@ def lately_reviewed(
         .limit(unsigned_depth if standing == "preliminary" else count)
         .subquery()
         .select()
-        for status, standing in product(_REVIEWABLE, get_args(ReviewStatus))
+        for status, standing in product(_REVIEWABLE, ("preliminary", *SIGNED))
     )
     recent = sa.union_all(*runs).subquery()
     revision = sa.select(sa.func.max(ReviewRow.revision)).filter_by(analysis_id=recent.c.id)
@@ -60,6 +60,5 @@ def lately_reviewed(
 
 
 def rows_of(engine: sa.Engine, record_ids: Collection[str]) -> Sequence[AnalysisRow]:
-    with Session(engine) as session:
-        query = sa.select(AnalysisRow).where(AnalysisRow.id.in_(record_ids))
-        return session.scalars(query).unique().all()
+    query = sa.select(AnalysisRow).where(AnalysisRow.id.in_(record_ids))
+    return load(engine, query, History.OUTCOMES)

@@ -1,10 +1,12 @@
 """The schema. Every change to it, or to the JSON in it, needs a migration."""
 
+import re
+import unicodedata
 from datetime import UTC, datetime
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+from sqlalchemy.orm import DeclarativeBase, Mapped, column_property, mapped_column, relationship
 
 # Begins the login of someone who comes by single sign-on. No local login can hold a colon.
 EXTERNAL = "sso:"
@@ -12,6 +14,15 @@ EXTERNAL = "sso:"
 
 def now() -> datetime:
     return datetime.now(UTC)
+
+
+def patient_key(patient_id: str | None) -> str | None:
+    """Equal for ids that differ only in case, spaces, unseen marks or a number's leading zeros."""
+    if patient_id is None:
+        return None
+    folded = unicodedata.normalize("NFKC", patient_id).casefold()
+    seen = "".join(c for c in folded if not (c.isspace() or unicodedata.category(c) == "Cf"))
+    return re.sub(r"(?<!\d)0+(?=\d)", "", seen)
 
 
 class Instant(sa.TypeDecorator[datetime]):
@@ -128,12 +139,21 @@ class ReviewRow(Base):
     note: Mapped[str | None]
     signature: Mapped[str | None]
     findings: Mapped[dict[str, Any]]
+    details: Mapped[dict[str, Any] | None]
+    detail_changes: Mapped[dict[str, Any] | None]
+    withdraw: Mapped[bool] = mapped_column(default=False, server_default=sa.false())
+
+
+def _newest_review(column: Any, record_id: Any) -> sa.ScalarSelect[Any]:
+    query = sa.select(column).where(ReviewRow.analysis_id == record_id).correlate_except(ReviewRow)
+    return query.order_by(ReviewRow.revision.desc()).limit(1).scalar_subquery()
 
 
 class AnalysisRow(Base):
     """`findings` are the machine's and never change; each review holds its own.
 
-    `status` and `review_status` follow the newest review, so that lists can filter on them.
+    `status`, `review_status` and the patient's details follow the newest review, so that lists can
+    filter on them.
     """
 
     __tablename__ = "analyses"
@@ -143,6 +163,7 @@ class AnalysisRow(Base):
         sa.Index(
             "ix_analyses_sender_facets", "key_id", "kind", "status", "review_status", "position"
         ),
+        sa.Index("ix_analyses_patient_key", "patient_key", "patient_id"),
         {"sqlite_autoincrement": True},
     )
 
@@ -167,10 +188,20 @@ class AnalysisRow(Base):
     progress: Mapped[float | None] = mapped_column(sa.Float)
     dicom: Mapped[dict[str, Any] | None]
     reanalysis_of: Mapped[str | None]
-
-    reviews: Mapped[list[ReviewRow]] = relationship(
-        lazy="joined", order_by=ReviewRow.revision, viewonly=True
+    # It keeps an examination's records together after any of them is erased.
+    original_id: Mapped[str | None] = mapped_column(index=True)
+    patient_key: Mapped[str | None] = mapped_column(
+        default=lambda insert: patient_key(insert.get_current_parameters().get("patient_id"))
     )
+
+    revision: Mapped[int] = column_property(
+        sa.func.coalesce(_newest_review(ReviewRow.revision, id), 0)
+    )
+    reviewed_findings: Mapped[dict[str, Any] | None] = column_property(
+        _newest_review(ReviewRow.findings, id)
+    )
+    # `store.loading` fills it, with as much as the reader needs.
+    reviews: Mapped[list[ReviewRow]] = relationship(lazy="raise", viewonly=True)
 
 
 class WorkerRow(Base):

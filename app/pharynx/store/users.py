@@ -34,7 +34,7 @@ class Users:
         with Session(self._engine) as session:
             return list(session.scalars(sa.select(UserRow).order_by(UserRow.login)))
 
-    def find(self, **equal: str) -> UserRow | None:
+    def find(self, **equal: str | bool) -> UserRow | None:
         with Session(self._engine) as session:
             return session.scalar(sa.select(UserRow).filter_by(**equal))
 
@@ -43,7 +43,7 @@ class Users:
             return _added(session, UserRow(login=login, name=name, role=role), by)
 
     def change(self, user_id: str, by: audit.Actor, **values: Any) -> None:
-        """Also signs the user out everywhere and voids their link."""
+        """Also signs the user out everywhere. A new password or disabling voids their link."""
         with self._changing() as session:
             _changed(session, user_id, values, by)
 
@@ -67,15 +67,23 @@ class Users:
             session.add(LinkRow(sha256=hashed(secret), user_id=user_id, expires_at=expiry))
         return secret
 
+    def holder_of(self, link: str, first_admin: bool) -> UserRow | None:
+        """Whom a link is for, without using it up. The first administrator is nobody yet."""
+        with Session(self._engine) as session:
+            found = session.scalar(sa.select(LinkRow).where(*_valid(link, first_admin)))
+            if found is None:
+                raise _bad_link()
+            return None if first_admin else session.get(UserRow, found.user_id)
+
     def add_first(self, link: str, login: str, name: str, password_hash: str) -> UserRow:
         with self._changing() as session:
-            _spend(session, link, LinkRow.user_id.is_(None))
+            _spend(session, link, first_admin=True)
             first = UserRow(login=login, name=name, role=Role.ADMIN, password_hash=password_hash)
             return _added(session, first, None)
 
     def set_password(self, link: str, password_hash: str) -> UserRow:
         with self._changing() as session:
-            user_id = _spend(session, link, LinkRow.user_id.is_not(None))
+            user_id = _spend(session, link, first_admin=False)
             user = session.get_one(UserRow, user_id)
             _changed(session, user_id, {"password_hash": password_hash}, as_caller(user))
             return user
@@ -106,7 +114,8 @@ def _added(session: Session, user: UserRow, by: audit.Actor | None, **detail: st
 def _changed(session: Session, user_id: str, values: dict[str, Any], by: audit.Actor) -> None:
     session.execute(sa.update(UserRow).filter_by(id=user_id).values(values))
     session.execute(sa.delete(SignInRow).filter_by(user_id=user_id))
-    session.execute(sa.delete(LinkRow).filter_by(user_id=user_id))
+    if "password_hash" in values or values.get("disabled"):
+        session.execute(sa.delete(LinkRow).filter_by(user_id=user_id))
     if values.get("role") == Role.ADMIN:
         session.execute(sa.delete(LinkRow).filter_by(user_id=None))
     told = {name: value for name, value in values.items() if name != "password_hash"}
@@ -117,11 +126,19 @@ def _changed(session: Session, user_id: str, values: dict[str, Any], by: audit.A
         audit.append(session, by, "user_change", None, user=user_id, **told)
 
 
-def _spend(session: Session, link: str, purpose: sa.ColumnElement[bool]) -> Any:
+def _valid(link: str, first_admin: bool) -> tuple[sa.ColumnElement[bool], ...]:
+    purpose = LinkRow.user_id.is_(None) if first_admin else LinkRow.user_id.is_not(None)
+    return LinkRow.sha256 == hashed(link), LinkRow.expires_at > now(), purpose
+
+
+def _spend(session: Session, link: str, first_admin: bool) -> Any:
     """The id of the link's user."""
-    valid = LinkRow.sha256 == hashed(link), LinkRow.expires_at > now(), purpose
-    spent = session.execute(sa.delete(LinkRow).where(*valid).returning(LinkRow.user_id)).first()
-    if spent is None:
-        message = "This link has been used or has expired. Ask your administrator for a new one."
-        raise PharynxError("bad_link", message, HTTPStatus.FORBIDDEN)
+    spending = sa.delete(LinkRow).where(*_valid(link, first_admin)).returning(LinkRow.user_id)
+    if (spent := session.execute(spending).first()) is None:
+        raise _bad_link()
     return spent.user_id
+
+
+def _bad_link() -> PharynxError:
+    message = "This link has been used or has expired. Ask your administrator for a new one."
+    return PharynxError("bad_link", message, HTTPStatus.FORBIDDEN)

@@ -20,7 +20,8 @@ from pharynx.api.problems import FAULT, explained, problem, request_id
 from pharynx.desk.accounts import Accounts
 from pharynx.desk.service import Service
 from pharynx.desk.single_sign_on import SingleSignOn
-from pharynx.errors import PharynxError, describe_invalid
+from pharynx.errors import InvalidRequestError, PharynxError
+from pharynx.exports.wording.problems import mistakes_in
 from pharynx.store.outages import explanation_of
 from pharynx.web import entrance, intake, models, records, single_sign_on, users, worklist
 from pharynx.web.rendering import page
@@ -82,13 +83,12 @@ def _pages(service: Service, sso: SingleSignOn | None) -> FastAPI:
         if error.status == HTTPStatus.UNAUTHORIZED:
             after = urlencode({"next": request.url.path})
             return RedirectResponse(f"{PAGES}/sign-in?{after}", HTTPStatus.SEE_OTHER)
-        return page(request, "error.html", error.status, error=error, request_id=request_id())
+        shown = {"error": error, "mistakes": mistakes_in(error), "request_id": request_id()}
+        return page(request, "error.html", error.status, **shown)
 
     @pages.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> Response:
-        return await ours(
-            request, PharynxError("invalid_request", describe_invalid(error.errors()))
-        )
+        return await ours(request, InvalidRequestError(error.errors()))
 
     @pages.exception_handler(HTTPException)
     async def framework(request: Request, error: HTTPException) -> Response:

@@ -28,8 +28,11 @@ class Credentials(Input):
     password: Text
 
 
-class NewPassword(Input):
+class Link(Input):
     link: Text
+
+
+class NewPassword(Link):
     password: Text
 
 
@@ -92,6 +95,16 @@ def router(service: Service, accounts: Accounts) -> APIRouter:
     async def add_first_admin(request: Request, given: FirstAdmin) -> Response:
         fields = given.link, given.login, given.name, given.password
         return await enter(request, accounts.add_first, *fields)
+
+    @routes.post("/first-admin/link")
+    def check_first_link(given: Link) -> dict[str, str]:
+        store.users.holder_of(given.link, first_admin=True)
+        return {}
+
+    @routes.post("/password/link")
+    def check_link(given: Link) -> dict[str, str]:
+        user = store.users.holder_of(given.link, first_admin=False)
+        return {"login": user.login} if user else {}
 
     @routes.get("/password")
     def password_form(request: Request) -> Response:

@@ -1,21 +1,22 @@
-"""A record's page, and its results as they would be with unsaved marks."""
+"""A record's page, and its results as they would be with an unsaved review."""
 
 from typing import Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 
-from pharynx.analyses.declaration import Input
 from pharynx.analyses.phonation import schema as phonation
 from pharynx.analyses.registry import ANALYSES
 from pharynx.analyses.swallow_sound import schema as swallow_sound
+from pharynx.api.admission import admission
 from pharynx.desk import access, reviews
 from pharynx.desk.service import Service
 from pharynx.exports.contents import report_of
-from pharynx.exports.wording import plain
+from pharynx.exports.wording import DETAILS, plain
+from pharynx.records import SIGNED, Record, ReviewRequest
 from pharynx.roles import Role
-from pharynx.store.analyses import as_record, current_findings
+from pharynx.store.loading import History
 from pharynx.web.rendering import fragment, page
-from pharynx.web.visitors import Person
+from pharynx.web.visitors import Person, person_of
 
 # By kind: the name of its template and script under `viewers`, and the settings that they read.
 VIEWERS: dict[str, tuple[str, dict[str, str | float]]] = {
@@ -47,11 +48,6 @@ VIEWERS: dict[str, tuple[str, dict[str, str | float]]] = {
 }
 
 
-class Unsaved(Input):
-    revision: int
-    marks: Any = None
-
-
 def _outcome_choices(kind: str) -> dict[str, list[bool | int]]:
     fields = ANALYSES[kind].outcomes.model_json_schema()["properties"]
     types = {name: field["anyOf"][0] for name, field in fields.items()}
@@ -61,21 +57,40 @@ def _outcome_choices(kind: str) -> dict[str, list[bool | int]]:
     }
 
 
+def _results(record: Record, latest: Record | None = None) -> dict[str, Any]:
+    """What the templates under `results` read."""
+    unconfirmed = record.result and ANALYSES[record.kind].needs_review(record.result)
+    return {"record": record, "report": report_of(record, latest), "needs_review": unconfirmed}
+
+
+def _details_of(record: Record) -> dict[str, Any]:
+    return {name: getattr(record, name) for name in DETAILS} | {"taken_on": record.examined_on}
+
+
 def router(service: Service) -> APIRouter:
-    routes = APIRouter(prefix="/records/{id}")
+    routes, store = APIRouter(prefix="/records/{id}"), service.store
 
     @routes.get("")
-    def show_record(request: Request, person: Person, id: str) -> Response:
-        row = access.row_for(service.store, person, id)
-        record = as_record(row)
+    def show_record(
+        request: Request, person: Person, id: str, revision: int | None = None
+    ) -> Response:
+        row = access.row_for(store, person, id, History.SIGNED)
+        (latest,) = access.as_records(store, person, [row])
+        is_earlier = revision is not None and revision != latest.revision
+        record = access.signed_version(row, revision or 0) if is_earlier else latest
+        copies = access.copies(store, person, row, History.OUTCOMES)
         viewer, viewer_settings = VIEWERS[record.kind]
         return page(
             request,
             "record.html",
-            record=record,
-            report=report_of(record),
-            needs_review=current_findings(row).needs_review,
-            may_review=person.role.includes(Role.REVIEW),
+            **_results(record, latest),
+            is_earlier=is_earlier,
+            signed=record.review_status in SIGNED,
+            may_review=person.role.includes(Role.REVIEW) and not (is_earlier or record.withdrawn),
+            copies=copies,
+            differing=[
+                c for c in copies if not c.withdrawn and _details_of(c) != _details_of(latest)
+            ],
             viewer=viewer,
             viewer_settings=viewer_settings,
             outcome_choices=_outcome_choices(record.kind),
@@ -84,18 +99,17 @@ def router(service: Service) -> APIRouter:
 
     @routes.get("/reasons")
     def list_reasons(person: Person, id: str) -> list[str]:
-        reasons = access.record(service.store, person, id).reasons
+        reasons = access.record(store, person, id, History.OUTCOMES).reasons
         return [plain(reason.message) for reason in reasons]
 
-    @routes.post("/preview")
-    def preview(person: Person, id: str, unsaved: Unsaved) -> dict[str, Any]:
-        record, findings = reviews.preview(service, person, id, unsaved.revision, unsaved.marks)
-        shown = {
-            "record": record,
-            "report": report_of(record),
-            "needs_review": findings.needs_review,
-        }
+    @routes.post("/preview", dependencies=[Depends(person_of), admission()])
+    def preview(person: Person, id: str, unsaved: ReviewRequest) -> dict[str, Any]:
+        record = reviews.preview(service, person, id, unsaved)
+        shown = _results(record)
         html = {part: fragment(f"results/{part}.html", **shown) for part in ("results", "tables")}
-        return {"result": findings.result, "html": html}
+        return {
+            "result": record.model_dump(mode="json", include={"result"})["result"],
+            "html": html,
+        }
 
     return routes

@@ -6,15 +6,24 @@ from typing import Any
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from pharynx.desk.accounts import DEMO_LOGIN, SHORTEST_PASSWORD
 from pharynx.exports import wording
 from pharynx.store.users import LINK_HOURS
 from pharynx.web import card_words
 
+
+def _shown(value: object) -> object:
+    """A value that a script sends back stays exact with the filter `e`, which makes it Markup."""
+    is_text = isinstance(value, str) and not isinstance(value, Markup)
+    return wording.visible(str(value)) if is_text else value
+
+
 _templates = Environment(
     loader=PackageLoader("pharynx.web"),
     autoescape=True,
+    finalize=_shown,
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,

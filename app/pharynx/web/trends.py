@@ -1,7 +1,7 @@
 """One patient's measures over time, laid out for a chart."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -9,8 +9,15 @@ from typing import Any, NamedTuple
 from pharynx.analyses.cephalogram.landmarks import RATIO_LANDMARKS
 from pharynx.exports.sections.sound import any_proposed
 from pharynx.exports.sections.vfss import is_proposed
-from pharynx.exports.wording import CONSISTENCIES, MAIN_VOICE_MEASURES, MEASURES, SCORES, Measure
-from pharynx.records import Record
+from pharynx.exports.wording import (
+    CONSISTENCIES,
+    MAIN_VOICE_MEASURES,
+    MEASURES,
+    SCALES,
+    SCORES,
+    Measure,
+)
+from pharynx.records import SIGNED, Record
 
 
 class Reading(NamedTuple):
@@ -27,8 +34,8 @@ class Point:
 
     @property
     def taken_at(self) -> datetime:
-        received = self.record.created_at
-        return datetime.combine(self.record.taken_on or received.date(), received.timetz())
+        received = self.record.created_at.astimezone()
+        return datetime.combine(self.record.examined_on, received.timetz())
 
 
 @dataclass(frozen=True)
@@ -61,8 +68,13 @@ def _score(record: Record, name: str, value: float, proposed: bool, of: str = ""
 
 def _cephalogram(record: Record, result: Any) -> Iterator[Reading]:
     proposed = any(result.landmarks[name].state == "proposed" for name in RATIO_LANDMARKS)
-    for name in "an_ratio", "adenoid_depth_mm", "nasopharynx_depth_mm":
-        yield Reading(MEASURES[name], getattr(result, name), proposed)
+    yield Reading(MEASURES["an_ratio"], result.an_ratio, proposed)
+    if result.scale:
+        # Millimetres of different magnification do not compare, so each scale is followed apart.
+        source, magnification = SCALES[result.scale.source]
+        for name in "adenoid_depth_mm", "nasopharynx_depth_mm":
+            label = f"{MEASURES[name].label}, scale {source}. {magnification}"
+            yield Reading(replace(MEASURES[name], label=label), getattr(result, name), proposed)
 
 
 def _vfss(record: Record, result: Any) -> Iterator[Reading]:
@@ -112,15 +124,27 @@ READINGS: dict[str, Callable[[Record, Any], Iterator[Reading]]] = {
 }
 
 
+def _one_per_examination(records: Sequence[Record]) -> Iterable[Record]:
+    """The signed analysis counts, or else a reviewed one, or else the newest."""
+
+    def rank(record: Record) -> tuple[bool, bool, bool, datetime]:
+        reviewed = record.machine is not None and record.machine.result != record.result
+        return record.review_status in SIGNED, record.status == "done", reviewed, record.created_at
+
+    ranked = sorted((record for record in records if not record.withdrawn), key=rank)
+    return {record.original_id or record.id: record for record in ranked}.values()
+
+
 def trends_of(records: Sequence[Record]) -> dict[str, list[Trend]]:
     """By kind of analysis."""
     series: dict[str, dict[Measure, list[Point]]] = defaultdict(lambda: defaultdict(list))
-    for record in records:
+    for record in _one_per_examination(records):
         readings = READINGS[record.kind](record, record.result) if record.status == "done" else ()
         for measure, value, proposed in readings:
             if value is not None:
                 series[record.kind][measure].append(Point(record, value, proposed))
     return {
         kind: [Trend(of, sorted(points, key=lambda p: p.taken_at)) for of, points in found.items()]
-        for kind, found in series.items()
+        for kind in READINGS
+        if (found := series.get(kind))
     }

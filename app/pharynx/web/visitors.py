@@ -28,13 +28,13 @@ def sign_in_of(request: Request, active: bool) -> SignIn:
     raise PharynxError("unauthorized", "Sign in to go on.", HTTPStatus.UNAUTHORIZED)
 
 
-def _person(request: Request) -> Caller:
+def person_of(request: Request) -> Caller:
     person = sign_in_of(request, active=True).caller
     request.state.person = request.state.caller = person
     return person
 
 
-Person = Annotated[Caller, Depends(_person)]
+Person = Annotated[Caller, Depends(person_of)]
 
 
 def _admin(person: Person) -> Caller:

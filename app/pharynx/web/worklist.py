@@ -11,12 +11,17 @@ from pharynx.desk import access
 from pharynx.desk.service import Service
 from pharynx.errors import PharynxError
 from pharynx.exports.contents import section_of
-from pharynx.records import Record
+from pharynx.exports.wording import counted
+from pharynx.records import WITHDRAWN, Record, local_day
+from pharynx.store.loading import History
+from pharynx.store.tables import now
 from pharynx.web.rendering import page
 from pharynx.web.trends import trends_of
 from pharynx.web.visitors import Person
 
-Show = Literal["all", "to-sign", "final", "amended", "not-assessable", "failed"]
+Show = Literal["all", "to-sign", "final", "amended", "not-assessable", "failed", "withdrawn"]
+# Counting further would take longer as the store grows.
+MOST_COUNTED = 1000
 FILTERS: dict[Show, tuple[str, dict[str, str]]] = {
     "all": ("All", {}),
     "to-sign": ("To sign", {"status": "done", "review_status": "preliminary"}),
@@ -24,6 +29,7 @@ FILTERS: dict[Show, tuple[str, dict[str, str]]] = {
     "amended": ("Amended", {"review_status": "amended"}),
     "not-assessable": ("Not assessable", {"status": "not_assessable"}),
     "failed": ("Failed", {"status": "failed"}),
+    "withdrawn": ("Withdrawn", {"review_status": WITHDRAWN}),
 }
 
 
@@ -36,14 +42,17 @@ def router(service: Service) -> APIRouter:
         person: Person,
         show: Show = "all",
         kind: str | None = None,
+        day: Literal["today"] | None = None,
         cursor: Annotated[str | None, Query(pattern=access.CURSOR)] = None,
     ) -> Response:
         def link(**changes: str | None) -> str:
-            query = {"show": show, "kind": kind} | changes
+            query = {"show": show, "kind": kind, "day": day} | changes
             return f"?{urlencode({name: value for name, value in query.items() if value})}"
 
         listing = access.Listing.model_validate(FILTERS[show][1] | {"kind": kind, "cursor": cursor})
-        records, older = access.page(store, person, listing)
+        examined_on = local_day(now()) if day else None
+        records, older = access.page(store, person, listing, History.OUTCOMES, examined_on)
+        count = access.count(store, person, listing, MOST_COUNTED + 1, examined_on)
         return page(
             request,
             "worklist.html",
@@ -52,6 +61,10 @@ def router(service: Service) -> APIRouter:
             kinds=ANALYSES,
             show=show,
             kind=kind,
+            day=day,
+            count=f"Over {MOST_COUNTED:,} records"
+            if count > MOST_COUNTED
+            else counted(count, "record"),
             older=older,
             link=link,
         )
@@ -59,13 +72,13 @@ def router(service: Service) -> APIRouter:
     # By way of a record, since a patient's id must stay out of URLs.
     @routes.get("/records/{id}/patient")
     def patient(request: Request, person: Person, id: str) -> Response:
-        patient_id = access.record(store, person, id).patient_id
+        patient_id = access.record(store, person, id, History.OUTCOMES).patient_id
         if patient_id is None:
             raise PharynxError("not_found", "This record names no patient.", HTTPStatus.NOT_FOUND)
         records: list[Record] = []
         search = access.Search(patient_id=patient_id)
         while True:
-            found, search.cursor = access.page(store, person, search)
+            found, search.cursor = access.page(store, person, search, History.OUTCOMES)
             records += found
             if search.cursor is None:
                 break

@@ -69,3 +69,6 @@ class Cephalogram(
         self, marks: CephalogramMarks, case: Case[CephalogramForm]
     ) -> Assessment[CephalogramResult]:
         return measures.measure(marks, case.form.age)
+
+    def needs_review(self, result: CephalogramResult) -> bool:
+        return result.finding == "needs_review"

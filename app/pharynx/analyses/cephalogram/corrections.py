@@ -33,12 +33,7 @@ def correct(marks: CephalogramMarks, corrections: CephalogramCorrections) -> Cep
 
 
 def _placed(before: Landmark | None, at: Position) -> Landmark:
-    radius = None
-    if before:
-        moved = math.hypot(at.x - before.x, at.y - before.y)
-        if moved <= SAME_PLACE_PX and before.state != "placed":
-            return before.model_copy(update={"state": "confirmed"})
-        # A touch must not make the point certain, and so turn "borderline" into a verdict.
-        if before.uncertainty_px and moved <= before.uncertainty_px:
-            radius = before.uncertainty_px
-    return Landmark(x=at.x, y=at.y, state="placed", uncertainty_px=radius, training_labels=None)
+    stays = before and math.hypot(at.x - before.x, at.y - before.y) <= SAME_PLACE_PX
+    if before and stays and before.state != "placed":
+        return before.model_copy(update={"state": "confirmed"})
+    return Landmark(x=at.x, y=at.y, state="placed", uncertainty_px=None, training_labels=None)

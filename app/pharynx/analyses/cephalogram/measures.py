@@ -1,9 +1,10 @@
 """From marks to the result: depths, ratio, interval and finding."""
 
 from pharynx.analyses.cephalogram.landmarks import RATIO_LANDMARKS
-from pharynx.analyses.cephalogram.ratio import CUT_OFF, CUT_OFF_AGES, Nasopharynx
+from pharynx.analyses.cephalogram.ratio import CUT_OFF, CUT_OFF_AGES, MARGIN, Nasopharynx
 from pharynx.analyses.cephalogram.schema import CephalogramMarks, CephalogramResult, CutOff, Finding
 from pharynx.analyses.declaration import Assessment, Reason
+from pharynx.analyses.wrong_input import lasting_warnings
 
 # Wide enough for an infant and for a magnified adult; the training films span 31 to 52 mm.
 BA_TO_PNS_MM = (20, 75)
@@ -30,7 +31,9 @@ def nasopharynx_of(marks: CephalogramMarks) -> Nasopharynx:
 
 
 def ratio_spread(marks: CephalogramMarks) -> float:
-    radii = [marks.landmarks[name].uncertainty_px or 0 for name in RATIO_LANDMARKS]
+    """The model's uncertainty, which ends for a point once a clinician has checked it."""
+    points = (marks.landmarks[name] for name in RATIO_LANDMARKS)
+    radii = [(p.uncertainty_px or 0) if p.state == "proposed" else 0 for p in points]
     return nasopharynx_of(marks).ratio_spread(radii)
 
 
@@ -46,10 +49,13 @@ def measure(marks: CephalogramMarks, age: float | None) -> Assessment[Cephalogra
         image=marks.image,
         scale=marks.scale,
         landmarks=marks.landmarks,
-        cut_off=CutOff(an_ratio=CUT_OFF, ages=CUT_OFF_AGES, covers_patient=covered),
+        cut_off=CutOff(an_ratio=CUT_OFF, ages=CUT_OFF_AGES, covers_patient=covered, margin=MARGIN),
     )
+    warnings = lasting_warnings(marks.refusal)
     if missing := [name for name in RATIO_LANDMARKS if name not in marks.landmarks]:
-        message = f"The ratio needs {', '.join(missing)}. Place the missing points in a review."
+        # Points belong on a skull, so none are asked for where none was seen.
+        advice = "" if warnings else " Place the missing points in a review."
+        message = f"The ratio needs {', '.join(missing)}.{advice}"
         reasons = [marks.refusal] if marks.refusal else []
         reasons.append(Reason(code="missing_landmarks", message=message))
         return Assessment("not_assessable", result, reasons)
@@ -60,11 +66,11 @@ def measure(marks: CephalogramMarks, age: float | None) -> Assessment[Cephalogra
     # but a clinician who has checked it has the last word.
     if not (nasopharynx.is_measurable() and (confirmed or nasopharynx.is_usual())):
         if confirmed:
-            return Assessment("not_assessable", result, [IMPLAUSIBLE_LINE])
+            return Assessment("not_assessable", result, [*warnings, IMPLAUSIBLE_LINE])
         result.finding = "needs_review"
-        return Assessment("done", result, [IMPLAUSIBLE_LINE], needs_review=True)
+        return Assessment("done", result, [*warnings, IMPLAUSIBLE_LINE])
 
-    reasons = [OTHER_AGE] if covered is False else []
+    reasons = [*warnings, OTHER_AGE] if covered is False else warnings
     adenoid, whole = nasopharynx.depths()
     result.adenoid_depth, result.nasopharynx_depth = round(adenoid, 2), round(whole, 2)
     if marks.scale:
@@ -77,13 +83,13 @@ def measure(marks: CephalogramMarks, age: float | None) -> Assessment[Cephalogra
 
     # The finding follows the rounded figures, so that it never contradicts what is shown.
     ratio = result.an_ratio = round(adenoid / whole, 4)
-    if margin := marks.interval_factor * ratio_spread(marks):
+    if spread := marks.interval_factor * ratio_spread(marks):
         result.an_ratio_interval = (
-            round(max(ratio - margin, 0), 4),
-            round(min(ratio + margin, 1), 4),
+            round(max(ratio - spread, 0), 4),
+            round(min(ratio + spread, 1), 4),
         )
-    needs_review = not (confirmed or marks.from_clinical_pack)
-    result.finding = (
-        "needs_review" if needs_review else finding_for(ratio, result.an_ratio_interval)
-    )
-    return Assessment("done", result, reasons, needs_review)
+    low, high = result.an_ratio_interval or (ratio, ratio)
+    doubt = min(low, round(ratio - MARGIN, 4)), max(high, round(ratio + MARGIN, 4))
+    trusted = confirmed or marks.from_clinical_pack
+    result.finding = finding_for(ratio, doubt) if trusted else "needs_review"
+    return Assessment("done", result, reasons)

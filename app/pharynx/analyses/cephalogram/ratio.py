@@ -1,4 +1,4 @@
-"""Fujioka's adenoid-nasopharynx ratio, from four points in square pixels.
+"""The adenoid-nasopharynx ratio in Zhao's four-point form, from points in square pixels.
 
 Points are complex numbers, x + yi. Nothing depends on which way the film faces or is turned.
 """
@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 CUT_OFF = 0.60
 CUT_OFF_AGES = (6, 12)
+# For a reader's repeatability: a ratio this near the cut-off decides nothing.
+MARGIN = 0.05
 
 # The 328 training films span 0.16 to 0.50 and, but for 1% with a low Ar, 18 to 66 degrees.
 BA_AR_SHARE_OF_BA_PNS = (0.1, 0.75)

@@ -48,8 +48,8 @@ class Landmark(BaseModel):
     y: float
     state: Literal["proposed", "confirmed", "placed"]
     uncertainty_px: float | None = Field(
-        description="The radius that holds the label nine times in ten. Null if a person put the "
-        "point outside it, or added the point."
+        description="The radius that holds the label nine times in ten. Null if a person placed "
+        "the point."
     )
     training_labels: LabelOrigin | None = Field(
         description="Who labelled this point in the training films. Null if a person placed it."
@@ -71,6 +71,9 @@ class CutOff(BaseModel):
     an_ratio: float
     ages: tuple[int, int] = Field(description="The ages of the children it was studied in.")
     covers_patient: bool | None = Field(description="Null if the age was not given.")
+    margin: float | None = Field(
+        default=None, description="A ratio within this of the cut-off is `borderline`."
+    )
 
 
 class CephalogramResult(BaseModel):
@@ -85,7 +88,7 @@ class CephalogramResult(BaseModel):
     an_ratio_interval: tuple[float, float] | None = Field(
         default=None,
         description="90%, for the model's distance from its training labels. It leaves out the "
-        "labels' own error, and is null if none of the four points has an uncertainty.",
+        "labels' own error, and is null once a clinician has confirmed all four points.",
     )
     finding: Finding | None = None
     cut_off: CutOff

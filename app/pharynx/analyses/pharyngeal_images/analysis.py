@@ -82,15 +82,14 @@ class PharyngealImages(Analysis[Form, PhotoMarks, PhotoCorrections, PhotosResult
                 reasons.append(OVERRULED)
         except WithheldError as why:
             unavailable[HYPERTENSION.outcome] = str(why)
-        return Assessment(
-            "done" if accepted else "not_assessable",
-            result,
-            reasons,
-            needs_review=bool(
-                result.hypertension and result.hypertension.finding == "needs_review"
-            ),
-            unavailable=unavailable,
-        )
+        return Assessment("done" if accepted else "not_assessable", result, reasons, unavailable)
+
+    def needs_review(self, result: PhotosResult) -> bool:
+        return bool(result.hypertension and result.hypertension.finding == "needs_review")
+
+    def for_patient(self, marks: PhotoMarks, case: Case[Form]) -> PhotoMarks:
+        pack = case.packs.get(POPULATION_PACK)
+        return marks.model_copy(update={"population": pack and population_rate(pack, case.form)})
 
 
 def _why_refused(marks: PhotoMarks) -> list[Reason]:

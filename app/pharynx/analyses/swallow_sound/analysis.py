@@ -1,5 +1,6 @@
 """The swallow sound's declaration."""
 
+from contextlib import suppress
 from importlib import import_module
 
 from pharynx.analyses.case import Case, WithheldError
@@ -19,6 +20,7 @@ from pharynx.analyses.swallow_sound.schema import (
     SwallowSoundOutcomes,
     SwallowSoundResult,
 )
+from pharynx.errors import PharynxError
 from pharynx.packs.card import Card
 
 DYSPHAGIA = Score("dysphagia", labels="Hyodo scores from endoscopy")
@@ -63,12 +65,17 @@ class SwallowSound(
     def measure(
         self, marks: SwallowSoundMarks, case: Case[SwallowSoundForm]
     ) -> Assessment[SwallowSoundResult]:
-        from pharynx.analyses.swallow_sound.measures import measure
+        from pharynx.analyses.swallow_sound.measures import UNFIT_NOISE, measure
         from pharynx.media.audio_reading import read_audio
 
-        audio, noise = case.decoded(read_audio, case.files[0]), case.attachments.get(NOISE)
-        profile = case.decoded(read_audio, noise) if noise else None
+        audio, profile = case.decoded(read_audio, case.files[0]), None
+        if noise := case.attachments.get(NOISE):
+            # Damage to it must not cost the patient's recording.
+            with suppress(PharynxError):
+                profile = case.decoded(read_audio, noise)
         result, reasons = measure(marks, audio, profile, case.form.microphone_response)
+        if noise and result.noise_profile != "supplied":
+            reasons.append(UNFIT_NOISE)
         unavailable = {}
         try:
             result.dysphagia = grading.dysphagia(case.score_pack(), result, case.form)
@@ -76,12 +83,12 @@ class SwallowSound(
         except WithheldError as why:
             unavailable[DYSPHAGIA.outcome] = str(why)
         return Assessment(
-            "done" if result.count else "not_assessable",
-            result,
-            reasons,
-            needs_review=bool(result.dysphagia and result.dysphagia.finding == "needs_review"),
-            unavailable=unavailable,
+            "done" if result.count else "not_assessable", result, reasons, unavailable
         )
+
+    def needs_review(self, result: SwallowSoundResult) -> bool:
+        # The rules take coughs and knocks for swallows too.
+        return any(swallow.state == "proposed" for swallow in result.swallows)
 
 
 def _marked(given: GivenSwallow, before: SwallowSoundMarks) -> SwallowMark:

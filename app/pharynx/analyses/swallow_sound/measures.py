@@ -38,8 +38,9 @@ NO_SWALLOW = Reason(
 )
 UNFIT_NOISE = Reason(
     code="unfit_noise_profile",
-    message="The noise profile is silent, too short, or much louder than the recording's quiet "
-    "parts. Record a second of it with the same microphone and gain, or send none.",
+    message="The recording of the background was not used: it is damaged, silent, too short, or "
+    "much louder than the patient's recording in its quiet parts. It should last a second, with "
+    "the same microphone and gain.",
 )
 CUT_OFF = Reason(
     code="swallow_cut_off",
@@ -83,12 +84,11 @@ def measure(
     samples = audio.resampled(frames.RATE)
     noise = noise_spectrum(samples, QUIET_SHARE)
     quiet_db = result.noise_level_db = None if noise is None else round(level_db(noise), 1)
-    if profile:
-        noise = noise_spectrum(profile.resampled(frames.RATE), 1)
-        if noise is None or (quiet_db and level_db(noise) > quiet_db + MAX_EXCESS_NOISE_DB):
-            return result, [UNFIT_NOISE]
     if noise is not None:
-        result.noise_profile = "supplied" if profile else "quiet_parts"
+        result.noise_profile = "quiet_parts"
+    given = noise_spectrum(profile.resampled(frames.RATE), 1) if profile else None
+    if given is not None and not (quiet_db and level_db(given) > quiet_db + MAX_EXCESS_NOISE_DB):
+        noise, result.noise_profile = given, "supplied"
     points = response_points(response) if response else None
     for mark in marks.swallows:
         peak_s = _loudest_moment(samples, mark) if mark.peak_s is None else mark.peak_s

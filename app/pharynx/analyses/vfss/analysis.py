@@ -1,6 +1,8 @@
 """The VFSS analysis's declaration."""
 
+from collections.abc import Mapping
 from importlib import import_module
+from typing import Any
 
 from pharynx.analyses.case import Case
 from pharynx.analyses.declaration import VIDEO, Analysis, Assessment
@@ -8,12 +10,14 @@ from pharynx.analyses.vfss import corrections as correcting
 from pharynx.analyses.vfss import measures
 from pharynx.analyses.vfss.recipe import check_card
 from pharynx.analyses.vfss.schema import (
+    ASPIRATION_PAS,
     VfssCorrections,
     VfssForm,
     VfssMarks,
     VfssOutcomes,
     VfssResult,
 )
+from pharynx.errors import PharynxError
 from pharynx.packs.card import Card
 
 PACK = "vfss"
@@ -55,3 +59,17 @@ class Vfss(Analysis[VfssForm, VfssMarks, VfssCorrections, VfssResult]):
 
     def measure(self, marks: VfssMarks, case: Case[VfssForm]) -> Assessment[VfssResult]:
         return measures.measure(marks, case.form)
+
+    def needs_review(self, result: VfssResult) -> bool:
+        return any(swallow.finding == "needs_review" for swallow in result.swallows)
+
+    def check_outcomes(self, outcomes: Mapping[str, Any]) -> None:
+        seen, pas = outcomes.get("aspiration"), outcomes.get("pas")
+        if seen is not None and pas is not None and seen != (pas >= ASPIRATION_PAS):
+            meant, given = ("no aspiration", "yes") if seen else ("aspiration", "no")
+            raise PharynxError(
+                "contradictory_outcomes",
+                f"A worst PAS of {pas} means {meant}, but aspiration is recorded as {given}. "
+                "Correct one of the two.",
+                field="pas",
+            )

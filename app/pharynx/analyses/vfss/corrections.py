@@ -9,7 +9,9 @@ from pharynx.analyses.vfss.schema import (
 )
 from pharynx.errors import PharynxError
 
-_UNMARKED = Mark(frame=None, unseen="removed_in_review", state="placed")
+_NOT_VISIBLE = Mark(frame=None, unseen="removed_in_review", state="placed")
+# An added swallow's mark, until the reviewer places it or says that it cannot be seen.
+_UNMARKED = Mark(frame=None, unseen="not_marked")
 
 
 def correct(marks: VfssMarks, corrections: VfssCorrections) -> VfssMarks:
@@ -25,7 +27,7 @@ def correct(marks: VfssMarks, corrections: VfssCorrections) -> VfssMarks:
             _apply(change, swallows[number], frames)
     for change in corrections.added:
         if change.ramus_frame is None and change.hyoid_frame is None:
-            message = "A swallow that is added needs `ramus_frame`, `hyoid_frame` or both."
+            message = "A swallow that is added needs at least one of its two frames. Or delete it."
             raise PharynxError("swallow_without_marks", message)
         marks.last_id += 1
         added = SwallowMarks(id=marks.last_id, ramus=_UNMARKED, hyoid=_UNMARKED, first_frame=0)
@@ -53,8 +55,8 @@ def _apply(change: SwallowChange, swallow: SwallowMarks, frames: int) -> None:
 
 
 def _placed(before: Mark, frame: int | None) -> Mark:
-    if frame != before.frame:
-        return _UNMARKED if frame is None else Mark(frame=frame, state="placed")
+    if frame != before.frame or before == _UNMARKED:
+        return _NOT_VISIBLE if frame is None else Mark(frame=frame, state="placed")
     return before if before.state == "placed" else before.model_copy(update={"state": "confirmed"})
 
 

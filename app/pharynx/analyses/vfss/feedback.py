@@ -16,11 +16,9 @@ from pharynx.analyses.feedback import (
     two_classes,
 )
 from pharynx.analyses.vfss.analysis import PACK
-from pharynx.analyses.vfss.schema import SwallowMarks, VfssMarks, VfssResult
+from pharynx.analyses.vfss.schema import ASPIRATION_PAS, SwallowMarks, VfssMarks, VfssResult
 
 Study = Reviewed[VfssMarks, VfssResult]
-# From this score on, material passes below the vocal folds.
-ASPIRATION_PAS = 6
 
 
 class VfssFeedback(Feedback[VfssMarks, VfssResult]):

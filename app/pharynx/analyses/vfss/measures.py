@@ -11,6 +11,7 @@ from pharynx.analyses.vfss.schema import (
     VfssMarks,
     VfssResult,
 )
+from pharynx.analyses.wrong_input import lasting_warnings
 
 YOUNG = Reference(group="young", mean_s=0.21, sd_s=0.26, upper_limit_s=0.73)
 FROM_65 = Reference(group="from_65", mean_s=0.53, sd_s=0.64, upper_limit_s=1.81)
@@ -40,6 +41,7 @@ UNSEEN: dict[Unseen, str] = {
     "starts_late": "The recording starts, or resumes, after {event}.",
     "too_little_barium": "Too little barium is visible to tell when {event}.",
     "removed_in_review": "A reviewer could not tell when {event}.",
+    "not_marked": "Nobody has marked yet when {event}.",
 }
 EVENTS = {"ramus": "the bolus reached the ramus", "hyoid": "the hyoid's jump began"}
 
@@ -81,8 +83,7 @@ def measure(marks: VfssMarks, form: VfssForm) -> Assessment[VfssResult]:
         return Assessment("not_assessable", result, [marks.refusal or NO_SWALLOW, *reasons])
     if len(references) != 1:
         reasons.append(NO_AGE if references else CHILD)
-    needs_review = any(row.finding == "needs_review" for row in rows)
-    return Assessment("done", result, reasons, needs_review)
+    return Assessment("done", result, [*lasting_warnings(marks.refusal), *reasons])
 
 
 def _row(swallow: SwallowMarks, marks: VfssMarks, references: list[Reference]) -> Swallow:
@@ -98,7 +99,8 @@ def _row(swallow: SwallowMarks, marks: VfssMarks, references: list[Reference]) -
 
     finding: Finding = "not_measurable"
     z_score = None
-    trusted = marks.from_clinical_pack and swallow.rival_frame is None
+    unmarked = any(mark.unseen == "not_marked" for mark in both.values())
+    trusted = marks.from_clinical_pack and swallow.rival_frame is None and not unmarked
     if not trusted and any(mark.state == "proposed" for mark in both.values()):
         finding = "needs_review"
     elif response_s is not None:

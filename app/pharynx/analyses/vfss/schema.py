@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from pharynx.analyses.declaration import Form, Input, Reason
 from pharynx.analyses.vfss.timeline import Timeline
 
-Unseen = Literal["starts_late", "too_little_barium", "removed_in_review"]
+Unseen = Literal["starts_late", "too_little_barium", "removed_in_review", "not_marked"]
 MarkState = Literal["proposed", "confirmed", "placed"]
 Finding = Literal[
     "needs_review",
@@ -29,6 +29,9 @@ Consistency = Literal[
     "soft_and_bite_sized",
     "regular",
 ]
+# On the Penetration-Aspiration Scale: from these scores on, material enters the airway, and passes
+# below the vocal folds.
+PENETRATION_PAS, ASPIRATION_PAS = 2, 6
 FrameNumber = Annotated[int, Field(ge=0, strict=True)]
 Millilitres = Annotated[float, Field(gt=0, le=500)]
 

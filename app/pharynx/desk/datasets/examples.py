@@ -14,6 +14,7 @@ from pharynx.analyses.teaching import FEEDBACK
 from pharynx.cohorts.pseudonyms import exported_id, pseudonym
 from pharynx.errors import PharynxError
 from pharynx.jobs.pool import CrashError, HangError, Pool
+from pharynx.records import WITHDRAWN
 from pharynx.store.reviewed import as_reviewed
 from pharynx.store.store import Store
 from pharynx.store.tables import AnalysisRow
@@ -58,6 +59,8 @@ class ExampleWriter:
     def write(self, row: AnalysisRow) -> Example:
         """Copies the record's files into the folder, or raises LeftOutError."""
         analysis, feedback, record = ANALYSES[row.kind], FEEDBACK[row.kind], as_reviewed(row)
+        if row.review_status == WITHDRAWN:
+            raise LeftOutError("withdrawn as entered in error")
         if feedback.label and feedback.label not in record.outcomes:
             raise LeftOutError(f"no `{feedback.label}` was recorded")
         if not (feedback.label or record.signed):

@@ -19,6 +19,7 @@ from pharynx.media.limits import Limits
 from pharynx.media.table_writing import write_table
 from pharynx.settings import Settings
 from pharynx.store import audit
+from pharynx.store.loading import History
 from pharynx.store.reviewed import all_reviewed
 from pharynx.store.store import Store
 
@@ -48,7 +49,7 @@ def export(
         writer, written = ExampleWriter(store, copier, key, folder, settings.demo), []
         for record_id in track(all_reviewed(store.engine, kind)):
             try:
-                if (row := store.analyses.find(id=record_id)) is None:
+                if (row := store.analyses.find(History.ENTRIES, id=record_id)) is None:
                     raise LeftOutError(_ERASED)
                 written.append(writer.write(row))
             except LeftOutError as why:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from pharynx.analyses.phonation.schema import FEATURES as VOICE_FEATURES
 from pharynx.exports import wording
+from pharynx.exports.wording.outcomes import OBSERVED
 
 # A UUID is unique without a domain or a registered OID. It never changes.
 SYSTEM = "urn:uuid:2b4d17cf-065b-4d7b-98bf-d090ce3b7f06"
@@ -29,6 +30,7 @@ class Unit(NamedTuple):
 
 NO_UNIT = Unit("1", "no units")
 COUNT = Unit("{count}", "count")
+POINTS = Unit("{score}", "score")
 # By the unit that `wording.MEASURES` shows.
 UNITS = {
     "": NO_UNIT,
@@ -68,7 +70,9 @@ _N = "From the posterior nasal spine to the foot of A on the Ba-Ar line"
 _INTERVAL = "of the 90% interval for the model's distance from its training labels."
 # By the key of `wording.MEASURES`, which has the unit.
 MEASURES = {
-    "an_ratio": Code("an-ratio", "A/N ratio", "Fujioka's adenoid depth over nasopharynx depth."),
+    "an_ratio": Code(
+        "an-ratio", "A/N ratio", "Adenoid depth over nasopharynx depth, in Zhao's four-point form."
+    ),
     "an_ratio_low": Code("an-ratio-low", "A/N ratio, 90% interval from", f"The start {_INTERVAL}"),
     "an_ratio_high": Code("an-ratio-high", "A/N ratio, 90% interval to", f"The end {_INTERVAL}"),
     "adenoid_depth_mm": Code("adenoid-depth", "Adenoid depth (A)", f"{_A}."),
@@ -166,6 +170,33 @@ OUTCOMES = {
     "hypertension": Code("hypertension", "Hypertension", "A history of it, or medication for it."),
 }
 
+# What a clinician recorded: the scales by their outcome, and the rest by `OBSERVED`'s keys.
+CLINICAL_SCALES = {
+    "pas": Code("pas", "Penetration-Aspiration Scale", "The worst in a swallow study, 1 to 8."),
+    "hyodo": Code("hyodo", "Hyodo score", "The total at endoscopy, 0 to 12."),
+}
+CLINICAL_QUESTIONS = {
+    "airway": Code("airway-invasion", "Airway invasion", "As a clinician saw it."),
+    "adenoid": Code("adenoid-seen", "Adenoid at endoscopy", "As a clinician saw it."),
+    "hyodo": Code("dysphagia-seen", "Dysphagia at endoscopy", "By the Hyodo score."),
+    "hypertension": Code("hypertens-known", "History of hypertension", "As a clinician gave it."),
+}
+_CLINICAL_VALUES = {
+    "airway": {
+        "aspiration": "aspiration-seen",
+        "penetration": "penetration-seen",
+        "clear": "airway-clear",
+        "no_aspiration": "aspiration-none",
+    },
+    "adenoid": {"yes": "hypertrophy-seen", "no": "hypertrophy-none"},
+    "hyodo": {grade: f"hyodo-{grade}" for grade in OBSERVED["hyodo"]},
+    "hypertension": {"yes": "hypertens-yes", "no": "hypertens-no"},
+}
+CLINICAL_ANSWERS = {
+    question: {name: Code(value, *OBSERVED[question][name][:2]) for name, value in values.items()}
+    for question, values in _CLINICAL_VALUES.items()
+}
+
 CONSISTENCY = Code("consistency", "Bolus consistency", "As a clinician stated it.")
 CONSISTENCIES = {
     name: Code(f"iddsi-{level}", label, f"Level {level} of the IDDSI framework.")
@@ -179,6 +210,7 @@ NOT_ASSESSABLE = Code("not-assessable", *wording.STATUSES["not_assessable"])
 NOT_MEASURABLE = Code("not-measurable", "Not measurable", "The upload does not show it.")
 NEEDS_REVIEW = Code("needs-review", "Needs review", "A clinician must confirm the marks first.")
 NOT_APPLICABLE = Code("not-applicable", "Not applicable", "It has no meaning for this case.")
+WITHDRAWN = Code("withdrawn", *wording.REVIEW_STATUSES["entered_in_error"])
 NO_SCORE = Code("no-score", "No score", "No model is installed for it, or none that fits the case.")
 
 # What a reader must know of a value or a record.
@@ -194,8 +226,11 @@ ALL = (
     *QUESTIONS.values(),
     *(answer for answers in ANSWERS.values() for answer in answers.values()),
     *OUTCOMES.values(),
+    *CLINICAL_SCALES.values(),
+    *CLINICAL_QUESTIONS.values(),
+    *(answer for answers in CLINICAL_ANSWERS.values() for answer in answers.values()),
     CONSISTENCY,
     *CONSISTENCIES.values(),
     *(PENDING, FAILED, NOT_ASSESSABLE, NOT_MEASURABLE, NEEDS_REVIEW, NOT_APPLICABLE, NO_SCORE),
-    *(PROPOSED, UNPROVEN, DEMO, EVIDENCE_KIND, *EVIDENCE.values()),
+    *(WITHDRAWN, PROPOSED, UNPROVEN, DEMO, EVIDENCE_KIND, *EVIDENCE.values()),
 )

@@ -6,8 +6,10 @@ from pharynx.analyses.swallow_sound.schema import Dysphagia
 from pharynx.exports import wording
 from pharynx.exports.coded import codes
 from pharynx.exports.coded.groups import GROUPS_OF, finding, measurement, unmeasured
-from pharynx.exports.coded.items import Coded, Finding, Group, Missing, Prediction
+from pharynx.exports.coded.items import Coded, Finding, Group, Measurement, Missing, Prediction
 from pharynx.exports.contents import section_of
+from pharynx.exports.sections.outcomes import source_of
+from pharynx.exports.wording.outcomes import observed
 from pharynx.records import Record
 
 SCORE = "score"
@@ -23,8 +25,8 @@ def coded_of(record: Record) -> Coded:
     analysis, section = ANALYSES[record.kind], section_of(record)
     groups = GROUPS_OF[record.kind](record.result) if record.result else []
     proposed = any(group.proposed for group in groups)
-    if record.status != "done":
-        groups = [unmeasured(record.kind, _no_result(record), proposed)]
+    if not _has_result(record):
+        groups = [unmeasured(record.kind, _no_result(record), proposed and not record.withdrawn)]
     prediction = None
     if analysis.score:
         scores, prediction = _score(record, analysis.score.outcome, proposed)
@@ -32,7 +34,7 @@ def coded_of(record: Record) -> Coded:
     marking = set(analysis.packs) - {POPULATION_PACK}
     return Coded(
         procedure=codes.PROCEDURES[record.kind],
-        groups=groups,
+        groups=[*_outcomes(record), *groups],
         prediction=prediction,
         models=[model for model in record.models if model.name in marking],
         conclusion=" ".join(f"{c.headline}. {c.sentence}".strip() for c in section.conclusions),
@@ -41,7 +43,28 @@ def coded_of(record: Record) -> Coded:
     )
 
 
+def _outcomes(record: Record) -> list[Group]:
+    outcomes = record.outcomes.model_dump(exclude_none=True)
+    if record.withdrawn or (found := observed(outcomes)) is None:
+        return []
+    scores = [
+        Measurement(code, codes.POINTS, outcomes[name])
+        for name, code in codes.CLINICAL_SCALES.items()
+        if name in outcomes
+    ]
+    answer = codes.CLINICAL_ANSWERS[found.question][found.answer]
+    findings = [Finding(codes.CLINICAL_QUESTIONS[found.question], answer)]
+    label, notes = "Clinician's finding", [source_of(record)]
+    return [Group("outcome", label, scores, findings, notes=notes, by_clinician=True)]
+
+
+def _has_result(record: Record) -> bool:
+    return record.status == "done" and not record.withdrawn
+
+
 def _no_result(record: Record) -> Missing:
+    if record.withdrawn:
+        return Missing(codes.WITHDRAWN, codes.WITHDRAWN.definition)
     why = NO_RESULT[record.status]
     reasons = (wording.plain(reason.message) for reason in record.reasons)
     return Missing(why, " ".join([why.definition, *reasons]))
@@ -49,9 +72,9 @@ def _no_result(record: Record) -> Missing:
 
 def _score(record: Record, name: str, proposed: bool) -> tuple[Group, Prediction | None]:
     kind, label = record.kind, wording.SCORES[name]
-    score = getattr(record.result, name) if record.status == "done" else None
+    score = getattr(record.result, name) if _has_result(record) else None
     if score is None:
-        if record.status == "done":
+        if _has_result(record):
             reason = record.unavailable.get(name, "")
             missing = Missing(codes.NO_SCORE, wording.missing_score(kind, name, reason).strip())
         else:

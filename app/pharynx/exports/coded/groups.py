@@ -14,6 +14,7 @@ from pharynx.analyses.vfss.schema import Swallow, VfssResult
 from pharynx.exports import wording
 from pharynx.exports.coded import codes
 from pharynx.exports.coded.items import Finding, Group, Limit, Measurement, Missing
+from pharynx.exports.sections.cephalogram import scale_notes
 from pharynx.exports.sections.sound import any_proposed
 from pharynx.exports.sections.vfss import GROUPS, is_proposed
 
@@ -69,7 +70,7 @@ def _cephalogram(result: CephalogramResult) -> list[Group]:
             measurements.append(measurement(depth, pixels))
     findings = [finding("cephalogram", result.finding)] if result.finding else []
     proposed = any(point.state == "proposed" for point in four)
-    return [Group(WHOLE, "", measurements, findings, proposed)]
+    return [Group(WHOLE, "", measurements, findings, proposed, scale_notes(result))]
 
 
 def _vfss(result: VfssResult) -> list[Group]:

@@ -50,6 +50,8 @@ class Group:
     # The values rest on marks that no clinician has confirmed.
     proposed: bool = False
     notes: list[str] = field(default_factory=list)
+    # No software had a part in these.
+    by_clinician: bool = False
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ class Prediction:
 @dataclass(frozen=True)
 class Coded:
     procedure: Code
-    # The first is the whole upload's. The last is the score's, for a kind that has one.
+    # The clinician's outcomes, if any, the whole upload's, each swallow's, and last the score's.
     groups: list[Group]
     # Set where the score's group holds a score.
     prediction: Prediction | None

@@ -89,7 +89,7 @@ def _given_patient_id(document: Document) -> str:
 
 
 def _new_study(document: Document) -> Dataset:
-    record, study = document.record, _study(uid_for(document.record.id))
+    record, study = document.record, _study(document.own_study_uid)
     received = record.created_at.astimezone()
     study.PatientID = _given_patient_id(document)
     study.PatientSex = _SEXES.get(record.sex or "", "")

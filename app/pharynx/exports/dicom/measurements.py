@@ -46,7 +46,8 @@ def _ours(code: codes.Code) -> StandardCode:
 
 
 def _text(words: str, name: StandardCode = standard.DCM.Comment) -> sr.TextContentItem:
-    return sr.TextContentItem(name, re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", words), CONTAINS)
+    line = re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", words)
+    return sr.TextContentItem(name, wording.visible(line), CONTAINS)
 
 
 def _tracking(document: Document, key: str, label: str) -> sr.TrackingIdentifier:
@@ -58,7 +59,9 @@ def _group(
 ) -> sr.MeasurementsAndQualitativeEvaluations:
     """TID 1501. What is missing is an evaluation that says why, and never a number."""
     is_score = ANALYSES[document.record.kind].score and group is coded.groups[-1]
-    models = ([coded.prediction.model] if coded.prediction else []) if is_score else coded.models
+    models = [] if group.by_clinician else coded.models
+    if is_score:
+        models = [coded.prediction.model] if coded.prediction else []
     numbers, evaluations = [], [(codes.EVIDENCE_KIND, codes.EVIDENCE[m.evidence]) for m in models]
     comments = [codes.PROPOSED.definition] * group.proposed
     for item in _flattened([*group.measurements, *group.findings]):
@@ -78,7 +81,7 @@ def _group(
             ]
     written = sr.MeasurementsAndQualitativeEvaluations(
         tracking_identifier=_tracking(document, group.key, group.label or coded.procedure.meaning),
-        algorithm_id=_algorithm(models),
+        algorithm_id=None if group.by_clinician else _algorithm(models),
         measurements=numbers,
         qualitative_evaluations=[sr.QualitativeEvaluation(*map(_ours, e)) for e in evaluations],
         source_images=[
@@ -110,7 +113,7 @@ def _landmarks(
     document: Document, film: Dataset
 ) -> Iterator[sr.PlanarROIMeasurementsAndQualitativeEvaluations]:
     """TID 1410, for a viewer to draw. DICOM, too, counts from the first pixel's top left corner."""
-    result = document.record.result
+    result = None if document.record.withdrawn else document.record.result
     points = result.landmarks if isinstance(result, CephalogramResult) else {}
     image = sr.SourceImageForRegion(film.SOPClassUID, film.SOPInstanceUID)
     for name in RATIO_LANDMARKS:

@@ -25,7 +25,7 @@ def structured_report(document: Document, files: Sequence[Path]) -> bytes:
         evidence=[filing.study, *filing.sources],
         content=content,
         is_complete=True,
-        is_final=bool(document.signer),
+        is_final=document.record.review_status != "preliminary",
         is_verified=bool(document.signer),
         verifying_observer_name=document.signer and _person_name(document.signer),
         verifying_organization=fitted(filing.institution or "Not stated", 64),

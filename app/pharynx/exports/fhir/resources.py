@@ -22,11 +22,13 @@ from pharynx.packs.card import ModelRef
 from pharynx.records import Record
 
 X_RAYS = "cephalogram", "vfss"
+IN_ERROR = "entered-in-error"
 UNREVIEWABLE = {"queued": "registered", "running": "registered", "failed": "cancelled"}
 ABSENT_REASONS = {
     codes.PENDING: "temp-unknown",
     codes.NEEDS_REVIEW: "temp-unknown",
     codes.FAILED: "error",
+    codes.WITHDRAWN: "error",
     codes.NOT_ASSESSABLE: "unknown",
     codes.NOT_MEASURABLE: "unknown",
     codes.NOT_APPLICABLE: "not-applicable",
@@ -64,7 +66,8 @@ class _Resources:
                 observations += scores
                 risks.append(self._risk(prediction, group, scores))
             else:
-                observations += self._observations(group, marker if group.measurements else None)
+                measured = group.measurements and not group.by_clinician
+                observations += self._observations(group, marker if measured else None)
         return [self._report(observations), *observations, *risks, *(devices if marker else [])]
 
     def _resource(self, resource_type: str, name: str, unproven: bool = False) -> Json:
@@ -75,14 +78,20 @@ class _Resources:
             resourceType=resource_type,
             meta=present(security=[standard("v3-ActReason", "HTEST")] * record.demo, tag=tags),
             identifier=[identifier(name)],
-            status=UNREVIEWABLE.get(record.status, record.review_status),
+            status=IN_ERROR
+            if record.withdrawn
+            else UNREVIEWABLE.get(record.status, record.review_status),
             subject=self._subject,
         )
 
     def _report(self, observations: list[Json]) -> Json:
         record, coded = self._record, self._coded
-        findings = (finding.value for group in coded.groups for finding in group.findings)
-        answers = dict.fromkeys(answer for answer in findings if isinstance(answer, Code))
+        answers = {
+            found.value: f"{found.code.meaning}: {found.value.meaning}"
+            for group in coded.groups
+            for found in group.findings
+            if isinstance(found.value, Code)
+        }
         signers = [review.signature for review in record.reviews if review.signature]
         unproven = bool(coded.prediction and coded.prediction.model.unproven)
         study_uid = record.dicom and record.dicom.study_uid
@@ -108,7 +117,7 @@ class _Resources:
             imagingStudy=[_study(study_uid)] if study_uid else None,
             result=[reference(observation) for observation in observations],
             conclusion=" ".join(filter(None, sentences)),
-            conclusionCode=[concept(answer) for answer in answers],
+            conclusionCode=[concept(answer, text) for answer, text in answers.items()],
             presentedForm=[{"contentType": "text/plain; charset=utf-8", "data": summary}],
         )
 

@@ -6,7 +6,7 @@
 
 #let report = json(bytes(sys.inputs.report))
 #let section = report.section
-#let standing-colour = if report.review_status == "preliminary" { amber } else { teal }
+#let standing-colour = tones.at(report.standing.tone)
 
 #set page(width: 170mm, height: auto, margin: 6mm, fill: white)
 #set text(font: ("Noto Sans", "Noto Sans CJK SC"), size: 9.5pt, fill: ink, lang: "en")

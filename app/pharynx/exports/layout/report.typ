@@ -6,7 +6,7 @@
 #let report = json(bytes(sys.inputs.report))
 #let section = report.section
 #let patient = report.patient.first()
-#let standing-colour = if report.review_status == "preliminary" { amber } else { teal }
+#let standing-colour = tones.at(report.standing.tone)
 
 #set document(title: "Pharynx report: " + report.title)
 #set text(font: ("Noto Sans", "Noto Sans CJK SC"), size: 9.5pt, fill: ink, lang: "en")
@@ -102,15 +102,16 @@
 #text(size: 20pt, weight: 700, report.title)
 #block(above: 9pt, text(fill: muted, report.subtitle))
 
-#block(stroke: (y: hairline), inset: (y: 9pt), width: 100%, grid(
-  columns: (2.2fr, 1fr, 1fr, auto),
-  gutter: 10pt,
-  ..report.patient.enumerate().map(((n, fact)) => {
-    grid.cell(colspan: if n == 5 { 3 } else { 1 }, labelled(fact))
-  }),
-))
+// No column is `auto`, or a long value would squeeze the others to nothing.
+#block(stroke: (y: hairline), inset: (y: 9pt), width: 100%, {
+  let (first, rest) = (report.patient.slice(0, 4), report.patient.slice(4))
+  grid(columns: (2.1fr, 0.9fr, 0.9fr, 2fr), gutter: 10pt, ..first.map(labelled))
+  if rest != () { grid(columns: (1fr,) * rest.len(), gutter: 10pt, ..rest.map(labelled)) }
+})
 
-#if report.review_status != "final" { callout(report.standing, standing-colour, 9.5pt) }
+#if report.review_status != "final" or report.standing.tone != "neutral" {
+  callout(report.standing, standing-colour, 9.5pt)
+}
 
 = Result
 #for found in section.conclusions { callout(found, tones.at(found.tone), 12pt) }
@@ -142,12 +143,6 @@
     gutter: 10pt,
     ..report.signature.map(labelled),
   ))
-}
-
-// Below the signature, which does not cover what was added later.
-#if report.outcomes != () {
-  heading("Outcome, as recorded in a review")
-  listed(report.outcomes, auto)
 }
 
 #if report.history != () {

@@ -1,1 +1,1 @@
-"""Each kind's part of a report, from its result alone."""
+"""Each kind's part of a report."""

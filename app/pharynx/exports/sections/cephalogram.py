@@ -4,7 +4,7 @@ from pharynx.analyses.cephalogram.landmarks import RATIO_LANDMARKS
 from pharynx.analyses.cephalogram.ratio import Nasopharynx
 from pharynx.analyses.cephalogram.schema import CephalogramResult
 from pharynx.exports.report import Conclusion, Fact, Figure, Mark, Point, Section
-from pharynx.exports.wording import FINDINGS, LANDMARKS, MARK_STATES, MEASURES
+from pharynx.exports.wording import FINDINGS, LANDMARKS, MARK_STATES, MEASURES, SCALES
 
 RATIO = MEASURES["an_ratio"]
 
@@ -22,8 +22,10 @@ def section(result: CephalogramResult) -> Section:
         ),
     )
     if result.finding:
-        label, sentence, tone = FINDINGS["cephalogram"][result.finding]
-        part.conclusions = [Conclusion(headline=label, sentence=sentence, tone=tone)]
+        part.conclusions = [Conclusion.of(FINDINGS["cephalogram"][result.finding])]
+    if scale := result.scale:
+        part.measures.append(Fact(label="Scale", value=f"{scale.mm_per_px:.4g} mm per pixel"))
+    part.notes = scale_notes(result)
     if result.an_ratio_interval:
         part.notes.append(
             "The interval covers the model's distance from its training labels, and leaves out "
@@ -34,6 +36,14 @@ def section(result: CephalogramResult) -> Section:
     return part
 
 
+def scale_notes(result: CephalogramResult) -> list[str]:
+    """To go with every millimetre."""
+    if result.scale is None:
+        return []
+    source, magnification = SCALES[result.scale.source]
+    return [f"The scale was {source}. {magnification}"]
+
+
 def _measures(result: CephalogramResult, proposed: bool) -> list[Fact]:
     if result.an_ratio is None:
         return []
@@ -41,16 +51,17 @@ def _measures(result: CephalogramResult, proposed: bool) -> list[Fact]:
     values = {RATIO.label: ratio}
     if result.an_ratio_interval:
         values["90% interval"] = RATIO.span(*result.an_ratio_interval)
+    facts = [Fact(label=label, value=value, proposed=proposed) for label, value in values.items()]
+    youngest, oldest = result.cut_off.ages
+    cut_off = RATIO.text(result.cut_off.an_ratio)
+    if margin := result.cut_off.margin:
+        cut_off += f" ± {RATIO.text(margin)}"
+    facts.append(Fact(label=f"Cut-off, ages {youngest} to {oldest}", value=cut_off))
     for depth in "adenoid_depth", "nasopharynx_depth":
         name = depth if result.adenoid_depth_mm is None else f"{depth}_mm"
-        values[MEASURES[name].label] = MEASURES[name].text(getattr(result, name))
-    youngest, oldest = result.cut_off.ages
-    return [
-        *(Fact(label=label, value=value, proposed=proposed) for label, value in values.items()),
-        Fact(
-            label=f"Cut-off, ages {youngest} to {oldest}", value=RATIO.text(result.cut_off.an_ratio)
-        ),
-    ]
+        value = MEASURES[name].text(getattr(result, name))
+        facts.append(Fact(label=MEASURES[name].label, value=value, proposed=proposed))
+    return facts
 
 
 def _figures(result: CephalogramResult, proposed: bool) -> list[Figure]:

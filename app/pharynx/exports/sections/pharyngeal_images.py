@@ -3,7 +3,7 @@
 from pharynx.analyses.pharyngeal_images.schema import Photo, PhotosResult
 from pharynx.exports.report import Conclusion, Figure, Mark, Row, Section, Table
 from pharynx.exports.sections.scores import score_conclusion, score_facts
-from pharynx.exports.wording import counted
+from pharynx.exports.wording import counted, plain, unrecognised
 
 PICTURED_PHOTOS = 6
 
@@ -37,6 +37,8 @@ def section(result: PhotosResult) -> Section:
         headline = f"{accepted} of {counted(len(photos), 'photo')} accepted"
         sentence = "This is a check of picture quality. It says nothing about the throat's health."
         part.conclusions = [Conclusion(headline=headline, sentence=sentence)]
+    if any(why.code == "no_pharynx" for photo in photos if photo.accepted for why in photo.reasons):
+        part.conclusions.insert(0, Conclusion.of(unrecognised("throat")))
     return part
 
 
@@ -46,8 +48,7 @@ def _verdict(photo: Photo) -> str:
 
 
 def _row(index: int, photo: Photo) -> Row:
-    # A reason's first sentence is the fault; the rest says how to take the photo again.
-    faults = " ".join(f"{why.message.partition('. ')[0]}." for why in photo.reasons) or "Passed"
+    faults = " ".join(plain(why.message) for why in photo.reasons) or "Passed"
     return Row(cells=[str(index + 1), _verdict(photo), faults], proposed=photo.state == "proposed")
 
 

@@ -22,9 +22,12 @@ def section(result: SwallowSoundResult) -> Section:
     if grade := result.dysphagia:
         part.conclusions = [score_conclusion("swallow-sound", "dysphagia", grade.finding)]
         part.measures += _probabilities(grade, proposed)
+    elif proposed:
+        label = f"{counted(result.count, 'possible swallow')} marked"
+        awaiting = FINDINGS["swallow-sound"]["needs_review"]
+        part.conclusions = [Conclusion.of(awaiting._replace(label=label))]
     else:
-        noun = "possible swallow" if proposed else "swallow"
-        part.conclusions = [Conclusion(headline=f"{counted(result.count, noun)} marked")]
+        part.conclusions = [Conclusion(headline=f"{counted(result.count, 'swallow')} marked")]
     if proposed:
         part.notes = ["The software also takes coughs and knocks for swallows. Listen to each."]
     table = Table(

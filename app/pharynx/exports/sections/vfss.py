@@ -71,14 +71,14 @@ def _conclusions(swallows: list[Swallow]) -> list[Conclusion]:
     found, conclusions = [swallow.finding for swallow in swallows], []
     for finding in dict.fromkeys(found):
         label, sentence, tone = FINDINGS["vfss"][finding]
-        share = f"{found.count(finding)} of {len(found)} swallows"
-        headline = f"{label}: {share}" if len(found) > 1 else label
+        share = f" ({found.count(finding)} of {len(found)} swallows)"
+        headline = f"{RESPONSE.label}: {label.lower()}" + share * (len(found) > 1)
         conclusions.append(Conclusion(headline=headline, sentence=sentence, tone=tone))
     return sorted(conclusions, key=lambda conclusion: GRAVEST_FIRST.index(conclusion.tone))
 
 
 def _when(frame: int | None, seconds: float | None) -> str:
-    return "not seen" if frame is None else f"{RESPONSE.text(seconds)} (frame {frame})"
+    return "not marked" if frame is None else f"{RESPONSE.text(seconds)} (frame {frame})"
 
 
 def _row(number: int, swallow: Swallow) -> Row:

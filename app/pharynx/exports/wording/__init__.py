@@ -1,9 +1,10 @@
 """The one table of plain words, for the reports and the web pages alike."""
 
-from pharynx.exports.wording.findings import FINDINGS, SCORES, Verdict, missing_score
+from pharynx.exports.wording.findings import FINDINGS, SCORES, Verdict, missing_score, unrecognised
 from pharynx.exports.wording.general import (
     CONSISTENCIES,
     DEMO_STAMP,
+    DETAILS,
     EVIDENCE,
     KINDS,
     LANDMARKS,
@@ -12,6 +13,7 @@ from pharynx.exports.wording.general import (
     OUTCOMES,
     PROPOSED,
     REVIEW_STATUSES,
+    SCALES,
     SEXES,
     STATUSES,
     UNPROVEN,
@@ -21,12 +23,14 @@ from pharynx.exports.wording.general import (
     moment,
     outcome,
     plain,
+    visible,
 )
 from pharynx.exports.wording.measures import MAIN_VOICE_MEASURES, MEASURES, NO_VALUE, Measure
 
 __all__ = [
     "CONSISTENCIES",
     "DEMO_STAMP",
+    "DETAILS",
     "EVIDENCE",
     "FINDINGS",
     "KINDS",
@@ -39,6 +43,7 @@ __all__ = [
     "OUTCOMES",
     "PROPOSED",
     "REVIEW_STATUSES",
+    "SCALES",
     "SCORES",
     "SEXES",
     "STATUSES",
@@ -52,4 +57,6 @@ __all__ = [
     "moment",
     "outcome",
     "plain",
+    "unrecognised",
+    "visible",
 ]

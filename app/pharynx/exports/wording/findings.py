@@ -36,7 +36,9 @@ FINDINGS = {
     "cephalogram": {
         "needs_review": _awaiting("Ba, Ar, PNS and Ad"),
         "normal": Verdict("Not enlarged", "The ratio is not above the cut-off."),
-        "borderline": Verdict("Borderline", "The ratio's interval spans the cut-off.", "caution"),
+        "borderline": Verdict(
+            "Borderline", "The ratio is too near the cut-off to tell.", "caution"
+        ),
         "hypertrophy": Verdict("Adenoid hypertrophy", "The ratio is above the cut-off.", "alert"),
     },
     "vfss": {
@@ -82,6 +84,14 @@ FINDINGS = {
         ),
     },
 }
+
+
+def unrecognised(what: str) -> Verdict:
+    return Verdict(
+        f"No {what} was recognised",
+        "A reviewer overruled the software. Check that this is the right examination.",
+        "caution",
+    )
 
 
 def missing_score(kind: str, name: str, reason: str) -> str:

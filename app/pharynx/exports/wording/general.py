@@ -19,7 +19,9 @@ UNPROVEN = "It was not shown to predict better than age and sex alone."
 
 KINDS = {
     "cephalogram": Term(
-        "Cephalogram", "The size of the adenoid on a lateral skull X-ray, by Fujioka's A/N ratio."
+        "Cephalogram",
+        "The size of the adenoid on a lateral skull X-ray, by the A/N ratio in Zhao's "
+        "four-point form.",
     ),
     "vfss": Term(
         "Swallow X-ray video", "The response time of the swallowing reflex on videofluoroscopy."
@@ -43,6 +45,9 @@ REVIEW_STATUSES = {
     "preliminary": Term("Preliminary", "No clinician has signed this result."),
     "final": Term("Final", "A clinician has signed this result."),
     "amended": Term("Amended", "This result replaces one that was signed earlier."),
+    "entered_in_error": Term(
+        "Withdrawn", "A clinician withdrew this record as entered in error. Do not use it."
+    ),
 }
 
 MARK_STATES = {
@@ -67,6 +72,33 @@ EVIDENCE = {
 }
 
 SEXES = {"female": "Female", "male": "Male", "other": "Other", "unknown": "Unknown"}
+
+DETAILS = {
+    "patient_id": "Patient ID",
+    "accession": "Accession",
+    "age": "Age",
+    "sex": "Sex",
+    "taken_on": "Taken on",
+}
+
+_ENLARGED = "Magnification is uncorrected, so lengths read larger than they are in the patient."
+# By a scale's `source`.
+SCALES = {
+    "review": Term(
+        "set by a reviewer",
+        "Magnification is uncorrected unless the known length lay in the patient's midline.",
+    ),
+    "caller": Term(
+        "given with the upload", "Magnification is uncorrected unless the sender allowed for it."
+    ),
+    "calibrated": Term("taken from the file's calibration", "Magnification is corrected."),
+    "detector": Term("taken from the detector's pixel size", _ENLARGED),
+    "scanned_film": Term("taken from the scanner's pixel size", _ENLARGED),
+    "pixel_spacing": Term(
+        "taken from the file's pixel spacing",
+        "Magnification may be uncorrected: the file does not say.",
+    ),
+}
 
 OUTCOMES = {
     "adenoid_hypertrophy": "Adenoid hypertrophy at endoscopy",
@@ -125,6 +157,12 @@ def plain(message: str) -> str:
     for pattern, words in _FOR_PROGRAMMERS.items():
         message = re.sub(pattern, words, message)
     return message
+
+
+def visible(typed: str) -> str:
+    """Names the characters that would steer a terminal, or reorder the text around them."""
+    steering = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
+    return re.sub(steering, lambda found: f"[U+{ord(found[0]):04X}]", typed)
 
 
 def day(when: date) -> str:

@@ -1,10 +1,12 @@
 // Small helpers for building pages. Text is only ever set as text.
 
 const SVG = "http://www.w3.org/2000/svg";
+const [TREMBLE_PX, SLIP_PX, HELD_MS] = [3, 10, 400];
 
 export const find = (selector, root = document) => root.querySelector(selector);
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 export const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
+export const quoted = (texts) => texts.map((text) => `“\u2068${text}\u2069”`).join(", ");
 
 function filled(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
@@ -44,12 +46,12 @@ export function onPress(root, actions) {
   });
 }
 
-/** Runs `actions[key]`, unless the key is meant for the browser or for a control. */
+/** Runs `actions[key]`. A list or a slider that has the focus keeps only the keys left over. */
 export function onKeys(root, actions) {
   root.addEventListener("keydown", (event) => {
     const action = actions[event.key.length === 1 ? event.key.toLowerCase() : event.key];
-    const typing = event.target.matches("textarea, select, input:not([data-steps])");
-    const pressing = event.target.matches("button, summary, a") && [" ", "Enter"].includes(event.key);
+    const typing = event.target.matches("textarea, dialog *");
+    const pressing = event.target.matches("button, summary, a, select") && [" ", "Enter"].includes(event.key);
     if (!action || typing || pressing || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     event.stopPropagation();
@@ -65,8 +67,11 @@ export const arrows = (step) => ({
   ArrowDown: (event) => step(0, 1, event),
 });
 
-/** Reports how far a pointer has moved since `down`. A press that only trembles is no drag. */
-export function drag(surface, down, move) {
+/**
+ * Reports how far a pointer has moved since `down`. A click that slips is no drag, but a `fine`
+ * drag may be as short, if the press is held first.
+ */
+export function drag(surface, down, move, fine = false) {
   const over = new AbortController();
   const options = { signal: over.signal };
   let begun = false;
@@ -75,7 +80,8 @@ export function drag(surface, down, move) {
     "pointermove",
     (event) => {
       const [right, lower] = [event.clientX - down.clientX, event.clientY - down.clientY];
-      if (event.pointerId !== down.pointerId || !(begun || Math.hypot(right, lower) > 3)) return;
+      const slip = fine && event.timeStamp - down.timeStamp > HELD_MS ? TREMBLE_PX : SLIP_PX;
+      if (event.pointerId !== down.pointerId || !(begun || Math.hypot(right, lower) > slip)) return;
       move(right, lower, begun);
       begun = true;
     },

@@ -8,6 +8,7 @@ export const confirmed = (state) => (state === "proposed" ? "confirmed" : state)
 
 export class Editor extends EventTarget {
   #earlier = [];
+  #undoable = false;
 
   /**
    * `kind` is a viewer's module, which turns a result into a draft, and that into corrections.
@@ -37,7 +38,12 @@ export class Editor extends EventTarget {
     if (this.locked || this.held()) return;
     const before = structuredClone(this.draft);
     edit(this.draft);
-    if (!continues && !same(before, this.draft)) this.#earlier.push(before);
+    // A drag may begin without moving anything.
+    this.#undoable &&= continues;
+    if (!this.#undoable && !same(before, this.draft)) {
+      this.#earlier.push(before);
+      this.#undoable = true;
+    }
     this.dispatchEvent(new Event("draft"));
   }
 
@@ -48,6 +54,12 @@ export class Editor extends EventTarget {
 
   unlock() {
     this.locked = false;
+    this.dispatchEvent(new Event("draft"));
+  }
+
+  /** Back to the saved marks. */
+  cancel() {
+    [this.draft, this.#earlier, this.locked] = [structuredClone(this.saved), [], true];
     this.dispatchEvent(new Event("draft"));
   }
 

@@ -1,7 +1,7 @@
 // The forms that sign in and set a password.
 
 import { find } from "./dom.js";
-import { call, onSubmit } from "./http.js";
+import { call, json, onSubmit } from "./http.js";
 
 const form = find("#entrance");
 const secret = location.hash.slice(1);
@@ -19,6 +19,17 @@ onSubmit(form, async ({ again, ...fields }) => {
 
 // Opening a link on the page that is already open changes only the part after the #.
 addEventListener("hashchange", () => location.reload());
+
+if ("link" in form.dataset) {
+  try {
+    const { login } = await json(`${location.pathname}/link`, { link: secret });
+    if (login) find("#login").value = login;
+    form.hidden = false;
+    find("input:not([readonly])", form).focus();
+  } catch (problem) {
+    find("#dead-link").textContent = problem.message;
+  }
+}
 
 if (secret && "demo" in form.dataset) {
   form.elements.password.value = secret;

@@ -1,25 +1,27 @@
 // Calls to the server. One that meets an ended sign-in waits for the password and goes on.
 
 import { find } from "./dom.js";
+import { clearMistakes, showMistakes } from "./mistakes.js";
 
 export class Problem extends Error {
-  constructor({ code, detail }) {
-    super(detail);
-    this.code = code;
+  constructor({ code, status, errors = UNREACHABLE.errors }) {
+    super(errors.map(({ message }) => message).join(" "));
+    Object.assign(this, { code, status, errors });
   }
 }
 
 export const UNREACHABLE = {
   code: "unreachable",
-  detail: "Pharynx cannot be reached. Check the connection and try again.",
+  errors: [{ message: "Pharynx cannot be reached. Check the connection and try again." }],
 };
 
 export const userHeader = { "Pharynx-User": document.body.dataset.login ?? "" };
 
 /** With a body, it is a POST. */
-export async function attempt(path, body, method = body ? "POST" : "GET", further = {}) {
+export async function attempt(path, body, method = body ? "POST" : "GET", further = {}, signal = null) {
   const headers = { ...userHeader, "Content-Type": "application/json", ...further };
-  const response = await fetch(path, { method, headers, body: JSON.stringify(body) }).catch(() => {
+  const options = { method, headers, body: JSON.stringify(body), signal };
+  const response = await fetch(path, options).catch(() => {
     throw new Problem(UNREACHABLE);
   });
   if (!response.ok) throw new Problem(await response.json().catch(() => UNREACHABLE));
@@ -70,10 +72,12 @@ export function onSubmit(form, action) {
     if (form.ariaBusy) return;
     const alert = find(":scope > [role=alert]", form);
     [form.ariaBusy, alert.textContent] = ["true", ""];
+    clearMistakes(form);
     try {
       await action(Object.fromEntries(new FormData(form)), form, event.submitter);
     } catch (problem) {
       alert.textContent = problem.message;
+      showMistakes(form, problem)[0]?.focus();
     } finally {
       form.ariaBusy = null;
     }

@@ -1,5 +1,6 @@
 // Tells the server while the person is at work, and locks the page when the sign-in ends.
 
+import { clamp } from "./dom.js";
 import { attempt, lock } from "./http.js";
 
 const LONGEST_WAIT_S = 30;
@@ -15,11 +16,14 @@ export async function watchIdleTime() {
     await new Promise((resolve) => setTimeout(resolve, wait));
     const report = active ? {} : undefined;
     active = false;
+    const patience = AbortSignal.timeout(Math.ceil(clamp(endsAt - Date.now(), 1000, LONGEST_WAIT_S * 1000)));
     try {
-      const { seconds } = await (await attempt("/app/time-left", report)).json();
+      const answer = await attempt("/app/time-left", report, undefined, {}, patience);
+      const { seconds } = await answer.json();
       endsAt = Date.now() + 1000 * seconds;
     } catch (problem) {
-      // A page locks on time even when the server cannot be asked.
+      active ||= Boolean(report);
+      // A page locks on time even when the server cannot be asked, or does not answer.
       if (problem.code === "unauthorized" || Date.now() >= endsAt) {
         await lock();
         endsAt = Date.now() + 1000 * Number(document.body.dataset.idleSeconds);

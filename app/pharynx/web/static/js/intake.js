@@ -110,7 +110,7 @@ onSubmit(form, async (fields) => {
     form.reset();
     location.assign(`/app/records/${record.id}`);
   } catch (problem) {
-    throw new Error(`${problem.message} What you entered is still here.`);
+    throw Object.assign(problem, { message: `${problem.message} What you entered is still here.` });
   } finally {
     [inputs.disabled, progress.hidden] = [false, true];
   }

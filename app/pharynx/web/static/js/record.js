@@ -14,7 +14,7 @@ const reanalysisHeaders = {
 onSubmit(actions, async (_, __, control) => {
   if (control.value === "copy") {
     // Safari allows the clipboard only if it is claimed before the text has arrived.
-    const text = call(`${address}/summary.txt`)
+    const text = call(`${address}/summary.txt${actions.dataset.version}`)
       .then((response) => response.text())
       .then((summary) => new Blob([summary], { type: "text/plain" }));
     await navigator.clipboard.write([new ClipboardItem({ "text/plain": text })]);
@@ -24,7 +24,7 @@ onSubmit(actions, async (_, __, control) => {
     const record = await json(`${address}/reanalyses`, undefined, "POST", reanalysisHeaders);
     location.assign(`/app/records/${record.id}`);
   } else if (await agreed(find("#erasing"))) {
-    await call(address, undefined, "DELETE");
+    await call(`${address}?with_copies=${Boolean(find("#with-copies")?.checked)}`, undefined, "DELETE");
     location.replace("/app/");
   }
 });

@@ -1,8 +1,10 @@
 // A record's page: the viewer, results that follow its marks, and saving and signing.
 
-import { agreed, find, guardLeaving, html, onPress, same } from "./dom.js";
+import { agreed, find, guardLeaving, onPress, same } from "./dom.js";
 import { Editor } from "./editor.js";
-import { call, json, onSubmit } from "./http.js";
+import { onSubmit } from "./http.js";
+import { clearMistakes, showMistakes } from "./mistakes.js";
+import { preview, signature, store } from "./saving.js";
 
 const record = JSON.parse(find("#record").textContent);
 const [workspace, results, form] = [find("#workspace"), find("#results"), find("#review")];
@@ -12,7 +14,8 @@ const unseen = () => !("ready" in find("#viewer").dataset);
 let sending = false;
 const editor = new Editor(record, kind, "locked" in workspace.dataset, () => sending || unseen());
 const signed = record.review_status !== "preliminary";
-let [measuring, measuredMarks, unmeasurable, leaving] = [null, null, false, false];
+let [measuring, unmeasurable, leaving] = [null, false, false];
+let measured = { marks: null, outcomes: null };
 
 function outcomes() {
   const changed = [...form.querySelectorAll("[data-outcome]")]
@@ -21,23 +24,18 @@ function outcomes() {
   return changed.length ? Object.fromEntries(changed) : null;
 }
 
+const draft = () => ({ marks: editor.corrections, outcomes: outcomes() });
 const note = () => form.elements.note.value.trim() || null;
 const unsaved = () => !leaving && Boolean(editor.changed || outcomes() || note());
 const unconfirmed = () => Boolean(find("[data-needs-review]", results));
 
 function showState() {
-  find("#unsaved").hidden = !editor.changed;
+  find("#unsaved").hidden = !unsaved();
   find("[data-do=undo]").disabled = !editor.canUndo;
   // A signed record takes new marks only with a new signature.
   find("[value=save]", form).hidden = signed && editor.changed;
   results.ariaBusy = measuring ? "true" : null;
   workspace.classList.toggle("outdated", unmeasurable);
-}
-
-function explain(problem) {
-  if (problem.code !== "stale_revision") return problem.message;
-  find("#stale").hidden = false;
-  return "Someone else has saved this record since you opened it. Nothing of yours was saved.";
 }
 
 function showResults(markup) {
@@ -47,27 +45,28 @@ function showResults(markup) {
   find("details", tables)?.toggleAttribute("open", Boolean(open));
 }
 
-/** One request at a time, until the results are those of the newest marks. */
+/** One request at a time, until the results are those of the newest marks and outcomes. */
 async function measure() {
   const alert = find("#measure-problem");
   do {
-    measuredMarks = editor.corrections;
+    measured = draft();
+    clearMistakes(find("#viewer"));
     try {
-      const body = { revision: record.revision, marks: measuredMarks };
-      const preview = await json(`/app/records/${record.id}/preview`, body);
-      showResults(preview.html);
-      if (same(measuredMarks, editor.corrections)) editor.measured(preview.result);
+      const { html, result } = await preview(measured);
+      showResults(html);
+      if (same(measured, draft())) editor.measured(result);
       [unmeasurable, alert.textContent] = [false, ""];
     } catch (problem) {
-      [unmeasurable, alert.textContent] = [true, explain(problem)];
+      [unmeasurable, alert.textContent] = [true, problem.message];
+      showMistakes(find("#viewer"), problem);
     }
-  } while (!same(measuredMarks, editor.corrections));
+  } while (!same(measured, draft()));
   measuring = null;
   showState();
 }
 
 function keepMeasured() {
-  if (unmeasurable || !same(measuredMarks, editor.corrections)) measuring ??= measure();
+  if (unmeasurable || !same(measured, draft())) measuring ??= measure();
   showState();
   return measuring;
 }
@@ -76,12 +75,12 @@ function keepMeasured() {
 function agreedToSign() {
   if (unseen()) throw new Error("The picture or sound has not loaded, so you cannot sign yet.");
   if (unmeasurable) throw new Error(find("#measure-problem").textContent);
-  if (unconfirmed()) throw new Error("Confirm or correct the proposed marks before you sign.");
-  const known = [...form.querySelectorAll("[data-outcome]")].filter(({ value }) => value !== "null");
+  if (unconfirmed()) {
+    throw new Error("Confirm or correct the proposed marks before you sign, and set any that is missing.");
+  }
   find("#signing .summary").replaceChildren(
     ...results.cloneNode(true).children,
     find("table", tables)?.cloneNode(true) ?? "",
-    ...known.map((field) => html("p", {}, `${field.dataset.outcome}: ${field.selectedOptions[0].text}`)),
   );
   return agreed(find("#signing"));
 }
@@ -100,19 +99,12 @@ async function saveAsShown(_, __, { value: action }) {
 async function save(action) {
   if (action === "save" && !unsaved()) throw new Error("There is nothing to save yet.");
   if (action === "sign" && !(await agreedToSign())) return;
-  const review = {
-    revision: record.revision,
-    marks: editor.corrections,
-    outcomes: outcomes(),
-    note: note(),
-    signature: action === "sign" ? form.dataset.signer : null,
-  };
   workspace.inert = true;
   try {
-    await call(`/v1/analyses/${record.id}/reviews`, review);
+    await store({ ...draft(), note: note(), signature: action === "sign" ? signature : null });
   } catch (problem) {
     workspace.inert = false;
-    throw new Error(explain(problem));
+    throw problem;
   }
   leaving = true;
   location.reload();
@@ -124,6 +116,7 @@ kind.mount(find("#viewer"), editor, (problem) => {
 
 if (form) {
   editor.addEventListener("draft", keepMeasured);
+  form.oninput = ({ target }) => ("outcome" in target.dataset ? keepMeasured() : showState());
   onSubmit(form, saveAsShown);
   guardLeaving(unsaved);
   onPress(workspace, {
@@ -132,6 +125,11 @@ if (form) {
       delete workspace.dataset.locked;
       editor.unlock();
       find("[value=sign]", form).focus({ preventScroll: true });
+    },
+    cancelAmending() {
+      workspace.dataset.locked = "";
+      editor.cancel();
+      find("[data-do=amend]", form).focus({ preventScroll: true });
     },
   });
 }

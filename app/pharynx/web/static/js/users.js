@@ -26,6 +26,8 @@ onSubmit(find("#add-user"), async (user, form) => {
 for (const row of document.querySelectorAll("form[data-user]")) {
   const { user: login, name } = row.dataset;
   onSubmit(row, async ({ role }, _, { value: action }) => {
+    find("#resetting b").textContent = name;
+    if (action === "reset" && !(await agreed(find("#resetting")))) return;
     if (action === "role") await call("/app/users/role", { login, role });
     else if (action === "reset") await showLink(await json("/app/users/reset", { login }), name);
     else await call("/app/users/access", { login, disabled: action === "disable" });

@@ -1,6 +1,7 @@
 // Keeps what was entered for one patient from being sent under the next one's ID.
 
-import { answerTo, find } from "./dom.js";
+import { answerTo, find, quoted } from "./dom.js";
+import { attempt } from "./http.js";
 
 /** Returns `settle()`, which asks if the ID has changed, and says whether the form is as it was. */
 export function watchPatient(form, tray) {
@@ -9,6 +10,18 @@ export function watchPatient(form, tray) {
 
   function show() {
     find("#patient-shown").textContent = field.value.trim() || "not entered yet";
+    if (field.value.trim() !== owner) find("#similar").hidden = true;
+  }
+
+  /** Only a hint, so a search that fails stops nothing. */
+  async function pointOutSimilar() {
+    const [patient_id, hint] = [field.value.trim(), find("#similar")];
+    const found = await attempt("/v1/analyses/search", { patient_id, limit: 1 })
+      .then((response) => response.json())
+      .catch(() => ({ similar_ids: [] }));
+    if (patient_id !== field.value.trim()) return;
+    hint.textContent = `Records are kept under ${quoted(found.similar_ids)}. If that is this patient, use that ID.`;
+    hint.hidden = !found.similar_ids.length;
   }
 
   const holdsMore = () =>
@@ -41,7 +54,7 @@ export function watchPatient(form, tray) {
 
   const settle = () => (asking ??= ask().finally(() => (asking = null)));
   field.addEventListener("input", show);
-  field.addEventListener("change", settle);
+  field.addEventListener("change", () => settle().then(() => field.value && pointOutSimilar()));
   form.addEventListener("reset", () => setTimeout(show));
   return settle;
 }

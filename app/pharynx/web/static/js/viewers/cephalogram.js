@@ -89,6 +89,8 @@ export function mount(root, editor, report) {
   }
 
   function put(key, { x, y }, continues) {
+    // At the film's edge a point cannot move, and trying does not make it the clinician's.
+    if (pointOf(key)?.x === x && pointOf(key).y === y) return;
     editor.change((draft) => {
       (RULER_ENDS.includes(key) ? draft.ruler : draft.points)[key] = { x, y, state: "placed" };
     }, continues);
@@ -130,7 +132,8 @@ export function mount(root, editor, report) {
     if (!key || editor.locked) return stage.panFrom(press);
     const start = pointOf(key);
     goTo(key);
-    drag(surface, press, (right, down, begun) => put(key, stage.moved(start, right, down), begun));
+    const follow = (right, down, begun) => put(key, stage.moved(start, right, down), begun);
+    drag(surface, press, follow, true);
   });
   root.addEventListener("focusin", ({ target: { dataset } }) => {
     if (pointOf(dataset.key) && dataset.key !== selected) select(dataset.key);
@@ -170,6 +173,7 @@ export function mount(root, editor, report) {
       surface.focus({ preventScroll: true });
     },
     ruler() {
+      if (editor.draft.ruler) return goTo("from");
       const end = (right) => ({ ...stage.moved(stage.centre, right, -120), state: "placed" });
       const ruler = { from: end(-80), to: end(80), mm: null };
       editor.change((draft) => Object.assign(draft, { ruler, noScale: false }));

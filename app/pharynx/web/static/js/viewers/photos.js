@@ -56,9 +56,9 @@ function mountPhoto(card, index, editor) {
     });
   }
 
-  function adjust(from, right, down, resizing, continues) {
+  function adjust(before, right, down, resizing, continues) {
     const within = (value, low, high) => Math.floor(clamp(value, low, high));
-    const throat = { ...from };
+    const [from, throat] = [before.throat, { ...before.throat }];
     if (resizing) {
       throat.width = within(from.width + right, SMALLEST_PX, width - from.x);
       throat.height = within(from.height + down, SMALLEST_PX, height - from.y);
@@ -66,13 +66,15 @@ function mountPhoto(card, index, editor) {
       throat.x = within(from.x + right, 0, width - from.width);
       throat.y = within(from.y + down, 0, height - from.height);
     }
-    editor.change(() => Object.assign(photo(), { throat, state: "changed" }), continues);
+    // A box that could not move is no verdict.
+    const moved = Object.keys(throat).some((side) => Math.abs(throat[side] - from[side]) >= 1);
+    editor.change(() => Object.assign(photo(), moved ? { throat, state: "changed" } : before), continues);
   }
 
   box.addEventListener("pointerdown", (press) => {
     // A finger must tap the box first, or scrolling past a photo would change it.
     if (press.button || (press.pointerType === "touch" && document.activeElement !== box)) return;
-    const [from, scale] = [photo().throat, width / frame.clientWidth];
+    const [from, scale] = [{ ...photo() }, width / frame.clientWidth];
     const resizing = press.target.matches(".corner");
     drag(box, press, (right, down, begun) => adjust(from, right * scale, down * scale, resizing, begun));
   });
@@ -80,7 +82,7 @@ function mountPhoto(card, index, editor) {
   onKeys(
     box,
     arrows((right, down, { shiftKey, repeat }) => {
-      adjust(photo().throat, right * step, down * step, shiftKey, repeat);
+      adjust({ ...photo() }, right * step, down * step, shiftKey, repeat);
     }),
   );
   onPress(card, { accept: () => decide(true), reject: () => decide(false) });
@@ -96,6 +98,11 @@ function mountPhoto(card, index, editor) {
 export async function mount(root, editor, report) {
   const cards = [...root.querySelectorAll(".photo-card")];
   cards.forEach((card, index) => mountPhoto(card, index, editor));
+  onPress(root, {
+    confirmAll() {
+      editor.change(({ images }) => images.forEach((photo) => (photo.state = confirmed(photo.state))));
+    },
+  });
   const offerHeat = () => {
     find("#show-heat").parentElement.hidden = !editor.result.images.some((photo) => photo.heat_map);
   };

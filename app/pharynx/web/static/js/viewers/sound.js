@@ -7,6 +7,7 @@ import { Strip } from "./strip.js";
 const NUDGE_S = 0.01;
 const OPENING_VIEW_S = 30;
 const toMilliseconds = (seconds) => Math.round(seconds * 1000) / 1000;
+const near = (a, b) => Math.abs(a - b) < 0.0015;
 
 export function draftOf(result) {
   const field = result.clips ? "clips" : "swallows";
@@ -68,9 +69,14 @@ export function mount(root, editor, report) {
     return { start, end, peak: peak !== null && peak >= start && peak <= end ? peak : null };
   }
 
-  function move(span, part, by, continues) {
-    const place = shifted(span, part, by);
-    editor.change(() => Object.assign(spanOf(span.id), place, { state: "placed" }), continues);
+  function move(span, part, by, continues, peak = peakOf(span)) {
+    const from = part === "peak" ? { ...span, peak } : span;
+    const place = shifted(from, part, by);
+    // A span that could not move is no verdict.
+    const edge = part === "body" ? "start" : part;
+    const moved = !near(place[edge], from[edge]);
+    const after = moved ? { ...place, state: "placed" } : span;
+    editor.change(() => Object.assign(spanOf(span.id), after), continues);
   }
 
   function add() {
@@ -190,7 +196,15 @@ export function mount(root, editor, report) {
 
   function edgeToCursor(part) {
     const span = spanOf(selected);
-    if (span) move(span, part, strip.cursor - span[part]);
+    if (!span) return report(new Error(`Select a ${noun.toLowerCase()} first.`));
+    const by = strip.cursor - span[part];
+    if (near(shifted(span, part, by)[part], strip.cursor)) return move(span, part, by);
+    const length = span.end - span.start + (part === "end" ? by : -by);
+    let why = `it would overlap another ${noun.toLowerCase()}`;
+    if (length > longest) why = `it may last ${longest} s at most`;
+    if (length < shortest) why = `it must last at least ${shortest} s`;
+    const name = `${noun} ${editor.draft.spans.indexOf(span) + 1}`;
+    report(new Error(`${name} cannot ${part} here: ${why}. Drag the whole of it, or add another.`));
   }
 
   strip.plot.addEventListener("pointerdown", (press) => {
@@ -205,10 +219,11 @@ export function mount(root, editor, report) {
       return drag(strip.plot, press, (right) => strip.view(from - strip.secondsOf(right)));
     }
     const before = { ...span };
-    if (part === "peak") before.peak = peakOf(span);
+    const peak = peakOf(span);
     select(span.id);
     focusOn(strip.plot, `${part} ${span.id}`);
-    drag(strip.plot, press, (right, _, begun) => move(before, part, strip.secondsOf(right), begun));
+    const follow = (right, _, begun) => move(before, part, strip.secondsOf(right), begun, peak);
+    drag(strip.plot, press, follow, part !== "body");
   });
 
   function nudge(direction, { target, shiftKey, repeat }) {

@@ -10,13 +10,19 @@ const BOLUS = ["consistency", "volume_ml"];
 const NEAR_S = 2;
 const PAN_PX = 40;
 
+/** An added swallow's mark is `missing` until it is set, or is said not to be visible. */
+function markOf(row, name) {
+  const missing = row.reasons.some(({ code }) => code === `${name}_not_marked`);
+  return { frame: row[`${name}_frame`], state: missing ? "missing" : row[`${name}_state`] };
+}
+
 export function draftOf({ swallows }) {
   return {
     swallows: swallows.map((row) => ({
       id: row.id,
       near: row.frame,
-      ramus: { frame: row.ramus_frame, state: row.ramus_state },
-      hyoid: { frame: row.hyoid_frame, state: row.hyoid_state },
+      ramus: markOf(row, "ramus"),
+      hyoid: markOf(row, "hyoid"),
       consistency: row.consistency,
       volume_ml: row.volume_ml,
     })),
@@ -26,8 +32,9 @@ export function draftOf({ swallows }) {
 /** Only what differs, since sending a mark confirms it. */
 function changeOf(swallow, before) {
   const differs = (name) => !before || !same(swallow[name], before[name]);
+  const marked = Object.keys(MARKS).filter((name) => swallow[name].state !== "missing");
   return Object.fromEntries([
-    ...Object.keys(MARKS).filter(differs).map((name) => [`${name}_frame`, swallow[name].frame]),
+    ...marked.filter(differs).map((name) => [`${name}_frame`, swallow[name].frame]),
     ...BOLUS.filter(differs).map((name) => [name, swallow[name]]),
   ]);
 }
@@ -42,6 +49,7 @@ export function correctionsOf({ swallows }, saved) {
 }
 
 const placeOf = ({ ramus, hyoid, near }) => hyoid.frame ?? ramus.frame ?? near;
+const has = (state, { ramus, hyoid }) => ramus.state === state || hyoid.state === state;
 
 export function mount(root, editor, report) {
   const [scrubber, screen] = [find("#scrubber"), find(".screen", root)];
@@ -54,6 +62,7 @@ export function mount(root, editor, report) {
   // A field that is being typed in must not be replaced.
   let typing = false;
   let followed = null;
+  let chosen = selected;
 
   /** From the frame on the screen to the stretch between a swallow's marks. */
   function secondsTo(swallow) {
@@ -66,6 +75,8 @@ export function mount(root, editor, report) {
   function follow() {
     if (reel.shown !== reel.wanted || reel.shown === followed) return;
     followed = reel.shown;
+    // Its other mark may well lie nearer to a neighbour.
+    if (selected === chosen && current() && has("missing", current())) return;
     const candidates = [current(), ...editor.draft.swallows].filter(Boolean);
     selected = candidates.toSorted((a, b) => secondsTo(a) - secondsTo(b))[0]?.id;
     highlight();
@@ -99,7 +110,7 @@ export function mount(root, editor, report) {
   }
 
   function open(swallow, frame = swallow.ramus.frame ?? placeOf(swallow)) {
-    selected = swallow.id;
+    selected = chosen = swallow.id;
     go(frame);
     draw();
   }
@@ -111,7 +122,8 @@ export function mount(root, editor, report) {
 
   function setMark(id, name, frame) {
     edit(id, (swallow) => {
-      const state = frame === swallow[name].frame ? confirmed(swallow[name].state) : "placed";
+      const stays = frame === swallow[name].frame && swallow[name].state !== "missing";
+      const state = stays ? confirmed(swallow[name].state) : "placed";
       swallow[name] = { frame, state };
     });
   }
@@ -141,9 +153,9 @@ export function mount(root, editor, report) {
   }
 
   function add(frame) {
-    const [ramus, hyoid] = [frame, null].map((at) => ({ frame: at, state: "placed" }));
+    const [ramus, hyoid] = [{ frame, state: "placed" }, { frame: null, state: "missing" }];
     const swallow = { id: --lastAdded, near: frame, ramus, hyoid, consistency: null, volume_ml: null };
-    selected = swallow.id;
+    selected = chosen = swallow.id;
     editor.change(({ swallows }) => swallows.push(swallow));
   }
 
@@ -202,9 +214,7 @@ export function mount(root, editor, report) {
   }
 
   function pin(swallow, index) {
-    const state = [swallow.ramus, swallow.hyoid].some((m) => m.state === "proposed")
-      ? "proposed"
-      : "confirmed";
+    const state = has("proposed", swallow) || has("missing", swallow) ? "proposed" : "confirmed";
     return button(`${index + 1}`, `pin-${swallow.id}`, () => open(swallow), {
       class: `pin ${state}`,
       "data-swallow": swallow.id,
@@ -238,7 +248,8 @@ export function mount(root, editor, report) {
 
   const pan = mountZoom(root, screen, reel.canvas);
   mountTone(root, reel.canvas);
-  onKeys(root, {
+  // Beyond the viewer, or after choosing an outcome these keys would change it.
+  onKeys(root.parentElement, {
     ArrowLeft: ({ shiftKey }) => step(shiftKey ? -10 : -1),
     ArrowRight: ({ shiftKey }) => step(shiftKey ? 10 : 1),
     w: () => pan(0, PAN_PX),

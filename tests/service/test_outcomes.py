@@ -1,0 +1,172 @@
+"""What the clinician found leads every form of the report."""
+
+import io
+import re
+
+import pytest
+from pydicom import dcmread
+
+from pharynx.demo.visits import SAMPLES
+from tests.fhir import r4
+from tests.harness import send, upload
+from tests.media.sounds import gulp, saved, scene
+from tests.reports.reading import Pdf, summary
+from tests.service.test_reviews import placed
+from tests.web.people import signed_in
+
+
+def review(client, record, **body):
+    body = {"revision": record["revision"], **body}
+    return client.post(f"/v1/analyses/{record['id']}/reviews", json=body)
+
+
+def confirmed(study):
+    frames = "ramus_frame", "hyoid_frame"
+    swallows = study["result"]["swallows"]
+    return {"swallows": {s["id"]: {name: s[name] for name in frames} for s in swallows}}
+
+
+def bundle(client, record):
+    entries = r4.validate(client.get(f"/v1/analyses/{record['id']}/fhir").json())["entry"]
+    return [entry["resource"] for entry in entries]
+
+
+def structured_report(client, record):
+    answer = client.get(f"/v1/analyses/{record['id']}/dicom-sr").raise_for_status()
+    return dcmread(io.BytesIO(answer.content))
+
+
+def texts(report):
+    return [element.value for element in report.iterall() if element.keyword == "TextValue"]
+
+
+def headlines(server, client, record):
+    """The first words of the result, in each place where it is read."""
+    person, address = signed_in(server), f"/app/records/{record['id']}"
+    row = person.get("/app/").text.partition(f'class="whole-row" href="{address}"')[2]
+    words = structured_report(client, record).ContentSequence[-1].ContentSequence
+    return {
+        "page": re.search(r'class="verdict \w+"><b>(.*?)<', person.get(address).text)[1],
+        "worklist": re.search(r'class="tone \w+">(.*?)<', row)[1],
+        "pdf": Pdf.of(client, record).text.partition(" Result ")[2],
+        "summary": summary(client, record).split("\n\n")[2],
+        "fhir": bundle(client, record)[0]["conclusion"],
+        "dicom": words[0].TextValue,
+    }
+
+
+def assert_leads(server, client, record, headline):
+    found = headlines(server, client, record)
+    assert {place: words[: len(headline)] for place, words in found.items()} == dict.fromkeys(
+        found, headline
+    )
+
+
+@pytest.fixture
+def study(admin):
+    return send(admin, "vfss", SAMPLES / "study-1.mp4", age=80).json()
+
+
+def test_aspiration_leads_a_study_whose_timing_is_within_the_reference(server, admin, study):
+    seen = {"aspiration": True, "pas": 8}
+    signed = review(admin, study, marks=confirmed(study), outcomes=seen, signature="A").json()
+    assert "within_reference" in {row["finding"] for row in signed["result"]["swallows"]}
+    assert_leads(server, admin, signed, "Aspiration (PAS 8)")
+    assert "Response time: within reference" in summary(admin, signed)
+    report, score, finding, *_ = bundle(admin, signed)
+    assert report["conclusionCode"][0]["coding"][0]["code"] == "aspiration-seen"
+    assert (score["valueQuantity"]["value"], "device" in score | finding) == (8, False)
+
+
+def test_an_outcome_after_the_signature_leads_and_says_that_it_is_unsigned(server, admin, study):
+    signed = review(admin, study, marks=confirmed(study), signature="A").json()
+    before = structured_report(admin, signed)
+    later = review(admin, signed, outcomes={"pas": 7}).json()
+    assert_leads(server, admin, later, "Aspiration (PAS 7)")
+    assert "recorded this after the signature" in summary(admin, later)
+    after = structured_report(admin, later)
+    assert after.SOPInstanceUID != before.SOPInstanceUID
+    assert (before.VerificationFlag, after.VerificationFlag) == ("VERIFIED", "UNVERIFIED")
+
+
+def test_a_pas_that_contradicts_the_aspiration_is_refused(admin, study):
+    for pas in range(1, 9):
+        wrong = review(admin, study, outcomes={"aspiration": pas < 6, "pas": pas}).json()
+        assert (wrong["code"], wrong["errors"][0]["field"]) == ("contradictory_outcomes", "pas")
+    study = review(admin, study, outcomes={"aspiration": False}).json()
+    assert review(admin, study, outcomes={"pas": 6}).json()["code"] == "contradictory_outcomes"
+    assert review(admin, study, outcomes={"pas": 6, "aspiration": True}).status_code == 201
+
+
+@pytest.mark.parametrize(
+    ("kind", "sample", "outcomes", "headline"),
+    [
+        ("phonation", "voice-1.wav", {"pas": 4}, "Penetration (PAS 4)"),
+        ("phonation", "silence.wav", {"pas": 8}, "Aspiration (PAS 8)"),
+        ("swallow-sound", "swallows-1.wav", {"hyodo": 7}, "Moderate dysphagia at endoscopy"),
+        ("pharyngeal-images", "throat-1a.jpg", {"hypertension": True}, "Known hypertension"),
+        ("cephalogram", "film-1.jpg", {"adenoid_hypertrophy": True}, "Adenoid hypertrophy at"),
+        ("cephalogram", "film-1.jpg", {"adenoid_hypertrophy": False}, "Needs review"),
+    ],
+)
+def test_the_worst_finding_leads_in_every_kind(server, admin, kind, sample, outcomes, headline):
+    record = send(admin, kind, SAMPLES / sample).json()
+    assert_leads(server, admin, review(admin, record, outcomes=outcomes).json(), headline)
+
+
+def test_swallows_are_confirmed_before_signing_even_with_no_score(admin, tmp_path):
+    sound = saved(tmp_path / "neck.wav", scene(gulp(), gulp(), rate=8000), 8000)
+    record = send(admin, "swallow-sound", sound).json()
+    assert record["result"]["dysphagia"] is None
+    assert review(admin, record, signature="A").json()["code"] == "marks_not_confirmed"
+    heard = [{"start_s": s["start_s"], "end_s": s["end_s"]} for s in record["result"]["swallows"]]
+    signed = review(admin, record, marks={"swallows": heard}, signature="A")
+    assert signed.json()["review_status"] == "final"
+
+
+def test_points_on_a_film_with_no_skull_leave_the_warning_first(server, admin):
+    refused = upload(admin, age="8").json()
+    assert "Place" not in summary(admin, refused)
+    signed = review(admin, refused, marks=placed(60), signature="A").json()
+    assert signed["result"]["finding"] == "normal"
+    assert signed["reasons"] == refused["reasons"][:1]
+    assert_leads(server, admin, signed, "No lateral skull was recognised")
+
+
+def test_every_millimetre_says_where_its_scale_is_from(server, admin):
+    film = send(admin, "cephalogram", SAMPLES / "film-1.jpg", patient_id="mm", mm_per_px=0.2).json()
+    person, said = signed_in(server), "given with the upload. Magnification is uncorrected"
+    depths = [r for r in bundle(admin, film) if r.get("valueQuantity", {}).get("code") == "mm"]
+    places = [
+        summary(admin, film),
+        Pdf.of(admin, film).text,
+        " ".join(texts(structured_report(admin, film))),
+        *(person.get(f"/app/records/{film['id']}{page}").text for page in ("", "/patient")),
+        *(str(depth["note"]) for depth in depths),
+    ]
+    assert [said in place for place in places] == [True] * 7
+    assert "Zhao" in places[1]
+    assert "Fujioka" not in " ".join(places)
+
+
+def test_the_report_on_a_refused_photo_says_how_to_take_it_again(admin):
+    files = [("file", (SAMPLES / f"throat-{name}.jpg").read_bytes()) for name in ("1a", "dark")]
+    record = admin.post("/v1/analyses/pharyngeal-images", files=files).json()
+    advice = record["result"]["images"][1]["reasons"][0]["message"]
+    assert record["status"] == "done"
+    assert advice in summary(admin, record)
+
+
+@pytest.mark.parametrize("damaged", [False, True])
+def test_an_unfit_background_does_not_cost_the_recording(admin, tmp_path, damaged):
+    sound = saved(tmp_path / "neck.wav", scene(gulp(), gulp(), rate=8000), 8000)
+    noise = saved(tmp_path / "noise.wav", 0 * gulp(), 8000)
+    if damaged:
+        noise.write_bytes(noise.read_bytes()[:44])
+    answer = send(admin, "swallow-sound", sound, noise).json()
+    if answer.get("errors"):
+        # Refused at the door, where the sender still holds the recording.
+        assert (damaged, answer["errors"][0]["field"]) == (True, "noise")
+    else:
+        assert (answer["status"], answer["result"]["count"]) == ("done", 2)
+        assert "unfit_noise_profile" in [reason["code"] for reason in answer["reasons"]]
