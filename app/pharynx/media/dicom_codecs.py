@@ -9,11 +9,12 @@ from pydicom import uid
 from pydicom.pixels import get_decoder
 from pydicom.pixels.decoders.base import DecodeRunner
 
+from pharynx.media.jpeg_end import lacks_end, with_end
+
 _NAME = "imagecodecs"
 _JPEG = uid.JPEGBaseline8Bit, uid.JPEGExtended12Bit, uid.JPEGLossless, uid.JPEGLosslessSV1
 _JPEG_LS = uid.JPEGLSLossless, uid.JPEGLSNearLossless
 _JPEG_2000 = uid.JPEG2000Lossless, uid.JPEG2000, uid.HTJ2KLossless, uid.HTJ2KLosslessRPCL, uid.HTJ2K
-_START_OF_SCAN, _END = b"\xff\xda", b"\xff\xd9"
 _SYNTAXES = _JPEG + _JPEG_LS + _JPEG_2000
 
 
@@ -31,8 +32,8 @@ def is_available(syntax: str) -> bool:
 
 
 def decode_frame(source: bytes, runner: DecodeRunner) -> bytes:
-    if runner.transfer_syntax in _JPEG and source.rfind(_END) < source.rfind(_START_OF_SCAN):
-        raise ValueError("The frame is cut short, and libjpeg would fill the rest with grey.")
+    if runner.transfer_syntax in _JPEG and lacks_end(source):
+        source = with_end(source, imagecodecs.jpeg8_decode)
     if runner.transfer_syntax in _JPEG_2000:
         frame = imagecodecs.jpeg2k_decode(source)
         if runner.photometric_interpretation in ("YBR_ICT", "YBR_RCT"):

@@ -18,9 +18,18 @@ def check_file(path: Path, what: str, megabytes: float) -> None:
     size = path.stat().st_size
     if not size:
         raise PharynxError("empty_file", "The file is empty. Export it and send it again.")
+    if is_zip(path):
+        message = f"The file is a ZIP archive. Unzip it, and send the {what} that is inside."
+        raise PharynxError("unsupported_format", message, HTTPStatus.UNSUPPORTED_MEDIA_TYPE)
     if size > megabytes * 1e6:
         message = f"The file is over the limit of {megabytes:g} MB for a {what}."
         raise PharynxError("too_large", message, HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
+
+
+def is_zip(path: Path) -> bool:
+    """By its start: a phone's photo may have an archive appended."""
+    with path.open("rb") as file:
+        return file.read(4) in (b"PK\3\4", b"PK\5\6", b"PK\7\x08")
 
 
 class Nameless:

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageCms
 
 from pharynx.errors import PharynxError
-from pharynx.media.guards import plain_errors
+from pharynx.media.guards import is_zip, plain_errors
 from pharynx.media.limits import Limits
 from pharynx.media.location import remove_location
 from pharynx.media.picture import Picture
@@ -34,7 +34,7 @@ def is_video(path: Path, limits: Limits) -> bool:
     try:
         inspect_picture(path, limits)
     except PharynxError as error:
-        if error.code not in ("unsupported_format", "not_a_still"):
+        if error.code not in ("unsupported_format", "not_a_still") or is_zip(path):
             raise
     else:
         return False

@@ -1,8 +1,9 @@
 """Photographs, scans and screenshots: everything that is not DICOM."""
 
+import io
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import imagecodecs
 import numpy as np
@@ -10,12 +11,14 @@ import pillow_heif
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageFile
 
+from pharynx.media.jpeg_end import lacks_end, with_end
 from pharynx.media.limits import Limits
 from pharynx.media.picture import Picture, by_depth, by_range_in_use
 
 # Named one by one, because Pillow hands some other formats to outside programs.
 FORMATS = ("JPEG", "PNG", "TIFF", "HEIF", "AVIF", "WEBP", "BMP", "GIF", "JPEG2000", "PPM")
 SEPARATE_PLANES = 2
+_JPEG_START = b"\xff\xd8\xff"
 UPRIGHTING = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -43,7 +46,7 @@ def inspect(path: Path, limits: Limits) -> None:
 
 def read(path: Path, short_side: int | None, as_exposed: bool) -> Picture:
     # An open file, not a name: Pillow maps a named TIFF into memory and then misturns it.
-    with path.open("rb") as file, Image.open(file, formats=FORMATS) as image:
+    with _whole(path) as file, Image.open(file, formats=FORMATS) as image:
         (width, height), aspect = image.size, _pixel_aspect(image)
         if short_side:
             image.draft(None, (short_side, short_side))
@@ -61,6 +64,20 @@ def read(path: Path, short_side: int | None, as_exposed: bool) -> Picture:
     elif orientation in QUARTER_TURNS:
         width, height, aspect = height, width, 1 / aspect
     return Picture(pixels, width, height, aspect, colour_profile=profile)
+
+
+def _whole(path: Path) -> BinaryIO:
+    with path.open("rb") as file:
+        is_jpeg = file.read(len(_JPEG_START)) == _JPEG_START
+    if not is_jpeg:
+        return path.open("rb")
+    content = path.read_bytes()
+    return io.BytesIO(with_end(content, _jpeg_pixels) if lacks_end(content) else content)
+
+
+def _jpeg_pixels(content: bytes) -> NDArray[np.uint8]:
+    with Image.open(io.BytesIO(content), formats=["JPEG"]) as image:
+        return np.asarray(image)
 
 
 def _pixel_aspect(image: Image.Image) -> float:

@@ -1,6 +1,6 @@
 """The JPEG family's codestreams, with their coded pixels untouched."""
 
-import re
+from pharynx.media.jpeg_end import MARKER
 
 START, _END = b"\xff\xd8", b"\xff\xd9"
 _SCAN = 0xDA
@@ -8,8 +8,6 @@ _SCAN = 0xDA
 _CODING = {*range(0xC0, 0xD0), *range(0xDA, 0xE0), 0xF7, 0xF8}
 # These say how the colours are coded. A thumbnail or text may follow their fixed part.
 _FIXED = {(0xE0, b"JFIF"): 12, (0xEE, b"Adob"): 12, (0xE8, b"mrfx"): 5}
-# Any but a restart marker, which belongs to its scan.
-_MARKER = re.compile(rb"\xff[\xc0-\xcf\xd8-\xfe]")
 
 _J2K_START = b"\xff\x4f\xff\x51"
 _J2K_COMMENT, _J2K_TILE, _J2K_DATA = b"\xff\x64", b"\xff\x90", b"\xff\x93"
@@ -24,7 +22,7 @@ def bare_jpeg(content: bytes, added: bytes = b"") -> bytes:
     headers: list[bytes] = []
     coded: list[bytes] = []
     place, scanning = len(START), False
-    while found := _MARKER.search(content, place):
+    while found := MARKER.search(content, place):
         if scanning:
             coded.append(content[place : found.start()])
         if found[0] == _END:
