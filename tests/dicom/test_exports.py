@@ -269,3 +269,10 @@ def test_dciodvfy_and_dsrdump_find_no_error(versions, others, tmp_path):
         dumped = run("dsrdump", tmp_path / f"{name} SR.dcm")
         assert dumped.returncode == 0, dumped.stderr
         assert "E:" not in dumped.stderr
+
+
+def test_a_latin_9_name_is_filed_as_it_is_written(client):
+    source = as_bytes(film(FILM, SpecificCharacterSet="ISO_IR 100", PatientName="Bxuf^Zoe"))
+    source = source.replace(b"ISO_IR 100", b"ISO_IR 203")
+    record = upload(client, source.replace(b"Bxuf^Zoe", "Bœuf^Zoé".encode("iso8859_15"))).json()
+    assert exported(client, record).PatientName == "Bœuf^Zoé"

@@ -5,17 +5,22 @@ from http import HTTPStatus
 from pathlib import Path
 from typing import BinaryIO
 
+import numpy as np
 import pydicom
 from pydicom import Dataset, uid
 from pydicom.filereader import read_dataset, read_preamble
 from pydicom.pixels import pixel_array
 
 from pharynx.errors import PharynxError
-from pharynx.media import dicom_codecs
-from pharynx.media.dicom_display import displayed, numbers
+from pharynx.media import dicom_charsets, dicom_codecs
+from pharynx.media.dicom_display import displayed, drop_wrong_windows
+from pharynx.media.dicom_frames import frame_count, held_frames
+from pharynx.media.dicom_groups import for_frame
+from pharynx.media.dicom_numbers import BadElementError, drop_unreadable, numbers
 from pharynx.media.limits import Limits
 from pharynx.media.picture import Picture, Scale, ScaleSource
 
+dicom_charsets.register()
 dicom_codecs.register()
 
 
@@ -53,21 +58,38 @@ def image_header(path: Path, what: str, megabytes: float) -> Dataset:
     return dataset
 
 
+def counted_header(path: Path) -> Dataset:
+    """With the Number of Frames that the pixel data holds."""
+    dataset = open_dataset(path, header_only=True)
+    with path.open("rb") as file:
+        count = held_frames(file, dataset)
+    if count > 1 or "NumberOfFrames" in dataset:
+        dataset.add_new("NumberOfFrames", "IS", count)
+    return dataset
+
+
 def inspect(path: Path, limits: Limits) -> None:
     dataset = image_header(path, "image", limits.picture_megabytes)
     is_video = dataset.file_meta.TransferSyntaxUID in uid.MPEGTransferSyntaxes
-    if is_video or frame_count(dataset) > 1:
+    limits.check_picture_size(dataset.Columns, dataset.Rows)
+    if is_video or frame_count(counted_header(path)) > 1:
         raise PharynxError(
             "not_a_still", "This DICOM file is a cine or a stack of frames. Send a single image."
         )
-    limits.check_picture_size(dataset.Columns, dataset.Rows)
+    geometry(for_frame(dataset, 0))
 
 
-def read(path: Path) -> Picture:
+def read(path: Path, for_viewer: bool = False) -> Picture:
+    """A viewer shows a stored record's file, whose tags an earlier release may have let pass."""
     dataset = open_dataset(path, header_only=False)
     plugin = dicom_codecs.plugin_for(dataset.file_meta.TransferSyntaxUID)
-    stored = pixel_array(dataset, index=0, decoding_plugin=plugin)
-    aspect, scale = geometry(dataset)
+    stored = pixel_array(dataset, index=0, decoding_plugin=plugin, number_of_frames=1)
+    dataset = for_frame(dataset, 0)
+    if for_viewer:
+        drop_unreadable(dataset)
+    step = max(1, max(stored.shape) // 500)
+    drop_wrong_windows(dataset, *np.unique(stored[::step, ::step], return_counts=True))
+    aspect, scale = (1, None) if for_viewer else geometry(dataset)
     return Picture(displayed(stored, dataset), dataset.Columns, dataset.Rows, aspect, scale)
 
 
@@ -80,14 +102,14 @@ def open_dataset(path: Path | BinaryIO, header_only: bool) -> Dataset:
     return dataset
 
 
-def frame_count(dataset: Dataset) -> int:
-    return int(dataset.get("NumberOfFrames") or 1)
-
-
 def _pair(dataset: Dataset, keyword: str) -> tuple[float, float] | None:
-    """A vertical, then a horizontal size. Devices write zeros for "unknown"."""
+    """A vertical, then a horizontal size. Devices write zeros for "unknown", and one for both."""
     values = numbers(dataset, keyword)
-    return (values[0], values[1]) if len(values) == 2 and min(values) > 0 else None
+    if not values or 0 in values:
+        return None
+    if len(values) > 2 or min(values) < 0:
+        raise BadElementError(keyword, "is not a pair of sizes")
+    return values[0], values[-1]
 
 
 def geometry(dataset: Dataset) -> tuple[float, Scale | None]:
@@ -97,8 +119,9 @@ def geometry(dataset: Dataset) -> tuple[float, Scale | None]:
     film = _pair(dataset, "NominalScannedPixelSpacing")
     differs = (detector or film) and patient not in (detector, film)
     calibrated = differs or dataset.get("PixelSpacingCalibrationType")
+    in_beam = _pair(dataset, "ObjectPixelSpacingInCenterOfBeam")
     candidates: dict[ScaleSource, tuple[float, float] | None] = {
-        "calibrated": patient if calibrated else None,
+        "calibrated": (patient if calibrated else None) or in_beam,
         "detector": detector,
         "scanned_film": film,
         "pixel_spacing": patient,

@@ -9,19 +9,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
-from pydicom import Dataset
+from pydicom import Dataset, uid
 from pydicom.pixels import apply_color_lut
 
+from pharynx.media.dicom_numbers import number, numbers
 from pharynx.media.picture import by_range_in_use, to_bytes
 
-
-def numbers(dataset: Dataset, keyword: str) -> list[float]:
-    """An optional element's values; none if it is absent, empty or garbled."""
-    try:
-        values = [float(value) for value in np.atleast_1d(dataset.get(keyword, []))]
-    except (TypeError, ValueError):
-        return []
-    return values if all(map(math.isfinite, values)) else []
+# Their modality LUT undoes the log coding, for arithmetic (PS3.3 C.8.7.1.1.2 and C.8.19.6.13).
+_SHOWN_AS_STORED = (
+    uid.XRayAngiographicImageStorage,
+    uid.XRayRadiofluoroscopicImageStorage,
+    uid.EnhancedXAImageStorage,
+    uid.EnhancedXRFImageStorage,
+    "1.2.840.10008.5.1.4.1.1.12.3",  # bi-plane XA, retired
+)
+# A window is for other pixels if it saturates this share of them and leaves a grey to under this
+# share of the values in use, or if it leaves fewer greys than this.
+_SATURATED, _VALUES_SHOWN, _FEWEST_GREYS = 0.5, 0.3, 32
 
 
 def displayed(stored: NDArray[Any], dataset: Dataset) -> NDArray[np.uint8]:
@@ -38,15 +42,54 @@ def displayed(stored: NDArray[Any], dataset: Dataset) -> NDArray[np.uint8]:
     return grey
 
 
+def has_window(dataset: Dataset) -> bool:
+    """Or a VOI table. Devices write a width of 0 or 1 for "none"."""
+    return bool(dataset.get("VOILUTSequence")) or _window(dataset) is not None
+
+
+def drop_wrong_windows(dataset: Dataset, levels: NDArray[Any], counts: NDArray[np.int64]) -> None:
+    """Those that hide a picture which has `counts` pixels at these stored `levels`."""
+    if not dataset.PhotometricInterpretation.startswith("MONOCHROME"):
+        return
+    while has_window(dataset):
+        greys = _values_of_interest(_modality_values(levels[None], dataset), dataset)[0]
+        if not _hides(greys, counts):
+            return
+        del dataset["VOILUTSequence" if dataset.get("VOILUTSequence") else "WindowWidth"]
+
+
+def _hides(greys: NDArray[np.uint8], counts: NDArray[np.int64]) -> bool:
+    """From the grey of each value in use, and how many pixels have it."""
+    if np.ptp(greys) < min(_FEWEST_GREYS, len(greys) // 2):
+        return True
+    # The two extremes are borders, lettering and burnt-out air, which any window saturates.
+    saturated = np.isin(greys[1:-1], (0, 255))
+    return bool(
+        counts[1:-1][saturated].sum() > _SATURATED * counts[1:-1].sum()
+        and np.mean(~saturated) < _VALUES_SHOWN
+    )
+
+
+def _window(dataset: Dataset) -> tuple[float, float] | None:
+    widths = numbers(dataset, "WindowWidth")
+    centres = numbers(dataset, "WindowCenter") if widths and widths[0] > 1 else []
+    return (centres[0], widths[0]) if centres else None
+
+
 def _modality_values(stored: NDArray[Any], dataset: Dataset) -> NDArray[Any]:
+    is_log_coded = dataset.get("PixelIntensityRelationship") == "LOG"
+    if dataset.get("SOPClassUID") in _SHOWN_AS_STORED or (
+        is_log_coded and dataset.get("Modality") in ("XA", "RF")
+    ):
+        return stored
     if dataset.get("ModalityLUTSequence"):
         table, first = _table(
             dataset.ModalityLUTSequence[0], dataset, signed=stored.dtype.kind == "i"
         )
         return table.take(stored.astype(np.int32) - first, mode="clip")
-    slope, intercept = numbers(dataset, "RescaleSlope"), numbers(dataset, "RescaleIntercept")
+    slope, intercept = number(dataset, "RescaleSlope"), number(dataset, "RescaleIntercept")
     if slope or intercept:
-        return stored.astype(np.float32) * (sum(slope) or 1) + sum(intercept)
+        return stored.astype(np.float32) * (slope or 1) + (intercept or 0)
     return stored
 
 
@@ -55,13 +98,12 @@ def _values_of_interest(values: NDArray[Any], dataset: Dataset) -> NDArray[np.ui
         table, first = _table(dataset.VOILUTSequence[0], dataset, signed=values.min() < 0)
         shades = to_bytes(table, float(table.min()), float(table.max()))
         return shades.take(values.astype(np.int32) - first, mode="clip")
-    centres, widths = numbers(dataset, "WindowCenter"), numbers(dataset, "WindowWidth")
-    if not centres or not widths or widths[0] <= 1:
+    if (window := _window(dataset)) is None:
         padding = np.array(numbers(dataset, "PixelPaddingValue") or [math.nan])
         if not math.isnan(padding[0]):
             padding = _modality_values(padding.astype(np.int32), dataset)
         return by_range_in_use(values, padding[0])
-    centre, width = centres[0], widths[0]
+    centre, width = window
     if dataset.get("VOILUTFunction") == "SIGMOID":
         return to_bytes(np.tanh((values.astype(np.float32) - centre) * 2 / width), -1, 1)
     top = centre + width / 2 - (dataset.get("VOILUTFunction") != "LINEAR_EXACT")
@@ -87,22 +129,26 @@ def close_shutters(grey: NDArray[np.uint8], dataset: Dataset) -> None:
     for shape in np.atleast_1d(dataset.get("ShutterShape") or []):
         opening = Image.new("1", grey.shape[::-1])
         draw = ImageDraw.Draw(opening)
-        sides = "LeftVertical", "UpperHorizontal", "RightVertical", "LowerHorizontal"
-        edges = [edge - 1 for side in sides for edge in numbers(dataset, f"Shutter{side}Edge")]
-        centre = numbers(dataset, "CenterOfCircularShutter")
-        radius = numbers(dataset, "RadiusOfCircularShutter")
-        vertices = [value - 1 for value in numbers(dataset, "VerticesOfThePolygonalShutter")]
-        if (
-            shape == "RECTANGULAR"
-            and len(edges) == 4
-            and edges[0] < edges[2]
-            and edges[1] < edges[3]
-        ):
+        if shape == "RECTANGULAR":
+            sides = "LeftVertical", "UpperHorizontal", "RightVertical", "LowerHorizontal"
+            edges = [at for side in sides for at in _places(dataset, f"Shutter{side}Edge")]
+            if len(edges) != 4 or edges[0] >= edges[2] or edges[1] >= edges[3]:
+                continue
             draw.rectangle(edges, 1)
-        elif shape == "CIRCULAR" and len(centre) == 2 and radius and radius[0] > 0:
-            draw.circle((centre[1] - 1, centre[0] - 1), radius[0], 1)
-        elif shape == "POLYGONAL" and len(vertices) >= 6:
+        elif shape == "CIRCULAR":
+            centre = _places(dataset, "CenterOfCircularShutter")
+            radius = number(dataset, "RadiusOfCircularShutter") or 0
+            if len(centre) != 2 or radius <= 0:
+                continue
+            draw.circle(centre[::-1], radius, 1)
+        elif shape == "POLYGONAL":
+            if len(vertices := _places(dataset, "VerticesOfThePolygonalShutter")) < 6:
+                continue
             draw.polygon(vertices[::-1], 1)
         else:
             continue
         grey[~np.asarray(opening)] = 0
+
+
+def _places(dataset: Dataset, keyword: str) -> list[float]:
+    return [place - 1 for place in numbers(dataset, keyword)]

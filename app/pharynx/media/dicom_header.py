@@ -7,12 +7,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from pydicom import Dataset, uid
 from pydicom.multival import MultiValue
 
 from pharynx.media.dicom import check_inflated, is_dicom, open_dataset
+from pharynx.media.dicom_charsets import is_misdecoded
+from pharynx.media.dicom_frames import held_frames
 from pharynx.media.guards import plain_errors
 from pharynx.media.origin import MANUFACTURER, Header, Origin
 
@@ -37,20 +39,18 @@ def read_header(path: Path) -> Header | None:
         dataset = open_dataset(file, header_only=True)
         syntax = dataset.file_meta.TransferSyntaxUID
         element_header = _IMPLICIT_HEADER if dataset.original_encoding[0] else _EXPLICIT_HEADER
-        frames = text(dataset, "NumberOfFrames")
+        pixels_at = file.tell() + element_header
         return Header(
             origin=_origin(dataset),
             born_on=_real_day(dataset, "PatientBirthDate"),
             modality=text(dataset, "Modality").upper(),
             study_description=_words(dataset, "StudyDescription"),
             own_description=_words(dataset, "SeriesDescription", "ProtocolName", "ViewPosition"),
-            is_cine=syntax in uid.MPEGTransferSyntaxes or (frames.isdecimal() and int(frames) > 1),
+            is_cine=syntax in uid.MPEGTransferSyntaxes or _frames(file, dataset) > 1,
             is_ours=text(dataset, "Manufacturer") == MANUFACTURER,
             rendering=_rendering(dataset),
             # A deflated file is one zip stream, in which the pixels have no place of their own.
-            pixels_at=(
-                0 if syntax == uid.DeflatedExplicitVRLittleEndian else file.tell() + element_header
-            ),
+            pixels_at=0 if syntax == uid.DeflatedExplicitVRLittleEndian else pixels_at,
         )
 
 
@@ -61,6 +61,12 @@ def text(dataset: Dataset, keyword: str) -> str:
         parts = value if isinstance(value, MultiValue) else [] if value is None else [value]
         return re.sub(r"[\x00-\x1f\x7f]", "", "\\".join(map(str, parts))).strip()
     return ""
+
+
+def legible_text(dataset: Dataset, keyword: str) -> str:
+    """Empty where the character set is unknown or does not fit, as a wrong name is worse."""
+    value = text(dataset, keyword)
+    return "" if is_misdecoded(value, dataset) else value
 
 
 def day(dataset: Dataset, keyword: str) -> date | None:
@@ -76,6 +82,14 @@ def universal_issuer(dataset: Dataset) -> tuple[str, str]:
         item = dataset.IssuerOfPatientIDQualifiersSequence[0]
         return text(item, "UniversalEntityID"), text(item, "UniversalEntityIDType")
     return "", ""
+
+
+def _frames(file: BinaryIO, dataset: Dataset) -> int:
+    """The reader of the pixels names any fault."""
+    with suppress(Exception):
+        return held_frames(file, dataset)
+    stated = text(dataset, "NumberOfFrames")
+    return int(stated) if stated.isdecimal() else 1
 
 
 def _origin(dataset: Dataset) -> Origin:

@@ -35,6 +35,8 @@ _THREADS = 3
 _MISSING_S = 0.5
 # MPEG streams are joined by copying bytes, so a longer leap in one is a seam and no pause.
 _JOINED, _SEAM_S = ("mpeg", "mpegts"), 60
+# A phone in a dim room falls short of its ordinary rates, which is no slow motion.
+_CAPTURE_RATE, _ORDINARY_FPS, _SAME_SPEED = "com.android.capture.fps", (20, 48), 1.25
 _UNKNOWN_SIZE = 2**32 - 1
 _BOTTOM_FIELD_FIRST = 3, 5
 _HDR: dict[int, Transfer] = {ColorTrc.ARIB_STD_B67: "hlg", ColorTrc.SMPTE2084: "pq"}
@@ -65,6 +67,8 @@ def frames(file: BinaryIO, since: int | None = None, lead_s: float = 0) -> Itera
         clock = _Clock(1 / float(stream.guessed_rate or 30), seam_s)
         aspect = 1 / float(stream.sample_aspect_ratio or 1)
         greys, orientation = VideoReformatter(), None
+        captured_fps = _captured_fps(container, stream)
+        is_timed = container.format.name not in _UNTIMED and not captured_fps
         for frame, position in _decoded(container, stream):
             # AVI has no presentation times: its frames are shown at the times they are decoded.
             stamp = frame.dts if container.format.name == "avi" else frame.pts
@@ -73,7 +77,7 @@ def frames(file: BinaryIO, since: int | None = None, lead_s: float = 0) -> Itera
             stored, studio_swing = _luma(frame, greys)
             yield Frame(
                 stored,
-                None if container.format.name in _UNTIMED else seconds,
+                seconds if is_timed else None,
                 stamp,
                 position / size,
                 aspect,
@@ -82,6 +86,7 @@ def frames(file: BinaryIO, since: int | None = None, lead_s: float = 0) -> Itera
                 studio_swing,
                 partial(_rgb, frame),
                 _HDR.get(frame.color_trc),
+                captured_fps,
             )
 
 
@@ -107,6 +112,20 @@ def video_of(container: InputContainer) -> av.VideoStream:
         "The file holds no moving picture. Send the recording from the fluoroscope.",
         HTTPStatus.UNSUPPORTED_MEDIA_TYPE,
     )
+
+
+def _captured_fps(container: InputContainer, stream: av.VideoStream) -> float | None:
+    """The camera's rate, if the file is tagged as slow motion or time lapse."""
+    tags = {key.lower(): value for key, value in (container.metadata | stream.metadata).items()}
+    try:
+        captured = float(tags[_CAPTURE_RATE])
+    except (KeyError, ValueError):
+        return None
+    # The average shows a film that is slowed only in part.
+    rates = [float(rate) for rate in (stream.average_rate, stream.guessed_rate) if rate]
+    is_slowed = captured > max(_ORDINARY_FPS[1], _SAME_SPEED * min(rates, default=math.inf))
+    is_hurried = 0 < captured < min(_ORDINARY_FPS[0], max(rates, default=0) / _SAME_SPEED)
+    return captured if is_slowed or is_hurried else None
 
 
 def _stated_seconds(container: InputContainer) -> float:

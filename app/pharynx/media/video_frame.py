@@ -37,6 +37,10 @@ class Frame:
     # The stored frame in RGB. Few frames are wanted so, and converting costs more than decoding.
     colour: Callable[[], NDArray[np.uint8]] | None = None
     hdr: Transfer | None = None
+    # The camera's frames a second, where the file says that it plays at another speed.
+    captured_fps: float | None = None
+    # Whether `seconds` is from the X-ray device's clock, and not a recorder's.
+    timed_at_exposure: bool = False
 
     def in_colour(self, short_side: int | None = None) -> NDArray[np.uint8]:
         """`picture`, in RGB."""

@@ -16,6 +16,9 @@ import cv2
 
 from pharynx.disk import replacing
 from pharynx.errors import PharynxError
+from pharynx.media.dicom import is_dicom
+from pharynx.media.guards import plain_errors
+from pharynx.media.video_dicom import frame_at
 from pharynx.media.video_frame import Frame
 from pharynx.media.video_reading import decode
 
@@ -48,6 +51,10 @@ def find_frame(video: Path, folder: Path, number: int) -> Frame:
     if not 0 <= number < len(entries):
         message = f"The video's frames are numbered from 0 to {len(entries) - 1}."
         raise PharynxError("no_such_frame", message, HTTPStatus.NOT_FOUND)
+    with plain_errors("video"):
+        # A cine's frames are found by number, so one shown in better greys today is still the one.
+        if is_dicom(video) and (frame := frame_at(video, number)):
+            return frame
     _, bookmark, checksum = entries[number]
     known = (mark for _, mark, _ in entries[number::-1] if mark != _NO_BOOKMARK)
     if (since := next(known, None)) is not None:

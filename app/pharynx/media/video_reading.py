@@ -23,17 +23,14 @@ def inspect_video(path: Path, limits: Limits) -> None:
 
 
 def read_video(path: Path, limits: Limits, fps: float | None) -> Iterator[tuple[float, Frame]]:
-    """Each frame with its time in seconds. `fps` counts only if the file has no timing."""
+    """Each frame with its time in seconds. `fps` counts only if the file has no true timing."""
     inspect_video(path, limits)
     index = -1
     for index, frame in enumerate(decode(path)):
         seconds = frame.seconds
         if seconds is None:
             if fps is None:
-                raise PharynxError(
-                    "no_frame_rate",
-                    "The file does not say how fast it was recorded. Send it again with `fps`.",
-                )
+                raise _untimed(frame)
             seconds = index / fps
         # A header may understate these.
         check_count(index + 1, limits)
@@ -42,6 +39,20 @@ def read_video(path: Path, limits: Limits, fps: float | None) -> Iterator[tuple[
         yield seconds, frame
     if index < 0:
         raise PharynxError("undecodable", "The video has no frame. Export it and send it again.")
+
+
+def _untimed(frame: Frame) -> PharynxError:
+    """The tag outlasts edits that slow only a part or drop frames, so it gives no time."""
+    if frame.captured_fps:
+        return PharynxError(
+            "slow_motion",
+            f"The video is in slow motion or time lapse: it was filmed at {frame.captured_fps:g} "
+            "frames a second and plays at another speed, so its times are not the patient's. Send "
+            "the recording at normal speed or, if it is unedited, send it again with `fps` "
+            f"as {frame.captured_fps:g}.",
+        )
+    message = "The file does not say how fast it was recorded. Send it again with `fps`."
+    return PharynxError("no_frame_rate", message)
 
 
 def decode(path: Path, since: int | None = None, lead_s: float = 0) -> Iterator[Frame]:

@@ -1,5 +1,6 @@
 """The cephalogram's declaration."""
 
+from dataclasses import replace
 from http import HTTPStatus
 from importlib import import_module
 
@@ -54,11 +55,12 @@ class Cephalogram(
 
     def frame(self, marks: CephalogramMarks, case: Case[CephalogramForm], number: int) -> bytes:
         from pharynx.media.preview import LONGEST_SIDE, grey_png
-        from pharynx.media.reading import read_picture
+        from pharynx.media.reading import view_picture
 
         if number != 0:
             raise PharynxError("no_such_frame", "The film is frame 0.", HTTPStatus.NOT_FOUND)
-        return grey_png(read_picture(case.files[0], case.limits, LONGEST_SIDE))
+        picture = view_picture(case.files[0], LONGEST_SIDE)
+        return grey_png(replace(picture, pixel_aspect=marks.image.pixel_aspect))
 
     def correct(
         self, marks: CephalogramMarks, corrections: CephalogramCorrections

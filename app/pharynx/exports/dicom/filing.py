@@ -15,7 +15,7 @@ from pharynx.errors import PharynxError
 from pharynx.exports import wording
 from pharynx.exports.dicom.document import Document, Part, uid_for
 from pharynx.media.dicom import open_dataset
-from pharynx.media.dicom_header import day, read_header, text, universal_issuer
+from pharynx.media.dicom_header import day, legible_text, read_header, text, universal_issuer
 from pharynx.media.origin import MANUFACTURER, leading
 
 VERSION = version("pharynx")
@@ -49,7 +49,7 @@ def filing_of(document: Document, files: Sequence[Path]) -> Filing:
     return Filing(
         _study_of(source, document),
         [found for dataset in datasets.values() if (found := _reference(dataset))],
-        document.institution or text(source, "InstitutionName") or None,
+        document.institution or legible_text(source, "InstitutionName") or None,
     )
 
 
@@ -59,8 +59,10 @@ def _study_of(source: Dataset, document: Document) -> Dataset:
         text(source, "StudyInstanceUID").partition("\\")[0] or uid_for(document.record.id)
     )
     _copy(source, study, "PatientID", "IssuerOfPatientID", "AccessionNumber")
-    _copy(source, study, *(k for k, most in _DESCRIPTIONS.items() if _fits(text(source, k), most)))
-    study.PatientName = text(source, "PatientName").replace("\\", " ")
+    for keyword, length in _DESCRIPTIONS.items():
+        if (value := legible_text(source, keyword)) and _fits(value, length):
+            setattr(study, keyword, value)
+    study.PatientName = legible_text(source, "PatientName").replace("\\", " ")
     study.PatientID = study.PatientID or _given_patient_id(document)
     if all(issuer := universal_issuer(source)):
         item = Dataset()

@@ -10,8 +10,10 @@ from pydicom import Dataset, FileMetaDataset, uid
 from pydicom.encaps import generate_frames, itemize_fragment
 
 from pharynx.media.bare.jpeg import bare_jpeg, bare_jpeg_2000
-from pharynx.media.dicom import frame_count, open_dataset
-from pharynx.media.video_dicom import acquisition_times, frame_offsets
+from pharynx.media.dicom import counted_header
+from pharynx.media.dicom_frames import frame_count, frame_offsets
+from pharynx.media.dicom_groups import MACROS
+from pharynx.media.dicom_timing import acquisition_times
 
 _PALETTES = (
     f"{segmented}{colour}PaletteColorLookupTable{part}"
@@ -30,11 +32,13 @@ _KEPT = {
     "RescaleIntercept", "WindowCenter", "WindowWidth", "VOILUTFunction", "PresentationLUTShape",
     "ShutterShape", "ShutterLeftVerticalEdge", "ShutterRightVerticalEdge",
     "ShutterUpperHorizontalEdge", "ShutterLowerHorizontalEdge", "CenterOfCircularShutter",
-    "RadiusOfCircularShutter", "VerticesOfThePolygonalShutter",
+    "RadiusOfCircularShutter", "VerticesOfThePolygonalShutter", "PixelIntensityRelationship",
     # Scale and timing
     "PixelSpacing", "ImagerPixelSpacing", "NominalScannedPixelSpacing", "PixelAspectRatio",
     "PixelSpacingCalibrationType", "FrameIncrementPointer", "FrameTime", "FrameTimeVector",
-    "CineRate",
+    "CineRate", "ObjectPixelSpacingInCenterOfBeam",
+    # Enhanced objects
+    "SharedFunctionalGroupsSequence", "PerFrameFunctionalGroupsSequence", *MACROS,
 }  # fmt: skip
 _FIRST_FRAME_AT = datetime(1900, 1, 2, tzinfo=UTC)
 _EMPTY_OFFSETS, _END_OF_ITEMS = itemize_fragment(b""), b"\xfe\xff\xdd\xe0\0\0\0\0"
@@ -42,7 +46,7 @@ _BLOCK = 2**22
 
 
 def write_dicom(source: Path, target: Path) -> None:
-    original = open_dataset(source, header_only=True)
+    original = counted_header(source)
     syntax = original.file_meta.TransferSyntaxUID
     with source.open("rb") as file, target.open("wb") as copy:
         _header(original).save_as(copy, enforce_file_format=True)
@@ -70,8 +74,9 @@ def _header(original: Dataset) -> Dataset:
     bare.SOPClassUID = stated if stated.keyword else uid.SecondaryCaptureImageStorage
     for keyword in "StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID":
         setattr(bare, keyword, uid.generate_uid(None))
-    if len(times := acquisition_times(original)):
-        bare.PerFrameFunctionalGroupsSequence = [_timed(seconds) for seconds in times]
+    frames = bare.get("PerFrameFunctionalGroupsSequence", [])
+    for groups, seconds in zip(frames, acquisition_times(original), strict=False):
+        groups.FrameContentSequence = [_timed(seconds)]
     return bare
 
 
@@ -87,16 +92,14 @@ def _allowed(dataset: Dataset) -> Dataset:
 
 def _timed(seconds: float) -> Dataset:
     """Where only a clock times the frames, their spacing stays and their day goes."""
-    groups, content = Dataset(), Dataset()
+    content = Dataset()
     moment = _FIRST_FRAME_AT + timedelta(seconds=seconds)
     content.FrameReferenceDateTime = f"{moment:%Y%m%d%H%M%S.%f}"
-    groups.FrameContentSequence = [content]
-    return groups
+    return content
 
 
 def _frames(file: BinaryIO, dataset: Dataset) -> Iterator[bytes]:
     start = file.tell()
-    file.seek(0)
     offsets, count = frame_offsets(file, dataset), frame_count(dataset)
     file.seek(start)
     return generate_frames(file, number_of_frames=count, extended_offsets=offsets)
