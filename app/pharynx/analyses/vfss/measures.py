@@ -20,6 +20,8 @@ ADULT_AGE, OLDER_AGE = 18, 65
 COARSE_S = 0.07
 # Over four standard deviations under the young adults' mean: the marks are probably swapped.
 EARLIEST_S = -1
+# A mark may lie a picture into a freeze.
+FROZEN_PICTURES = 1.5
 
 NO_SWALLOW = Reason(
     code="no_swallow_found",
@@ -91,6 +93,9 @@ def _row(swallow: SwallowMarks, marks: VfssMarks, references: list[Reference]) -
     frames = [mark.frame for mark in both.values()]
     ramus_s, hyoid_s = (None if at is None else round(timeline.seconds(at), 4) for at in frames)
     response_s = None if ramus_s is None or hyoid_s is None else round(hyoid_s - ramus_s, 4)
+    frozen = _frozen(swallow, marks)
+    if frozen:
+        response_s = None
     # Frames may have been lost just before a mark.
     gaps = [timeline.seconds(at) - timeline.seconds(at - 1) for at in frames if at]
     resolution_s = round(
@@ -118,13 +123,32 @@ def _row(swallow: SwallowMarks, marks: VfssMarks, references: list[Reference]) -
         time_resolution_s=resolution_s or None,
         ramus_state=swallow.ramus.state,
         hyoid_state=swallow.hyoid.state,
-        reasons=_doubts(swallow),
+        reasons=_doubts(swallow) + frozen,
         confidence=swallow.confidence,
         consistency=swallow.consistency,
         volume_ml=swallow.volume_ml,
         finding=finding,
         z_score=z_score,
     )
+
+
+def _frozen(swallow: SwallowMarks, marks: VfssMarks) -> list[Reason]:
+    """Nothing tells a paused playback from a held last image, so no time is taken off."""
+    if swallow.ramus.frame is None or swallow.hyoid.frame is None:
+        return []
+    first, last = sorted((swallow.ramus.frame, swallow.hyoid.frame))
+    seconds = marks.video.timeline.seconds
+    for held, new in marks.freezes:
+        between_s = seconds(min(new, last)) - seconds(max(held, first))
+        if between_s > FROZEN_PICTURES * (marks.time_resolution_s or 0):
+            message = (
+                f"The picture freezes between the two marks, from frame {held} for "
+                f"{seconds(new) - seconds(held):.1f} s, as a paused playback does. The time "
+                "between them may not be the patient's, so none is given. Send a recording "
+                "that runs through."
+            )
+            return [Reason(code="paused_between_marks", message=message)]
+    return []
 
 
 def _doubts(swallow: SwallowMarks) -> list[Reason]:

@@ -9,6 +9,7 @@ from itertools import islice
 import cv2
 import numpy as np
 
+from pharynx.analyses.vfss.freezes import SHORTEST_S, held_spans, unstored_pauses
 from pharynx.analyses.vfss.recipe import Floats
 from pharynx.analyses.vfss.views import Grey
 from pharynx.media.video_frame import Frame
@@ -59,7 +60,8 @@ class Pictures:
         self._frames = frames
         self.frame_seconds = array("d")
         self._picture_seconds, self._changes = array("d"), array("d")
-        self._moving_frames = 0
+        self._lit_frames, self._lit_changes = array("i"), array("f")
+        self._moving_frames, self._has_exposure_times = 0, False
         self.has_own_timing = True
         self.size = 0, 0
 
@@ -77,6 +79,17 @@ class Pictures:
     def time_resolution(self) -> float | None:
         return resolution(np.array(self._picture_seconds), np.array(self._changes))
 
+    def freezes(self) -> list[tuple[int, int]]:
+        """Of each, the frame that is held and the next new one."""
+        frames, changes = np.array(self._lit_frames), np.array(self._lit_changes)
+        seconds = np.array(self.frame_seconds)[frames]
+        spans = held_spans(seconds, changes, self.time_resolution() or 0)
+        if not self._has_exposure_times:
+            # A playback does not go black when it is paused.
+            gaps = np.flatnonzero((np.diff(frames) == 1) & (np.diff(seconds) > SHORTEST_S)) + 1
+            spans += [(at - 1, at) for at in unstored_pauses(seconds, changes, gaps.tolist())]
+        return sorted((frames.item(held), frames.item(new)) for held, new in spans)
+
     def is_still(self) -> bool:
         """Key frames alone make a still flicker now and then."""
         return self._moving_frames < max(FEWEST_MOVING, len(self.frame_seconds) / 100)
@@ -88,6 +101,7 @@ class Pictures:
             if not number:
                 height, width = frame.picture().shape
                 self.size, self.has_own_timing = (width, height), frame.seconds is not None
+                self._has_exposure_times = frame.timed_at_exposure
             grey = frame.picture(WORKING_SIDE)
             thumbnail = _thumbnail(grey)
             # A recorder may drop a frame, or store black between pulses.
@@ -98,6 +112,8 @@ class Pictures:
             seen = _Seen(number, seconds, grey, 255, 255, is_cut=True)
             if grey.shape == shape:
                 seen = _Seen(number, seconds, grey, *_compare(thumbnail, before))
+            self._lit_frames.append(number)
+            self._lit_changes.append(seen.change)
             self._moving_frames += seen.motion > MOVING
             before, shape, lit_before, before_s = thumbnail, grey.shape, lit, seconds
             yield seen

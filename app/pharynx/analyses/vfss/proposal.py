@@ -79,6 +79,7 @@ def marks_from(frames: Iterable[tuple[float, Frame]], recipe: Recipe, run: Run) 
         time_resolution_s=spacing and round(spacing, 4),
         swallows=swallows,
         last_id=len(swallows),
+        freezes=pictures.freezes(),
         unanswered_frames=[frame for take in events for frame in take.unanswered_frames],
     )
     if not swallows and pictures.is_still():

@@ -110,6 +110,8 @@ class VfssMarks(BaseModel):
     last_id: int = 0
     unanswered_frames: list[int] = []
     unread_s: list[tuple[float, float]] = []
+    # Of each, the frame that is held and the next new one.
+    freezes: list[tuple[int, int]] = []
     from_clinical_pack: bool = False
     refusal: Reason | None = None
 
@@ -123,11 +125,13 @@ class Swallow(BaseModel):
     hyoid_frame: int | None = Field(description="From 0: the frame where the hyoid's jump begins.")
     ramus_s: float | None
     hyoid_s: float | None
-    response_time_s: float | None = Field(description="Negative if the hyoid moves first.")
+    response_time_s: float | None = Field(
+        description="Negative if the hyoid moves first. Null also across a frozen picture."
+    )
     time_resolution_s: float | None
     ramus_state: MarkState
     hyoid_state: MarkState
-    reasons: list[Reason] = Field(description="Why a mark is null or doubtful.")
+    reasons: list[Reason] = Field(description="Why a mark or the time is null or doubtful.")
     confidence: float | None = Field(
         description="The model's, that this is a swallow. Null if a person added it."
     )

@@ -50,7 +50,9 @@ FINDINGS = {
         "delayed": Verdict("Delayed", "The time is over the upper limit.", "alert"),
         "no_reference": Verdict("No reference", "There are no reference values for children."),
         "not_measurable": Verdict(
-            "Not measurable", "One of the two moments cannot be seen.", "caution"
+            "Not measurable",
+            "One of the two moments cannot be seen, or the picture freezes between them.",
+            "caution",
         ),
         "implausible": Verdict(
             "Implausible", "The hyoid moves long before the bolus. Check both frames.", "caution"

@@ -92,7 +92,8 @@ function showRefusal(record, explanations) {
   refusal.focus();
   if (record.status === "failed") last = {};
   else tray.clear();
-  if (record.reasons.some(({ code }) => code === "no_frame_rate")) find("details", form).open = true;
+  const needsRate = ({ code }) => ["no_frame_rate", "slow_motion"].includes(code);
+  if (record.reasons.some(needsRate)) find("details", form).open = true;
 }
 
 onSubmit(form, async (fields) => {
