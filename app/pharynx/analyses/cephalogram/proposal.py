@@ -10,6 +10,7 @@ from pharynx.analyses.cephalogram.finder import Finder, Sighting
 from pharynx.analyses.cephalogram.landmarks import RATIO_LANDMARKS
 from pharynx.analyses.cephalogram.recipe import Recipe
 from pharynx.analyses.cephalogram.schema import CephalogramMarks, Frame, Landmark
+from pharynx.analyses.cephalogram.second_skull import has_two_skulls
 from pharynx.analyses.declaration import Reason
 from pharynx.media.limits import Limits
 from pharynx.media.picture import Picture
@@ -22,6 +23,11 @@ NOT_A_CEPHALOGRAM = Reason(
     code="not_a_lateral_cephalogram",
     message="No lateral skull was recognised. Send a lateral cephalogram that shows the face "
     "and the base of the skull.",
+)
+SEVERAL_SKULLS = Reason(
+    code="several_skulls",
+    message="The picture shows two skulls or more, so it is not clear which to measure. Send each "
+    "film on its own.",
 )
 TOO_COARSE = Reason(
     code="resolution_too_low",
@@ -37,7 +43,11 @@ NASOPHARYNX_UNSEEN = Reason(
 def propose(file: Path, pack: Pack, limits: Limits) -> CephalogramMarks:
     picture = read_picture(file, limits, WORKING_SIDE)
     recipe = Recipe.model_validate(pack.card.preprocessing)
-    marks = marks_from(picture, Finder(recipe, pack.networks.run).find(Film.of(picture)), recipe)
+    finder, film = Finder(recipe, pack.networks.run), Film.of(picture)
+    sighting = finder.find(film)
+    marks = marks_from(picture, sighting, recipe)
+    if has_two_skulls(film, sighting, finder, recipe.calibration.max_typical_spread):
+        marks.landmarks, marks.refusal = {}, SEVERAL_SKULLS
     marks.from_clinical_pack = pack.card.evidence == "clinical"
     return marks
 
