@@ -176,3 +176,22 @@ def test_a_failed_writing_leaves_the_earlier_table(tmp_path):
         write_table(path, ["x"], rows())
     assert list(tmp_path.iterdir()) == [path]
     assert read_table(path, ["x"])[0].number("x") == 1
+
+
+@pytest.mark.parametrize("ending", ["csv", "xlsx"])
+def test_cells_that_look_alike_read_alike_and_spss_nulls_are_blank(tmp_path, ending):
+    sites = ["Saint Rémy", "Saint\u00a0Rémy", "Saint \u202fRémy\u200b", "Saint Re\u0301my\u00a0"]
+    name = "take\u202f1.wav"
+    lines = [["file", "site", "age"], *([name, site, "#NULL!"] for site in sites)]
+    (tmp_path / name).touch()
+    path = tmp_path / f"table.{ending}"
+    if ending == "csv":
+        path.write_text("\n".join(map(",".join, lines)), encoding="utf-8")
+    else:
+        book = openpyxl.Workbook()
+        for line in lines:
+            book.active.append(line)
+        book.save(path)
+    rows = read_table(path, ["file"])
+    assert [(row.text("site"), row.number("age")) for row in rows] == [("Saint Rémy", None)] * 4
+    assert rows[0].file("file", tmp_path).name == name

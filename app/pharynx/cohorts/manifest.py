@@ -12,7 +12,7 @@ from pharynx.analyses.declaration import Form
 from pharynx.analyses.registry import AnyAnalysis
 from pharynx.cohorts.cells import ID_FIELDS, day_of, fields_of, label_of
 from pharynx.errors import PharynxError
-from pharynx.media.table import NOT_AVAILABLE, Row, stream_table
+from pharynx.media.table import NOT_AVAILABLE, Row, as_seen, stream_table
 
 SPAN_COLUMNS = "start_s", "peak_s", "end_s"
 # With any of these columns a file has a row for each of its marks.
@@ -91,7 +91,7 @@ class Reader:
         """The same for the rows of one case. None for a row that stands alone."""
         if self.analysis.max_files > 1:
             # Everyone whose id is `NA` is not one patient.
-            ids = (row.cells.get(name, "") for name in ID_FIELDS)
+            ids = (as_seen(row.cells.get(name, "")) for name in ID_FIELDS)
             patient, visit = ("" if one.lower() in NOT_AVAILABLE else one for one in ids)
             return json.dumps([patient.casefold(), visit]) if patient or visit else None
         if row.cells["file"] and any(n in row.cells for n in MARK_COLUMNS[self.analysis.kind]):

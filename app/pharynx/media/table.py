@@ -3,6 +3,7 @@
 import csv
 import math
 import re
+import unicodedata
 import zipfile
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -17,7 +18,12 @@ from pharynx.errors import PharynxError
 FORMULA = re.compile(r"'*\s*[=+\-@]")
 UNCALCULATED = "#UNCALCULATED"
 _DELIMITERS = ",;\t|"
-_FAILED_FORMULA = re.compile(rf"{UNCALCULATED}|#N/A|#NAME\?|#(NULL|DIV/0|VALUE|REF|NUM|SPILL)!")
+_FAILED_FORMULA = re.compile(rf"{UNCALCULATED}|#N/A|#NAME\?|#(DIV/0|VALUE|REF|NUM|SPILL)!")
+# SPSS writes this for a missing value.
+_MISSING = "#NULL!"
+# A soft hyphen, a zero-width space, direction marks, a word joiner and a BOM come with pasted text.
+_INVISIBLE = re.compile(r"[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
+_SPACES = re.compile(r"[^\S\t\r\n]+")
 NOT_AVAILABLE = "", "na", "n/a", "nan"
 
 Line = tuple[int, list[str]]
@@ -43,7 +49,7 @@ class Row:
             raise self.error("there are more cells than columns.")
 
     def text(self, column: str, required: bool = False) -> str:
-        value = self.cells.get(column, "")
+        value = as_seen(self.cells.get(column, ""))
         if required and not value:
             raise self.error(f"`{column}` is empty.")
         if value == UNCALCULATED:
@@ -62,7 +68,9 @@ class Row:
         return not self.stated(column)
 
     def file(self, column: str, folder: Path) -> Path:
-        path = folder / PureWindowsPath(self.text(column, required=True)).as_posix()
+        self.text(column, required=True)
+        # As typed, since a file's name may hold a no-break space.
+        path = folder / PureWindowsPath(self.cells[column]).as_posix()
         with suppress(OSError):  # a name too long, or a folder closed to this user
             if path.is_file():
                 return path.resolve()
@@ -129,8 +137,17 @@ def stream_table(
                 )
 
 
+def as_seen(text: str) -> str:
+    """One spelling for all that look alike, whatever their spaces and however accents are coded."""
+    return _SPACES.sub(" ", unicodedata.normalize("NFC", _INVISIBLE.sub("", text))).strip()
+
+
+def stripped(cell: str) -> str:
+    return "" if as_seen(cell) in ("", _MISSING) else cell.strip()
+
+
 def column_name(title: str) -> str:
-    return "_".join(title.lower().replace("-", " ").split())
+    return "_".join(as_seen(title).lower().replace("-", " ").split())
 
 
 def _header(lines: Lines, required: Collection[str]) -> Line | None:
@@ -182,7 +199,7 @@ def _lines(path: Path, delimiter: str, strict: bool = True) -> Lines:
         number = 1
         try:
             for cells in reader:
-                yield number, [_unguarded(cell.strip()) for cell in cells]
+                yield number, [_unguarded(stripped(cell)) for cell in cells]
                 number = reader.line_num + 1
         except csv.Error as error:
             problem = 'a cell begins with " and does not end with it. Remove the quotes.'

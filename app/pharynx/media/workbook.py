@@ -14,7 +14,7 @@ from openpyxl.worksheet.cell_range import CellRange
 from openpyxl.xml.functions import iterparse
 
 from pharynx.errors import PharynxError
-from pharynx.media.table import UNCALCULATED, Lines, Sheet
+from pharynx.media.table import UNCALCULATED, Lines, Sheet, stripped
 
 # The parts of a number format that shows an id, such as 00000, 000-000 or "P"000.
 _ID_PART = re.compile(r'0|-|"[^"]*"|\\.')
@@ -91,7 +91,7 @@ def _text(cell: Any, written: Any) -> str:
             return _as_id(digits, cell.number_format) if digits.isdigit() else digits
         case datetime():
             return value.isoformat(" ").removesuffix(" 00:00:00")
-    return str(value).strip()
+    return stripped(str(value))
 
 
 def _as_id(digits: str, number_format: str) -> str:
