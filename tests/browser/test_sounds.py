@@ -103,3 +103,15 @@ def test_a_swallow_from_the_microphone(open_page, tmp_path):
     press(page, "Confirm all")
     assert sign(page)["review_status"] == "final"
     assert "gain control off" in pdf_text(page)
+
+
+def test_a_reviewer_chooses_the_channel(page, tmp_path):
+    quiet = np.zeros(8000)
+    channels = [scene(gulp(), quiet, rate=8000), scene(gulp(), gulp(), rate=8000) / 30]
+    uploaded(page, "swallow-sound", saved(tmp_path / "neck.wav", channels, 8000))
+    check_access(page)
+    expect(page.locator("#results")).to_contain_text("Channel 1 of 2 was analysed.")
+    page.get_by_label("The microphone is on").select_option("1")
+    press(page, "Measure this channel afresh")
+    expect(page.locator("#results")).to_contain_text("Channel 2 of 2 was analysed.")
+    expect(fact(page, "Swallows")).to_contain_text("2")

@@ -11,9 +11,9 @@ import pytest
 from typer.testing import CliRunner
 
 from pharynx.analyses.analyser import Analyser
-from pharynx.analyses.declaration import Form
 from pharynx.analyses.phonation.schema import FEATURES
 from pharynx.analyses.registry import ANALYSES
+from pharynx.analyses.sound.schema import SoundForm
 from pharynx.cli.main import app
 from pharynx.cohorts.folder import rows_of_folder
 from pharynx.cohorts.journal import open_journal
@@ -76,7 +76,9 @@ def test_every_row_of_a_manifest_comes_back_in_order_with_its_columns():
         ("011", "failed", "bad_table"),
     ]
     assert not any(row[name] for row in rows[1:5] for name in FEATURES)
-    alone, _ = Analyser(Settings(), []).analyse("phonation", [Path("files/voice-1.wav")], Form())
+    alone, _ = Analyser(Settings(), []).analyse(
+        "phonation", [Path("files/voice-1.wav")], SoundForm()
+    )
     for row in first, rows[5]:
         assert {name: float(row[name]) for name in FEATURES} == alone.result["features"]
     assert first["aspiration_risk_score"] == ""

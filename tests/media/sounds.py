@@ -23,6 +23,12 @@ def vowel(seconds=2, rate=RATE, **voice):
     return sustained(Voice(**natural | voice), seconds, rate, np.random.default_rng(0))
 
 
+def electroglottogram(seconds=2, f0_hz=130):
+    """The folds' contact: a quick closing and a slow opening, with no formants."""
+    phase = 2 * np.pi * f0_hz * np.arange(round(seconds * RATE)) / RATE
+    return 0.4 * sum(np.sin(n * phase) / n**1.7 for n in range(1, 60)) + hiss(seconds)
+
+
 def cough(rate=RATE):
     return hiss(0.35, 0.25, rate, seed=1) * np.exp(-np.arange(round(0.35 * rate)) / (0.07 * rate))
 

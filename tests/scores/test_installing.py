@@ -8,8 +8,8 @@ import sqlalchemy as sa
 
 from pharynx.analyses.admission import admit
 from pharynx.analyses.analyser import Analyser
-from pharynx.analyses.declaration import Form
 from pharynx.analyses.phonation import risk
+from pharynx.analyses.sound.schema import SoundForm
 from pharynx.errors import PharynxError
 from pharynx.packs.shelf import Shelf
 from pharynx.settings import DemoSettings, Settings
@@ -31,7 +31,7 @@ def analyse(tmp_path):
 
     def analyse(name="i", codec="pcm_s16le", **form):
         path = saved(tmp_path / "voice.mka", scene(vowel(1, vowel=name)), codec=codec)
-        return analyser.analyse("phonation", [path], Form(**{"age": 70, "sex": "male"} | form))
+        return analyser.analyse("phonation", [path], SoundForm(**{"age": 70, "sex": "male"} | form))
 
     return analyse
 

@@ -12,6 +12,7 @@ from pharynx.analyses.case import Case, ignore_progress
 from pharynx.analyses.declaration import Form
 from pharynx.analyses.findings import Findings
 from pharynx.analyses.registry import ANALYSES
+from pharynx.analyses.sound.schema import SoundMarks
 from pharynx.errors import PharynxError
 from pharynx.packs.card import Card, ModelRef
 from pharynx.packs.pack import Pack, shipped_folder
@@ -114,7 +115,7 @@ class Analyser:
             packs = self._in_service(analysis.packs)
             own = {name: pack for name, pack in packs.items() if pack.ref.sha256 in named}
             marks = analysis.for_patient(marks, replace(case, packs=own))
-        return Findings.measured(analysis, marks, case)
+        return Findings.measured(analysis, analysis.propose_again(marks, case), case)
 
     def frame(
         self, kind: str, marks: BaseModel, files: Sequence[Path], folder: Path, number: int
@@ -123,11 +124,12 @@ class Analyser:
         case = Case(analysis.form(), files, limits=self._settings, folder=folder)
         return analysis.frame(marks, case, number)
 
-    def playback(self, file: Path) -> bytes:
-        from pharynx.media.audio_reading import read_audio
+    def playback(self, file: Path, marks: SoundMarks) -> bytes:
+        from pharynx.media.audio_reading import read_again
         from pharynx.media.playback import as_wav
 
-        return as_wav(read_audio(file, self._settings))
+        recording = marks.recording
+        return as_wav(read_again(file, self._settings, recording.channel, recording.channels))
 
     def _in_service(self, names: Iterable[str]) -> dict[str, Pack]:
         sources = {name: source_in_service(name, self._settings) for name in names}

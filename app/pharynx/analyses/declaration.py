@@ -168,6 +168,10 @@ class Analysis(ABC, Generic[FormT, MarksT, CorrectionsT, ResultT]):
     def propose(self, case: Case[FormT]) -> MarksT:
         """Decodes the files and places marks."""
 
+    def propose_again(self, marks: MarksT, case: Case[FormT]) -> MarksT:
+        """New marks where a review chose other media, for a kind that `measures_media`."""
+        return marks
+
     def frame(self, marks: MarksT, case: Case[FormT], number: int) -> bytes:
         """An analysed picture as PNG, for a kind that `has_frames`."""
         raise NotImplementedError

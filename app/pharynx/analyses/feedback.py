@@ -58,7 +58,7 @@ class Labelled:
 
     path: Path
     # The method of the Copier that copies it, and any further arguments.
-    content: Literal["film", "photo", "frame", "sound", "video"]
+    content: Literal["film", "photo", "frame", "sound", "background", "video"]
     rows: Sequence[Cells]
     arguments: tuple[object, ...] = ()
 

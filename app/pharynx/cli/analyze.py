@@ -20,6 +20,9 @@ def analyze(
     sex: Annotated[str | None, typer.Option(help="female, male, other or unknown.")] = None,
     mm_per_px: Annotated[float | None, typer.Option(help="A film's pixel width, if known.")] = None,
     fps: Annotated[float | None, typer.Option(help="For a video with no timing.")] = None,
+    channel: Annotated[
+        int | None, typer.Option(help="For a sound: the channel to measure, from 0.")
+    ] = None,
     noise: Annotated[
         Path | None,
         typer.Option(exists=True, dir_okay=False, help="For a swallow sound: the room alone."),
@@ -46,6 +49,7 @@ def analyze(
         "age": age,
         "sex": sex,
         "fps": fps,
+        "channel": channel,
         "mm_per_px": mm_per_px,
         "microphone_response": microphone_response,
     }

@@ -18,7 +18,7 @@ SEXES: dict[str, Sex] = {
     **dict.fromkeys(("u", "unknown"), "unknown"),
 }
 ANSWERS = dict.fromkeys(("0", "no", "n", "false"), 0) | dict.fromkeys(("1", "yes", "y", "true"), 1)
-NUMBER_FIELDS = "age", "fps", "mm_per_px"
+NUMBER_FIELDS = "age", "fps", "mm_per_px", "channel"
 ID_FIELDS = "patient_id", "accession"
 Choice = TypeVar("Choice", bound=str)
 

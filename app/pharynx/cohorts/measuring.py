@@ -39,7 +39,7 @@ class Measurer:
         analysis, case = self._analysis, (entry.paths, form, entry.attachments)
         findings, models = self._analyser.analyse(analysis.kind, *case, progress=progress)
         if entry.spans:
-            (spans,) = analysis.corrections.model_fields
+            spans, _ = analysis.corrections.model_fields
             # The models' own spans, pasted back from an earlier table, are still only proposed.
             listed = [{**span, "confirm": False} for span in entry.spans]
             try:

@@ -26,9 +26,9 @@ def frame(service: Service, caller: Caller, record_id: str, number: int) -> byte
 def sound(service: Service, caller: Caller, record_id: str) -> bytes:
     """As WAV."""
     with access.working_on(service.store, caller, record_id, History.OUTCOMES) as row:
-        if ANALYSES[row.kind].medium != AUDIO or current_marks(row) is None:
+        if ANALYSES[row.kind].medium != AUDIO or (marks := current_marks(row)) is None:
             message = "Only a recording that has been analysed can be played."
             raise PharynxError("not_found", message, HTTPStatus.NOT_FOUND)
         files, _ = service.store.blobs.by_field(row.id, row.files)
-        wav: bytes = service.bench.call("playback", files[0])
+        wav: bytes = service.bench.call("playback", files[0], marks)
     return wav

@@ -10,12 +10,13 @@ from pydantic import BaseModel
 
 from pharynx.analyses.case import Case
 from pharynx.analyses.registry import ANALYSES
+from pharynx.analyses.sound.reading import marked_audio
+from pharynx.analyses.sound.schema import SoundMarks
 from pharynx.exports.contents import report_of
 from pharynx.exports.dicom.document import Document
 from pharynx.exports.fonts import Fonts
 from pharynx.exports.pictures import frame_picture, rgb_of, sound_picture
 from pharynx.exports.report import Figure, Report
-from pharynx.media.audio_reading import read_audio
 from pharynx.media.limits import Limits
 
 LAYOUT = Path(__file__).with_name("layout")
@@ -80,9 +81,12 @@ class Printer:
         figures = report.section.figures
         shown = {figure.frame for figure in figures if figure.frame is not None}
         frames = {number: ANALYSES[kind].frame(marks, case, number) for number in shown}
-        return [self._picture(figure, frames, case) for figure in figures]
+        return [self._picture(figure, frames, marks, case) for figure in figures]
 
-    def _picture(self, figure: Figure, frames: dict[int, bytes], case: Case[Any]) -> bytes:
+    def _picture(
+        self, figure: Figure, frames: dict[int, bytes], marks: BaseModel | None, case: Case[Any]
+    ) -> bytes:
         if figure.frame is None:
-            return sound_picture(read_audio(case.files[0], self._limits), figure.aspect)
+            assert isinstance(marks, SoundMarks)
+            return sound_picture(marked_audio(case, marks.recording), figure.aspect)
         return frame_picture(frames[figure.frame], figure)

@@ -19,6 +19,7 @@ class Audio:
     lossy: bool
     channel: int  # counted from 0
     channels: int
+    electroglottographs: tuple[int, ...] = ()
 
     @property
     def duration_s(self) -> float:

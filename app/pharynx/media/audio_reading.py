@@ -1,9 +1,10 @@
 """Reads sound by its content, whatever the file is called."""
 
+import io
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http import HTTPStatus
 from pathlib import Path
 from typing import BinaryIO
@@ -14,10 +15,13 @@ from av.container import InputContainer
 from numpy.typing import NDArray
 
 from pharynx.errors import PharynxError
+from pharynx.media import nsp
 from pharynx.media.audio import Audio
-from pharynx.media.channels import live_channel
+from pharynx.media.audio_packets import Block, decoded_blocks
+from pharynx.media.channels import microphone
 from pharynx.media.guards import Nameless, check_file, damaged, plain_errors
 from pharynx.media.limits import Limits
+from pharynx.media.mp3 import joined_parts
 
 # FFmpeg also reads playlists, which would make it open other files and addresses.
 CONTAINERS = (
@@ -30,49 +34,99 @@ SOURCE_TAG, _SOURCE = "ISRF", re.compile(r"decoded from (\w{1,32}), (lossy|lossl
 
 def inspect_audio(path: Path, limits: Limits) -> None:
     """Refuses a file that its size, header or packets' times rule out, without decoding it."""
-    with _opened(path, limits) as (container, stream):
+    with _opened(path, limits) as (container, streams):
+        if container.format.name == "nsp":
+            limits.check_audio_seconds(nsp.seconds(path, streams[0].rate))
         # Headers lie about length, so a long one is only a reason to count.
-        if (container.duration or 0) / av.time_base > limits.audio_seconds:
-            ticks = sum(packet.duration or 0 for packet in container.demux(stream))
-            limits.check_audio_seconds(float(ticks * (stream.time_base or 0)))
+        elif (container.duration or 0) / av.time_base > limits.audio_seconds:
+            ticks = sum(packet.duration or 0 for packet in container.demux(streams[0]))
+            limits.check_audio_seconds(float(ticks * (streams[0].time_base or 0)))
 
 
-def read_audio(path: Path, limits: Limits) -> Audio:
-    with _opened(path, limits) as (container, stream):
+def read_audio(path: Path, limits: Limits, channel: int | None = None) -> Audio:
+    """That `channel`, or the microphone's. They are counted through all the sound tracks."""
+    return microphone(_channels(path, limits), channel)
+
+
+def read_again(path: Path, limits: Limits, channel: int, channels: int) -> Audio:
+    """As a stored record describes it, so that its marks stay where they were."""
+    # Up to 0.4.0, the channels of a Kay file were read end to end, as one.
+    return _channels(path, limits, joins_chunks=channels == 1)[channel]
+
+
+def read_background(path: Path, limits: Limits, channel: int, channels: int) -> Audio:
+    """Through the microphone of its recording, if it has as many channels as that."""
+    own = _channels(path, limits)
+    return microphone(own, channel if len(own) == channels else None)
+
+
+def _channels(path: Path, limits: Limits, joins_chunks: bool = False) -> list[Audio]:
+    with _opened(path, limits) as (container, streams):
+        tracks, is_chunked = len(streams), container.format.name == "nsp"
+    by_chunk = is_chunked and not (joins_chunks and nsp.count(path) > 1)
+    channels = _track(path, 0, limits, 0, by_chunk)
+    for track in range(1, tracks):
+        # A player, too, plays a file whose other tracks are of no use.
+        with suppress(PharynxError):
+            channels += _track(path, track, limits, sum(len(one.samples) for one in channels))
+    if not channels:
+        raise PharynxError("empty_file", "The file holds no sound. Record it again.")
+    return channels
+
+
+def _track(
+    path: Path, number: int, limits: Limits, held: int, by_chunk: bool = False
+) -> list[Audio]:
+    """Its channels. `held` samples of other tracks count toward the limit."""
+    with _opened(path, limits) as (container, streams):
         blocks: list[NDArray[np.float32]] = []
         count = rate = 0
-        # Interleaved, as PyAV miscounts the planes of eight or more channels.
-        as_floats = av.AudioResampler("flt")
-        for frame in _frames(container, stream):
-            for converted in as_floats.resample(frame):
-                blocks.append(_channels(converted))
-                count, rate = count + converted.samples, converted.sample_rate
-                limits.check_audio_seconds(count / rate)
-                limits.check_audio_samples(count * len(blocks[-1]))
+        stream = streams[number]
+        chunks = ((block, stream.rate) for block in nsp.blocks(path))
+        for block, block_rate in chunks if by_chunk else _blocks(path, container, stream):
+            if blocks and (len(block), block_rate) != (len(blocks[0]), rate):
+                raise PharynxError(
+                    "undecodable",
+                    "The file joins recordings that differ in sample rate or in their number of "
+                    "channels. Send each on its own.",
+                )
+            blocks.append(block)
+            count, rate = count + block.shape[1], block_rate
+            limits.check_audio_seconds(count / rate)
+            limits.check_audio_samples(held + count * len(block))
         codec = stream.codec_context.codec
         name, lossy = codec.canonical_name, not codec.lossless
         if source := _SOURCE.fullmatch(container.metadata.get(SOURCE_TAG, "")):
             name, lossy = source[1], lossy or source[2] == "lossy"
     if not count:
-        raise PharynxError("empty_file", "The file holds no sound. Record it again.")
-    channels = np.concatenate(blocks, axis=1)
-    del blocks
-    if not LOWEST_RATE <= rate <= HIGHEST_RATE or not np.isfinite(channels).all():
+        return []
+    rows = [np.concatenate([block[row] for block in blocks]) for row in range(len(blocks[0]))]
+    if not LOWEST_RATE <= rate <= HIGHEST_RATE or not all(np.isfinite(row).all() for row in rows):
         raise damaged("recording")
-    chosen = live_channel(channels, rate, lossy)
-    return Audio(channels[chosen].copy(), rate, name, lossy, chosen, len(channels))
+    return [Audio(row, rate, name, lossy, 0, 1) for row in rows]
+
+
+def _blocks(path: Path, container: InputContainer, stream: av.AudioStream) -> Iterator[Block]:
+    if container.format.name == "mp3" and (parts := joined_parts(path.read_bytes())):
+        for part in parts:
+            with _container(io.BytesIO(part)) as own:
+                yield from decoded_blocks(own, own.streams.audio[0])
+    else:
+        yield from decoded_blocks(container, stream)
 
 
 @contextmanager
-def _opened(path: Path, limits: Limits) -> Iterator[tuple[InputContainer, av.AudioStream]]:
+def _opened(path: Path, limits: Limits) -> Iterator[tuple[InputContainer, list[av.AudioStream]]]:
+    """The default track comes first, so a stored record's channel keeps its meaning."""
     check_file(path, "recording", limits.audio_megabytes)
     with path.open("rb") as file, _container(file) as container:
-        stream = container.streams.best("audio")
-        if not isinstance(stream, av.AudioStream):
+        best = container.streams.best("audio")
+        readable = [stream for stream in container.streams.audio if stream.codec_context]
+        if not readable:
             message = "The file has no sound track that Pharynx reads."
             raise PharynxError("no_sound", message, HTTPStatus.UNSUPPORTED_MEDIA_TYPE)
         with plain_errors("recording"):
-            yield container, stream
+            yield container, sorted(readable, key=lambda stream: stream is not best)
 
 
 def _container(file: BinaryIO) -> InputContainer:
@@ -103,28 +157,3 @@ def _is_longer_wav(file: BinaryIO) -> bool:
             return len(rest) == 512 and not re.match(rb"\0?([\w ]{4}|ID3|TAG)", rest)
         file.seek(size % 2, os.SEEK_CUR)
     return False
-
-
-def _frames(container: InputContainer, stream: av.AudioStream) -> Iterator[av.AudioFrame]:
-    """Tags before or after the sound may fail to decode. A hole in it would shift every time."""
-    seconds, broken = 0.0, False
-    for packet in container.demux(stream):
-        try:
-            frames = packet.decode()
-        except av.InvalidDataError:
-            broken = seconds > 0
-            continue
-        if frames and broken:
-            raise damaged("recording")
-        for frame in frames:
-            seconds += frame.samples / frame.sample_rate
-            yield frame
-    declared = (stream.duration or 0) * (stream.time_base or 0)
-    # FLAC's reader steps over damage without an error, but its header's length is exact.
-    if (broken or container.format.name == "flac") and seconds < declared - 0.05:
-        raise damaged("recording")
-
-
-def _channels(frame: av.AudioFrame) -> NDArray[np.float32]:
-    interleaved = np.array(frame.to_ndarray(), np.float32)
-    return interleaved.reshape(frame.samples, -1).T

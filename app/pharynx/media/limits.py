@@ -5,6 +5,15 @@ from pydantic import BaseModel, PositiveFloat, PositiveInt
 from pharynx.errors import PharynxError
 
 
+def check_channel(channel: int, channels: int) -> None:
+    if channel >= channels:
+        count = "one channel" if channels == 1 else f"{channels} channels"
+        message = (
+            f"The recording has only {count}. Choose one that it has, or leave the choice out."
+        )
+        raise PharynxError("no_such_channel", message)
+
+
 class Limits(BaseModel):
     picture_megabytes: PositiveFloat = 200
     picture_megapixels: PositiveFloat = 120

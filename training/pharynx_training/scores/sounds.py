@@ -10,9 +10,9 @@ import numpy as np
 from pharynx.analyses.case import Case
 from pharynx.analyses.declaration import Form
 from pharynx.analyses.registry import ANALYSES
+from pharynx.analyses.sound.reading import marked_audio
 from pharynx.cohorts.manifest import Entry
 from pharynx.disk import digest
-from pharynx.media.audio_reading import read_audio
 from pharynx.settings import Settings
 from pharynx_training.cache import Cache
 from pharynx_training.scores.measuring import Measured
@@ -41,12 +41,12 @@ class SoundMeasure:
         )
         marks = analysis.propose(case)
         if entry.spans:
-            (spans,) = analysis.corrections.model_fields
+            spans, _ = analysis.corrections.model_fields
             marks = analysis.correct(marks, analysis.corrections(**{spans: entry.spans}))
         assessment = analysis.measure(marks, case)
         if assessment.status != "done":
             return assessment.reasons[0].code
-        result, audio = assessment.result, case.decoded(read_audio, entry.paths[0])
+        result, audio = assessment.result, marked_audio(case, marks.recording)
         saved_as = result.recording.codec, result.recording.sample_rate_hz, *entry.attachments
         rows, noise_db = self.read(result)
         return Measured(

@@ -19,7 +19,8 @@ class PhonationFeedback(Feedback[PhonationMarks, PhonationResult]):
     label = "pas"
 
     def labelled(self, record: Voice, case: Case[Any]) -> list[Labelled]:
-        return labelled_sound(case.files[0], record.proposed.clips, record.marks.clips)
+        marks = record.marks
+        return labelled_sound(case.files[0], marks.recording, record.proposed.clips, marks.clips)
 
     def observations(self, record: Voice) -> Iterator[Prediction]:
         risk, pas = record.machine.aspiration_risk, record.outcomes.get("pas")

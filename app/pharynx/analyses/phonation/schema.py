@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import BaseModel, Field, create_model
 
 from pharynx.analyses.declaration import Input, Reason
-from pharynx.analyses.sound.schema import GivenSpan, Recording, Span
+from pharynx.analyses.sound.schema import GivenSpan, OtherChannel, Recording, SoundMarks, Span
 
 MAX_CLIPS = 3
 SHORTEST_CLIP_S, LONGEST_CLIP_S = 0.5, 10
@@ -63,6 +63,7 @@ class PhonationCorrections(Input):
     clips: list[GivenSpan] = Field(
         default=[], max_length=MAX_CLIPS, description="All the clips. One left out is deleted."
     )
+    channel: OtherChannel = None
 
 
 class PhonationOutcomes(Input):
@@ -71,9 +72,8 @@ class PhonationOutcomes(Input):
     )
 
 
-class PhonationMarks(BaseModel):
-    recording: Recording
-    clips: list[Span] = []
+class PhonationMarks(SoundMarks):
+    clips: list[Span] = Field(default=[])
     refusal: Reason | None = None
     other_pitches: bool = False
 

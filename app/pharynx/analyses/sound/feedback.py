@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pharynx.analyses.feedback import NOT_ASSESSABLE, Labelled, LeftOutError
-from pharynx.analyses.sound.schema import Span
+from pharynx.analyses.sound.schema import Recording, Span
 
 
-def labelled_sound(path: Path, proposed: Sequence[Span], spans: Sequence[Span]) -> list[Labelled]:
+def labelled_sound(
+    path: Path, recording: Recording, proposed: Sequence[Span], spans: Sequence[Span]
+) -> list[Labelled]:
     """A row for each span that a clinician confirmed or placed. With none, the trainer proposes."""
     if not spans:
         raise LeftOutError(NOT_ASSESSABLE)
@@ -15,4 +17,4 @@ def labelled_sound(path: Path, proposed: Sequence[Span], spans: Sequence[Span]) 
     if not rows and len(spans) < len(proposed):
         # The trainer would propose the deleted ones again.
         raise LeftOutError("some spans were deleted, but the others not confirmed")
-    return [Labelled(path, "sound", rows or [{}])]
+    return [Labelled(path, "sound", rows or [{}], (recording.channel, recording.channels))]

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import BaseModel, Field
 
-from pharynx.analyses.declaration import Input
+from pharynx.analyses.declaration import Form, Input
 from pharynx.errors import PharynxError
+from pharynx.media.limits import check_channel
 
 if TYPE_CHECKING:
     from pharynx.media.audio import Audio
@@ -17,13 +18,32 @@ State = Literal["proposed", "confirmed", "placed"]
 SAME_TIME_S = 0.0051
 
 
+OtherChannel = Annotated[
+    int | None,
+    Field(
+        ge=0,
+        strict=True,
+        description="Another channel to measure, from 0. Its marks are then proposed afresh.",
+    ),
+]
+
+
+class SoundForm(Form):
+    channel: int | None = Field(
+        default=None, ge=0, description="The one to measure, from 0. If left out, the microphone's."
+    )
+
+
 class Recording(BaseModel):
     duration_s: float
     sample_rate_hz: int
     codec: str
     lossy: bool
     channel: int = Field(description="The one that was analysed, counted from 0.")
-    channels: int
+    channels: int = Field(description="Of all the file's sound tracks.")
+    electroglottographs: list[int] = Field(
+        default=[], description="The channels that look like an electroglottograph's."
+    )
 
     @classmethod
     def of(cls, audio: "Audio") -> Self:
@@ -34,7 +54,20 @@ class Recording(BaseModel):
             lossy=audio.lossy,
             channel=audio.channel,
             channels=audio.channels,
+            electroglottographs=list(audio.electroglottographs),
         )
+
+
+class SoundMarks(BaseModel):
+    recording: Recording
+    # Set only between a review that asks for it and the proposal on that channel.
+    next_channel: int | None = Field(default=None, exclude=True)
+
+    def moved_to(self, channel: int, with_spans: bool) -> Self:
+        check_channel(channel, self.recording.channels)
+        if with_spans:
+            raise bad_span("Change the channel first, and the marks in a further review.")
+        return self.model_copy(update={"next_channel": channel})
 
 
 class Span(BaseModel):

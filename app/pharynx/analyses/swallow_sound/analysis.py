@@ -1,6 +1,7 @@
 """The swallow sound's declaration."""
 
 from contextlib import suppress
+from dataclasses import replace
 from importlib import import_module
 
 from pharynx.analyses.case import Case, WithheldError
@@ -43,21 +44,34 @@ class SwallowSound(
     result = SwallowSoundResult
 
     def warm_up(self) -> None:
-        import_module("pharynx.media.audio_reading")
+        import_module("pharynx.analyses.sound.reading")
         import_module("pharynx.analyses.swallow_sound.measures")
 
     def check_card(self, card: Card) -> None:
         grading.check_card(card)
 
     def propose(self, case: Case[SwallowSoundForm]) -> SwallowSoundMarks:
+        from pharynx.analyses.sound.reading import chosen_audio
         from pharynx.analyses.swallow_sound.measures import propose
-        from pharynx.media.audio_reading import read_audio
 
-        return propose(case.decoded(read_audio, case.files[0]))
+        return propose(chosen_audio(case, case.form.channel))
+
+    def propose_again(
+        self, marks: SwallowSoundMarks, case: Case[SwallowSoundForm]
+    ) -> SwallowSoundMarks:
+        if marks.next_channel is None:
+            return marks
+        form = case.form.model_copy(update={"channel": marks.next_channel})
+        return self.propose(replace(case, form=form))
 
     def correct(
         self, marks: SwallowSoundMarks, corrections: SwallowSoundCorrections
     ) -> SwallowSoundMarks:
+        has_spans = "swallows" in corrections.model_fields_set
+        if corrections.channel is not None and corrections.channel != marks.recording.channel:
+            return marks.moved_to(corrections.channel, has_spans)
+        if corrections.channel is not None and not has_spans:
+            return marks
         check_spans(corrections.swallows, marks.recording, SHORTEST_SWALLOW_S, LONGEST_SWALLOW_S)
         ordered = sorted(corrections.swallows, key=lambda given: given.start_s)
         return marks.model_copy(update={"swallows": [_marked(given, marks) for given in ordered]})
@@ -65,14 +79,14 @@ class SwallowSound(
     def measure(
         self, marks: SwallowSoundMarks, case: Case[SwallowSoundForm]
     ) -> Assessment[SwallowSoundResult]:
+        from pharynx.analyses.sound.reading import background_audio, marked_audio
         from pharynx.analyses.swallow_sound.measures import UNFIT_NOISE, measure
-        from pharynx.media.audio_reading import read_audio
 
-        audio, profile = case.decoded(read_audio, case.files[0]), None
+        audio, profile = marked_audio(case, marks.recording), None
         if noise := case.attachments.get(NOISE):
             # Damage to it must not cost the patient's recording.
             with suppress(PharynxError):
-                profile = case.decoded(read_audio, noise)
+                profile = background_audio(case, noise, marks.recording)
         result, reasons = measure(marks, audio, profile, case.form.microphone_response)
         if noise and result.noise_profile != "supplied":
             reasons.append(UNFIT_NOISE)

@@ -18,7 +18,8 @@ class SwallowSoundFeedback(Feedback[SwallowSoundMarks, SwallowSoundResult]):
     label = "hyodo"
 
     def labelled(self, record: Sound, case: Case[Any]) -> list[Labelled]:
-        return labelled_sound(case.files[0], record.proposed.swallows, record.marks.swallows)
+        marks, proposed = record.marks, record.proposed.swallows
+        return labelled_sound(case.files[0], marks.recording, proposed, marks.swallows)
 
     def observations(self, record: Sound) -> Iterator[Prediction]:
         grade, hyodo = record.machine.dysphagia, record.outcomes.get("hyodo")

@@ -6,8 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, Field, create_model
 
-from pharynx.analyses.declaration import Form, Input
-from pharynx.analyses.sound.schema import GivenSpan, Recording, Span
+from pharynx.analyses.declaration import Input
+from pharynx.analyses.sound.schema import (
+    GivenSpan,
+    OtherChannel,
+    Recording,
+    SoundForm,
+    SoundMarks,
+    Span,
+)
 
 BAND_HZ = 200, 3000
 BLOCKS = 15
@@ -63,7 +70,7 @@ def _readable(text: str) -> str:
     return text
 
 
-class SwallowSoundForm(Form):
+class SwallowSoundForm(SoundForm):
     microphone_response: (
         Annotated[str, Field(max_length=20_000), AfterValidator(_readable)] | None
     ) = Field(
@@ -81,6 +88,7 @@ class SwallowSoundCorrections(Input):
         max_length=MAX_SWALLOWS,
         description="All the swallows. One sent as it is is confirmed; one left out is deleted.",
     )
+    channel: OtherChannel = None
 
 
 class SwallowSoundOutcomes(Input):
@@ -93,9 +101,8 @@ class SwallowMark(Span):
     peak_s: float | None = None
 
 
-class SwallowSoundMarks(BaseModel):
-    recording: Recording
-    swallows: list[SwallowMark] = []
+class SwallowSoundMarks(SoundMarks):
+    swallows: list[SwallowMark] = Field(default=[])
 
 
 class Swallow(Span):

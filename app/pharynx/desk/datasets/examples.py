@@ -74,8 +74,11 @@ class ExampleWriter:
         labelled = feedback.labelled(record, case)
         name, patient = f"r{pseudonym(self.key, row.id)}", exported_id(self.key, row.patient_id)
         parts = {f"{name}-{number}": file for number, file in enumerate(labelled, 1)}
-        content = labelled[0].content
-        extras = {field: Labelled(path, content, []) for field, path in case.attachments.items()}
+        # The only attachment is a sound's background.
+        extras = {
+            field: Labelled(path, "background", [], labelled[0].arguments)
+            for field, path in case.attachments.items()
+        }
         copies = self._copies(row, parts | {f"{name}-{f}": file for f, file in extras.items()})
         simulated = self.demo or row.demo
         shared = {

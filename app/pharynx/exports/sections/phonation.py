@@ -3,7 +3,7 @@
 from pharynx.analyses.phonation.schema import AspirationRisk, PhonationResult
 from pharynx.exports.report import Conclusion, Row, Section, Table
 from pharynx.exports.sections.scores import score_conclusion, score_facts
-from pharynx.exports.sections.sound import any_proposed, recording_figures
+from pharynx.exports.sections.sound import any_proposed, channel_notes, recording_figures
 from pharynx.exports.wording import MAIN_VOICE_MEASURES, MEASURES, counted
 
 STRONGEST_CONTRIBUTIONS = 4
@@ -11,6 +11,7 @@ STRONGEST_CONTRIBUTIONS = 4
 
 def section(result: PhonationResult) -> Section:
     part = Section(figures=recording_figures(result.recording, result.clips, "measured clip"))
+    part.notes = channel_notes(result.recording)
     if result.features is None:
         return part
     proposed = any_proposed(result.clips)

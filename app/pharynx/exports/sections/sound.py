@@ -14,6 +14,19 @@ def any_proposed(spans: Sequence[Span]) -> bool:
     return any(span.state == "proposed" for span in spans)
 
 
+def channel_notes(recording: Recording) -> list[str]:
+    """For people, channels count from 1."""
+    if recording.channels == 1:
+        return []
+    note = f"Channel {recording.channel + 1} of {recording.channels} was analysed."
+    if recording.channel in recording.electroglottographs:
+        return [f"{note} It looks like an electroglottograph, so its measures are not the sound's."]
+    others = (
+        f" Channel {n + 1} looks like an electroglottograph." for n in recording.electroglottographs
+    )
+    return [note + "".join(others)]
+
+
 def recording_figures(recording: Recording, spans: Sequence[Span], noun: str) -> list[Figure]:
     if not (seconds := recording.duration_s):
         return []

@@ -3,7 +3,7 @@
 from pharynx.analyses.swallow_sound.schema import Dysphagia, Swallow, SwallowSoundResult
 from pharynx.exports.report import Conclusion, Fact, Row, Section, Table
 from pharynx.exports.sections.scores import score_conclusion
-from pharynx.exports.sections.sound import any_proposed, recording_figures
+from pharynx.exports.sections.sound import any_proposed, channel_notes, recording_figures
 from pharynx.exports.wording import FINDINGS, MEASURES, counted
 
 COLUMNS = "start_s", "duration_s", "peak_s", "since_previous_s", "spectrum_median_hz"
@@ -11,6 +11,7 @@ COLUMNS = "start_s", "duration_s", "peak_s", "since_previous_s", "spectrum_media
 
 def section(result: SwallowSoundResult) -> Section:
     part = Section(figures=recording_figures(result.recording, result.swallows, "swallow"))
+    part.notes = channel_notes(result.recording)
     if result.count is None:
         return part
     proposed = any_proposed(result.swallows)
@@ -29,7 +30,7 @@ def section(result: SwallowSoundResult) -> Section:
     else:
         part.conclusions = [Conclusion(headline=f"{counted(result.count, 'swallow')} marked")]
     if proposed:
-        part.notes = ["The software also takes coughs and knocks for swallows. Listen to each."]
+        part.notes += ["The software also takes coughs and knocks for swallows. Listen to each."]
     table = Table(
         title="Swallows",
         columns=["Swallow", *(MEASURES[name].label for name in COLUMNS)],

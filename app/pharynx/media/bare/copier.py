@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from pharynx import disk
 from pharynx.errors import PharynxError
-from pharynx.media.audio_reading import read_audio
+from pharynx.media.audio import Audio
+from pharynx.media.audio_reading import read_again, read_audio, read_background
 from pharynx.media.bare.dicom import write_dicom
 from pharynx.media.bare.raster import write_jpeg, write_png
 from pharynx.media.bare.sound import write_wav
@@ -69,9 +70,13 @@ class Copier:
         ways = [(".mp4", partial(write_pictures, [(0, pixels)]))]
         return _copy(stem, ways, _Reading(_digest([pixels])), read)
 
-    def sound(self, source: Path, stem: Path) -> tuple[Path, str]:
-        ways = [(".wav", partial(write_wav, read_audio(source, self._limits)))]
-        return _copy(stem, ways, self._sound(source), self._sound)
+    def sound(self, source: Path, stem: Path, *marked: int) -> tuple[Path, str]:
+        """One channel. `marked` is a record's, with how many it says that there are."""
+        read = read_again if marked else read_audio
+        return self._mono(read(source, self._limits, *marked), stem)
+
+    def background(self, source: Path, stem: Path, channel: int, channels: int) -> tuple[Path, str]:
+        return self._mono(read_background(source, self._limits, channel, channels), stem)
 
     def video(self, source: Path, stem: Path, fps: float | None = None) -> tuple[Path, str]:
         shown = ((at, frame.picture()) for at, frame in read_video(source, self._limits, fps))
@@ -92,10 +97,9 @@ class Copier:
     def _photo(self, path: Path) -> _Reading:
         return _still(read_photo(path, self._limits, _UNSHRUNK))
 
-    def _sound(self, path: Path) -> _Reading:
-        audio = read_audio(path, self._limits)
-        # Adding zero makes one value of 0.0 and -0.0.
-        return _Reading(_digest([audio.samples + 0]), (audio.rate, audio.codec, audio.lossy))
+    def _mono(self, audio: Audio, stem: Path) -> tuple[Path, str]:
+        ways = [(".wav", partial(write_wav, audio))]
+        return _copy(stem, ways, _sound(audio), lambda path: _sound(read_audio(path, self._limits)))
 
     def _video(self, path: Path, fps: float | None) -> _Reading:
         times: list[float] = []
@@ -124,6 +128,11 @@ def _copy(
                 raise PharynxError("disk_full", "The disk is full. Make room.") from error
         target.unlink(missing_ok=True)
     raise PharynxError("not_copied", "No copy without metadata reads as the file does.")
+
+
+def _sound(audio: Audio) -> _Reading:
+    # Adding zero makes one value of 0.0 and -0.0.
+    return _Reading(_digest([audio.samples + 0]), (audio.rate, audio.codec, audio.lossy))
 
 
 def _still(picture: Picture) -> _Reading:

@@ -2,6 +2,7 @@
 
 import { button, clamp, drag, find, focusOn, html, onKeys, onPress, redraw, same } from "../dom.js";
 import { confirmed, stateChip } from "../editor.js";
+import { call } from "../http.js";
 import { Strip } from "./strip.js";
 
 const NUDGE_S = 0.01;
@@ -207,6 +208,16 @@ export function mount(root, editor, report) {
     report(new Error(`${name} cannot ${part} here: ${why}. Drag the whole of it, or add another.`));
   }
 
+  /** Saved at once, so that nobody signs for a channel that they have not seen and heard. */
+  async function useChannel() {
+    const { id, revision, result } = editor.record;
+    const channel = Number(find("#channel", root).value);
+    if (channel === result.recording.channel) throw new Error("Choose another channel first.");
+    if (editor.changed) throw new Error("Undo your changes first. The marks will be proposed afresh.");
+    await call(`/v1/analyses/${id}/reviews`, { revision, marks: { channel } });
+    location.reload();
+  }
+
   strip.plot.addEventListener("pointerdown", (press) => {
     if (press.button || !press.isPrimary) return;
     press.preventDefault();
@@ -248,6 +259,7 @@ export function mount(root, editor, report) {
     add,
     startHere: () => edgeToCursor("start"),
     endHere: () => edgeToCursor("end"),
+    useChannel: () => useChannel().catch(report),
     confirmAll: () => confirm(editor.draft.spans),
   });
 
