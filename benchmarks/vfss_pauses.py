@@ -1,4 +1,4 @@
-"""Whether a playback that is paused between the marks is noticed, and a still patient is not."""
+"""Whether a playback that is paused or slowed is noticed, and a still patient is not."""
 
 import tempfile
 from collections import Counter
@@ -43,9 +43,17 @@ def main() -> None:
                     held = [frames[at]] * round(pause_s * study.fps)
                     shown = frames[start:at] + held + frames[at : hyoid + MARGIN]
                     path = write_h264(Path(scratch) / "study.mp4", shown, study.fps)
-                    withheld[pause_s] += is_withheld(path, ramus - start, hyoid - start + len(held))
-    for pause_s, count in withheld.items():
-        print(f"Paused for {pause_s:g} s: no time for {count} of {tried} swallows")
+                    withheld[f"Paused for {pause_s:g} s"] += is_withheld(
+                        path, ramus - start, hyoid - start + len(held)
+                    )
+                for times in 2, 4:
+                    shown = frames[start : hyoid + MARGIN]
+                    path = write_h264(Path(scratch) / "study.mp4", shown, study.fps / times)
+                    withheld[f"{times} times slower"] += is_withheld(
+                        path, ramus - start, hyoid - start
+                    )
+    for name, count in withheld.items():
+        print(f"{name}: no time for {count} of {tried} swallows")
 
 
 if __name__ == "__main__":

@@ -79,6 +79,16 @@ def test_a_gap_on_the_fluoroscopes_own_clock_is_the_patients(marks_of, swallow, 
     assert row.response_time_s == pytest.approx((hyoid - ramus) * 0.04 + 0.5, abs=1e-3)
 
 
+def test_slow_motion_with_no_tag_gives_no_time_unless_the_caller_vouches(
+    marks_of, swallow, tmp_path
+):
+    marks = marks_of(saved_study(tmp_path, np.repeat(swallow[0], 4, axis=0)))
+    (row,) = measure(marks, VfssForm()).result.swallows
+    assert (row.response_time_s, row.reasons[-1].code) == (None, "slow_motion")
+    assert measure(marks, VfssForm(fps=120)).result.swallows[0].response_time_s is None
+    assert measure(marks, VfssForm(fps=30)).result.swallows[0].response_time_s > 0
+
+
 def filmed(path, captured_fps, fps):
     with av.open(str(path), "w", options={"movflags": "use_metadata_tags"}) as file:
         file.metadata["com.android.capture.fps"] = f"{captured_fps:f}"

@@ -26,6 +26,8 @@ SLACK, FLICKER, SPILL = 6, 3, 14
 SHORTEST_SWALLOW_S, CLOSEST_SWALLOWS_S, LONGEST_DELAY_S = 0.15, 0.8, 15
 # A swallow goes on across a freeze no longer than this.
 LONGEST_FREEZE_S = 5
+# A swallow takes about a second. One that takes longer than this is played slowly, or held.
+LONGEST_SWALLOW_S = 2.5
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Found:
     time_resolution_s: float
     # A later crossing that might be the swallow's own.
     rival_frame: int | None = None
+    # Its first and last frame, if it lasts too long for true speed.
+    slow_frames: tuple[int, int] | None = None
 
 
 @dataclass(frozen=True)
@@ -88,6 +92,7 @@ def find_events(trace: Trace, recipe: Recipe, before: Events | None = None) -> E
                 confidence=float(trace.chances[start:end, SWALLOWING].max()),
                 time_resolution_s=_resolution(trace, start, end, (ramus, hyoid)),
                 rival_frame=_rival(trace, ramus, min(start + 2 * SLACK, end)),
+                slow_frames=_slow_frames(trace, start, end),
             )
         )
         earliest = end
@@ -121,6 +126,13 @@ def _rival(trace: Trace, ramus: int | Unseen, until: int) -> int | None:
         return None
     later = trace.chances[ramus + SLACK : until, AT_RAMUS]
     return trace.frames.item(ramus + SLACK + later.argmax()) if later.max(initial=0) > 0.5 else None
+
+
+def _slow_frames(trace: Trace, start: int, end: int) -> tuple[int, int] | None:
+    """By the usual time between its pictures, so that a freeze does not count."""
+    if (end - start) * np.median(np.diff(trace.seconds[start:end])) <= LONGEST_SWALLOW_S:
+        return None
+    return trace.frames.item(max(start - SLACK, 0)), trace.frames.item(end - 1)
 
 
 def _broken_off(chances: Floats, earliest: int) -> list[int]:

@@ -1,5 +1,7 @@
 """From marks to the result: times, response times and findings."""
 
+import math
+
 from pharynx.analyses.declaration import Assessment, Reason
 from pharynx.analyses.vfss.schema import (
     Finding,
@@ -69,7 +71,7 @@ def finding_for(response_s: float, resolution_s: float, references: list[Referen
 def measure(marks: VfssMarks, form: VfssForm) -> Assessment[VfssResult]:
     references = references_for(form.age)
     ordered = sorted(marks.swallows, key=lambda swallow: swallow.frame)
-    rows = [_row(swallow, marks, references) for swallow in ordered]
+    rows = [_row(swallow, marks, references, form.fps) for swallow in ordered]
     result = VfssResult(
         video=marks.video,
         frames=marks.video.timeline.frames,
@@ -88,13 +90,15 @@ def measure(marks: VfssMarks, form: VfssForm) -> Assessment[VfssResult]:
     return Assessment("done", result, [*lasting_warnings(marks.refusal), *reasons])
 
 
-def _row(swallow: SwallowMarks, marks: VfssMarks, references: list[Reference]) -> Swallow:
+def _row(
+    swallow: SwallowMarks, marks: VfssMarks, references: list[Reference], fps: float | None
+) -> Swallow:
     timeline, both = marks.video.timeline, {"ramus": swallow.ramus, "hyoid": swallow.hyoid}
     frames = [mark.frame for mark in both.values()]
     ramus_s, hyoid_s = (None if at is None else round(timeline.seconds(at), 4) for at in frames)
     response_s = None if ramus_s is None or hyoid_s is None else round(hyoid_s - ramus_s, 4)
-    frozen = _frozen(swallow, marks)
-    if frozen:
+    untimed = _frozen(swallow, marks) or _slowed(swallow, marks, fps)
+    if untimed:
         response_s = None
     # Frames may have been lost just before a mark.
     gaps = [timeline.seconds(at) - timeline.seconds(at - 1) for at in frames if at]
@@ -123,7 +127,7 @@ def _row(swallow: SwallowMarks, marks: VfssMarks, references: list[Reference]) -
         time_resolution_s=resolution_s or None,
         ramus_state=swallow.ramus.state,
         hyoid_state=swallow.hyoid.state,
-        reasons=_doubts(swallow) + frozen,
+        reasons=_doubts(swallow) + untimed,
         confidence=swallow.confidence,
         consistency=swallow.consistency,
         volume_ml=swallow.volume_ml,
@@ -148,6 +152,21 @@ def _frozen(swallow: SwallowMarks, marks: VfssMarks) -> list[Reason]:
                 "that runs through."
             )
             return [Reason(code="paused_between_marks", message=message)]
+    return []
+
+
+def _slowed(swallow: SwallowMarks, marks: VfssMarks, fps: float | None) -> list[Reason]:
+    """A caller who states the file's own rate vouches for it, as for a swallow that was held."""
+    seconds = marks.video.timeline.seconds
+    for first, last in marks.slow_spans:
+        rate = (last - first) / (seconds(last) - seconds(first))
+        if first <= swallow.frame <= last and not math.isclose(fps or 0, rate, rel_tol=0.1):
+            message = (
+                "The swallow lasts several times as long as usual, as in slow motion, so no time "
+                "is given. Send the recording at normal speed. If this is its true speed, send it "
+                f"again with `fps` as {rate:.3g}."
+            )
+            return [Reason(code="slow_motion", message=message)]
     return []
 
 

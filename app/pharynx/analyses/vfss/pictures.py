@@ -61,7 +61,7 @@ class Pictures:
         self.frame_seconds = array("d")
         self._picture_seconds, self._changes = array("d"), array("d")
         self._lit_frames, self._lit_changes = array("i"), array("f")
-        self._moving_frames, self._has_exposure_times = 0, False
+        self._moving_frames, self.has_exposure_times = 0, False
         self.has_own_timing = True
         self.size = 0, 0
 
@@ -84,7 +84,7 @@ class Pictures:
         frames, changes = np.array(self._lit_frames), np.array(self._lit_changes)
         seconds = np.array(self.frame_seconds)[frames]
         spans = held_spans(seconds, changes, self.time_resolution() or 0)
-        if not self._has_exposure_times:
+        if not self.has_exposure_times:
             # A playback does not go black when it is paused.
             gaps = np.flatnonzero((np.diff(frames) == 1) & (np.diff(seconds) > SHORTEST_S)) + 1
             spans += [(at - 1, at) for at in unstored_pauses(seconds, changes, gaps.tolist())]
@@ -101,7 +101,7 @@ class Pictures:
             if not number:
                 height, width = frame.picture().shape
                 self.size, self.has_own_timing = (width, height), frame.seconds is not None
-                self._has_exposure_times = frame.timed_at_exposure
+                self.has_exposure_times = frame.timed_at_exposure
             grey = frame.picture(WORKING_SIDE)
             thumbnail = _thumbnail(grey)
             # A recorder may drop a frame, or store black between pulses.

@@ -82,6 +82,10 @@ def marks_from(frames: Iterable[tuple[float, Frame]], recipe: Recipe, run: Run) 
         freezes=pictures.freezes(),
         unanswered_frames=[frame for take in events for frame in take.unanswered_frames],
     )
+    if pictures.has_own_timing and not pictures.has_exposure_times:
+        marks.slow_spans = [
+            s.slow_frames for take in events for s in take.swallows if s.slow_frames
+        ]
     if not swallows and pictures.is_still():
         marks.refusal = STILL
     elif all(trace.confidence.max() < recipe.lateral_view for trace in traces):

@@ -112,6 +112,8 @@ class VfssMarks(BaseModel):
     unread_s: list[tuple[float, float]] = []
     # Of each, the frame that is held and the next new one.
     freezes: list[tuple[int, int]] = []
+    # The first and last frame of each swallow that looks like slow motion.
+    slow_spans: list[tuple[int, int]] = []
     from_clinical_pack: bool = False
     refusal: Reason | None = None
 
@@ -126,7 +128,7 @@ class Swallow(BaseModel):
     ramus_s: float | None
     hyoid_s: float | None
     response_time_s: float | None = Field(
-        description="Negative if the hyoid moves first. Null also across a frozen picture."
+        description="Negative if the hyoid moves first. Null also in a pause or slow motion."
     )
     time_resolution_s: float | None
     ramus_state: MarkState

@@ -51,7 +51,7 @@ FINDINGS = {
         "no_reference": Verdict("No reference", "There are no reference values for children."),
         "not_measurable": Verdict(
             "Not measurable",
-            "One of the two moments cannot be seen, or the picture freezes between them.",
+            "One of the two moments cannot be seen, or the video pauses or is slowed between them.",
             "caution",
         ),
         "implausible": Verdict(
