@@ -107,7 +107,7 @@ def test_a_swallow_from_the_microphone(open_page, tmp_path):
 
 def test_a_reviewer_chooses_the_channel(page, tmp_path):
     quiet = np.zeros(8000)
-    channels = [scene(gulp(), quiet, rate=8000), scene(gulp(), gulp(), rate=8000) / 30]
+    channels = [scene(*[gulp()] * 3, rate=8000), scene(gulp(), gulp(), quiet, rate=8000) / 4]
     uploaded(page, "swallow-sound", saved(tmp_path / "neck.wav", channels, 8000))
     check_access(page)
     expect(page.locator("#results")).to_contain_text("Channel 1 of 2 was analysed.")

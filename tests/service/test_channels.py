@@ -46,9 +46,10 @@ def test_a_reviewer_moves_to_another_channel(admin, tmp_path):
     quiet = np.zeros(8000)
     channels = [
         scene(gulp(), quiet, quiet, rate=8000),
-        scene(quiet, gulp(), gulp(), rate=8000) / 30,
+        scene(quiet, gulp(), gulp(), rate=8000),
     ]
-    record = send(admin, "swallow-sound", saved(tmp_path / "neck.wav", channels, 8000)).json()
+    sound = saved(tmp_path / "neck.wav", channels, 8000)
+    record = send(admin, "swallow-sound", sound, channel="0").json()
     assert (record["result"]["recording"]["channel"], record["result"]["count"]) == (0, 1)
     assert review(admin, record, marks={"channel": 2})["code"] == "no_such_channel"
     assert review(admin, record, marks={"channel": 1, "swallows": []})["code"] == "bad_span"

@@ -14,7 +14,7 @@ from pharynx.media.guards import is_zip, plain_errors
 from pharynx.media.limits import Limits
 from pharynx.media.location import remove_location
 from pharynx.media.picture import Picture
-from pharynx.media.reading import inspect_picture, read_picture
+from pharynx.media.reading import inspect_picture, read_picture, view_picture
 from pharynx.media.video_frame import Frame
 from pharynx.media.video_reading import inspect_video, read_video
 
@@ -54,7 +54,15 @@ def is_video(path: Path, limits: Limits) -> bool:
 
 def read_photo(path: Path, limits: Limits, short_side: int) -> Picture:
     """In sRGB, and halved for as long as `short_side` allows, whatever the format."""
-    picture = read_picture(path, limits, short_side, as_exposed=True)
+    return _prepared(read_picture(path, limits, short_side, as_exposed=True), short_side)
+
+
+def view_photo(path: Path, short_side: int) -> Picture:
+    """The same pixels, of a stored record's file."""
+    return _prepared(view_picture(path, short_side, as_exposed=True), short_side)
+
+
+def _prepared(picture: Picture, short_side: int) -> Picture:
     image = Image.fromarray(picture.pixels).convert("RGB")
     while min(image.size) >= 2 * short_side:
         image = image.reduce(2)

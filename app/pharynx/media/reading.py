@@ -27,12 +27,12 @@ def inspect_picture(path: Path, limits: Limits) -> None:
             ) from error
 
 
-def view_picture(path: Path, short_side: int) -> Picture:
+def view_picture(path: Path, short_side: int, as_exposed: bool = False) -> Picture:
     """A stored record's file, which is not checked again. The record knows its geometry."""
     with plain_errors("picture"):
         if dicom.is_dicom(path):
             return dicom.read(path, for_viewer=True)
-        return raster.read(path, short_side, as_exposed=False)
+        return raster.read(path, short_side, as_exposed)
 
 
 def read_picture(

@@ -9,7 +9,7 @@ from pharynx.analyses.pharyngeal_images.schema import PhotoMark
 from pharynx.analyses.pharyngeal_images.views import Pixels, Window, view_of
 from pharynx.disk import replacing
 from pharynx.media.limits import Limits
-from pharynx.media.photos import read_photo
+from pharynx.media.photos import read_photo, view_photo
 from pharynx.media.preview import as_png
 
 # A 12-megapixel JPEG decodes straight to this, at a quarter of its width.
@@ -27,7 +27,7 @@ def keep_frame(case: Case[Form], mark: PhotoMark, pixels: Pixels) -> None:
 
 def pixels_of(case: Case[Form], mark: PhotoMark, short_side: int = SHORT_SIDE) -> Pixels:
     if mark.frame is None:
-        return read_photo(case.files[mark.file], case.limits, short_side).pixels
+        return view_photo(case.files[mark.file], short_side).pixels
     return case.decoded(_read_frame, frame_path(case, mark))
 
 
