@@ -13,8 +13,8 @@ from pharynx_training.vfss.simulator.recording import SimulatedRecording
 
 PAUSES_S = 0, 0.25, 0.5, 0.8, 3
 STUDY_S, MARGIN = 12, 45
-# The thresholds were chosen on another.
-STREAM = 3
+# The thresholds were chosen on other streams.
+STREAM = 4
 
 
 def is_withheld(path: Path, ramus: int, hyoid: int) -> bool:

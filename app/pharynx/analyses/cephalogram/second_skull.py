@@ -53,13 +53,21 @@ def _beside(film: Film, points: Floats) -> Iterator[Box]:
     """What lies to each side of a skull's landmarks."""
     size = film.width, film.height
     (left, top), (right, bottom) = np.clip([points.min(0), points.max(0)], 0, size).astype(int)
-    for box in (
-        (0, 0, left, film.height),
-        (right, 0, film.width, film.height),
-        (0, 0, film.width, top),
-        (0, bottom, film.width, film.height),
-    ):
-        if min(box[2] - box[0], box[3] - box[1]) >= NARROWEST * min(right - left, bottom - top):
+    narrowest = NARROWEST * min(right - left, bottom - top)
+    # A side may hold several skulls, of which only one is level with this.
+    across, down = (right - left) * 2 // 3, (bottom - top) * 2 // 3
+    level = (
+        max(left - across, 0),
+        max(top - down, 0),
+        min(right + across, film.width),
+        min(bottom + down, film.height),
+    )
+    boxes: list[Box] = []
+    for x0, y0, x1, y1 in (0, 0, *size), level:
+        boxes += (0, y0, left, y1), (right, y0, film.width, y1)
+        boxes += (x0, 0, x1, top), (x0, bottom, x1, film.height)
+    for box in dict.fromkeys(boxes):
+        if min(box[2] - box[0], box[3] - box[1]) >= narrowest:
             yield box
 
 

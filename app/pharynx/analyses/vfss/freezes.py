@@ -17,7 +17,7 @@ UNCHANGED, LIVE = 0.04, 0.15
 # As shares of the live change: an encoder goes on refining a frozen picture, and then leaves it.
 REFINING, HELD = 0.3, 0.15
 # In frames.
-AROUND, EDGE = 30, 8
+AROUND, EDGE = 30, 15
 # Across a gap in the timestamps, a patient who moved on has changed this many times as much.
 MOVED_ON = 1.5
 
