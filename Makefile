@@ -33,6 +33,8 @@ DATA ?= ../shared/data
 benchmark: .venv/installed .venv-train/installed
 	.venv/bin/python -m benchmarks.cephalogram_accuracy $(DATA)
 	.venv/bin/python -m benchmarks.cephalogram_robustness $(DATA)
+	.venv/bin/python -m benchmarks.cephalogram_two_skulls $(DATA)
+	.venv/bin/python -m benchmarks.phonation_egg $(DATA)
 	.venv/bin/python -m benchmarks.phonation_praat $(DATA)
 	.venv/bin/python -m benchmarks.phonation_gates $(DATA)
 	.venv/bin/python -m benchmarks.phonation_glottal
@@ -41,6 +43,7 @@ benchmark: .venv/installed .venv-train/installed
 	.venv/bin/python -m benchmarks.swallow_detection $(DATA)
 	.venv/bin/python -m benchmarks.vfss_real $(DATA)
 	.venv/bin/python -m benchmarks.vfss_simulated $(DATA)
+	.venv/bin/python -m benchmarks.vfss_pauses $(DATA)
 	.venv-train/bin/python -m benchmarks.vfss_speed $(DATA)
 	.venv/bin/python -m benchmarks.photos_copies $(DATA)
 	.venv-train/bin/python -m benchmarks.photos_pharyngitis $(DATA)
