@@ -9,6 +9,7 @@ from pharynx.analyses.declaration import Reason
 # What was not recognised, by the refusal's code.
 UNRECOGNISED = {
     "not_a_lateral_cephalogram": "lateral skull",
+    "several_skulls": "single skull",
     "not_a_lateral_swallow_study": "lateral swallow study",
     "still_picture": "moving study",
 }

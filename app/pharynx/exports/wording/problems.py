@@ -13,6 +13,7 @@ LABELS = {
     **OUTCOMES,
     "device": "Device",
     "file": "File",
+    "channel": "Channel",
     "fps": "Frame rate",
     "mm_per_px": "Pixel width in mm",
     "noise": "Recording of the background",
