@@ -84,6 +84,43 @@ def test_joined_recordings_of_two_rates_are_named(tmp_path):
         read_audio(path, Limits())
 
 
+@pytest.mark.parametrize("tail", [b"", ID3V1], ids=["no tail", "ID3v1"])
+@pytest.mark.parametrize(
+    ("name", "codec"), [("a.wav", "pcm_s16le"), ("a.wav", "pcm_s24le"), ("a.aiff", "pcm_s16be")]
+)
+def test_joined_wav_and_aiff_files_are_read_sample_for_sample(tmp_path, name, codec, tail):
+    # An odd length, which a byte pads at 24 bits.
+    takes = vowel()[:-1], vowel(1) / 2, vowel(0.5)
+    parts = [saved(tmp_path / name, take, codec=codec).read_bytes() + tail for take in takes]
+    (path := tmp_path / "joined").write_bytes(b"".join(parts))
+    assert np.allclose(read_audio(path, Limits()).samples, np.concatenate(takes), atol=1e-4)
+
+
+@pytest.mark.parametrize("unlike", [{"rate": 48_000}, {"codec": "pcm_mulaw"}])
+def test_joined_wav_files_that_differ_are_named(tmp_path, unlike):
+    parts = (saved(tmp_path / "part.wav", vowel(), **own).read_bytes() for own in ({}, unlike))
+    (path := tmp_path / "joined").write_bytes(b"".join(parts))
+    with pytest.raises(PharynxError, match="differ in sample rate, coding"):
+        read_audio(path, Limits())
+
+
+def test_too_many_joined_files_are_named(tmp_path):
+    part = saved(tmp_path / "part.wav", np.zeros(24)).read_bytes()
+    (path := tmp_path / "joined").write_bytes(part * 1001)
+    with pytest.raises(PharynxError, match="joins over 1000"):
+        read_audio(path, Limits())
+
+
+@pytest.mark.parametrize(
+    ("magic", "speech"),
+    [(b"#!AMR\n", b"\x3c" + b"\x5a" * 31), (b"#!AMR-WB\n", b"\x44" + b"\x5a" * 60)],
+    ids=["narrowband", "wideband"],
+)
+def test_joined_amr_files_have_their_true_length(tmp_path, magic, speech):
+    (path := tmp_path / "joined").write_bytes((magic + speech * 50) * 3)
+    assert read_audio(path, Limits()).duration_s == pytest.approx(3)
+
+
 @pytest.mark.parametrize(
     ("magic", "speech", "descriptor"),
     [

@@ -15,13 +15,12 @@ from av.container import InputContainer
 from numpy.typing import NDArray
 
 from pharynx.errors import PharynxError
-from pharynx.media import nsp
+from pharynx.media import joined, nsp
 from pharynx.media.audio import Audio
 from pharynx.media.audio_packets import Block, decoded_blocks
 from pharynx.media.channels import microphone
 from pharynx.media.guards import Nameless, check_file, damaged, plain_errors
 from pharynx.media.limits import Limits
-from pharynx.media.mp3 import joined_parts
 
 # FFmpeg also reads playlists, which would make it open other files and addresses.
 CONTAINERS = (
@@ -85,11 +84,7 @@ def _track(
         chunks = ((block, stream.rate) for block in nsp.blocks(path))
         for block, block_rate in chunks if by_chunk else _blocks(path, container, stream):
             if blocks and (len(block), block_rate) != (len(blocks[0]), rate):
-                raise PharynxError(
-                    "undecodable",
-                    "The file joins recordings that differ in sample rate or in their number of "
-                    "channels. Send each on its own.",
-                )
+                raise _unlike_parts()
             blocks.append(block)
             count, rate = count + block.shape[1], block_rate
             limits.check_audio_seconds(count / rate)
@@ -107,12 +102,23 @@ def _track(
 
 
 def _blocks(path: Path, container: InputContainer, stream: av.AudioStream) -> Iterator[Block]:
-    if container.format.name == "mp3" and (parts := joined_parts(path.read_bytes())):
+    if parts := joined.parts(path, container.format.name):
         for part in parts:
             with _container(io.BytesIO(part)) as own:
+                # A record names one codec, and says by it whether the sound is lossy.
+                if own.streams.audio[0].codec.name != stream.codec.name:
+                    raise _unlike_parts()
                 yield from decoded_blocks(own, own.streams.audio[0])
     else:
         yield from decoded_blocks(container, stream)
+
+
+def _unlike_parts() -> PharynxError:
+    return PharynxError(
+        "undecodable",
+        "The file joins recordings that differ in sample rate, coding or their number of "
+        "channels. Send each on its own.",
+    )
 
 
 @contextmanager
