@@ -1,6 +1,7 @@
 """Files that a strict decoder calls damaged, though nothing in them is lost."""
 
 import io
+import struct
 import zipfile
 
 import av
@@ -62,9 +63,16 @@ def test_a_jpeg_inside_dicom_needs_no_end_marker(tmp_path):
 
 
 ID3V1 = b"TAG" + b"A vowel".ljust(125, b"\0")
+GAIN = struct.pack("<2I", 7, 0) + b"MP3GAIN_MINMAX\0" + b"083,210"
+APE = GAIN.join(
+    struct.pack("<8s4I8x", b"APETAGEX", 2000, len(GAIN) + 32, 1, flags << 24)
+    for flags in (0xA0, 0x80)
+)
 
 
-@pytest.mark.parametrize("tail", [b"", ID3V1], ids=["no tail", "ID3v1"])
+@pytest.mark.parametrize(
+    "tail", [b"", ID3V1, APE, APE + ID3V1], ids=["no tail", "ID3v1", "APE", "both"]
+)
 @pytest.mark.parametrize("options", [{}, {"id3v2_version": "0"}, {"write_xing": "0"}])
 def test_joined_mp3_files_are_read_to_the_end(tmp_path, tail, options):
     part = saved(tmp_path / "part.mp3", vowel(), codec="libmp3lame", options=options)

@@ -18,6 +18,7 @@ _AMR_SIZES = {
     "amr_wb": (18, 24, 33, 37, 41, 47, 51, 59, 61, 6),
 }
 _AMR_LOST, _AMR_NO_DATA, _AMR_FRAME_S = 14, 15, 0.02
+_APE_TAG = b"APETAGEX"
 
 
 def decoded_blocks(container: InputContainer, stream: av.AudioStream) -> Iterator[Block]:
@@ -30,7 +31,8 @@ def decoded_blocks(container: InputContainer, stream: av.AudioStream) -> Iterato
         try:
             frames = list(_amr_frames(packet, stream)) if is_amr else stream.decode(packet)
         except av.InvalidDataError:
-            broken = seconds > 0
+            # MP3Gain ends a file with an APE tag, which joining leaves between two frames.
+            broken |= seconds > 0 and _APE_TAG not in bytes(packet)
             continue
         if frames and broken:
             raise damaged("recording")
