@@ -1,5 +1,7 @@
 """Whose record a DICOM object becomes, and whether its result may go to a chart or a PACS."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from pharynx.desk import addressee, fhir
@@ -98,6 +100,13 @@ def test_the_id_that_comes_back_does_not_tell_which_patients_exist(settings, sto
         for patient_id in "7", "8":
             row = desk.submit("outsider", Role.SUBMIT, as_bytes(film(PatientID=patient_id, **by)))
             assert row.patient_id == patient_id + suffix
+
+
+def test_of_two_first_issuers_at_once_only_one_is_the_sites(settings, store):
+    desk = Desk(settings, store)
+    with ThreadPoolExecutor(2) as pool:
+        films = [as_bytes(film(PatientID="7", **by)) for by in (HERE, ELSEWHERE)]
+        assert [row.patient_id for row in pool.map(desk.receive, films)].count("7") == 1
 
 
 def test_an_image_that_the_pacs_moved_to_another_patient_waits_for_an_erasure(settings, store):

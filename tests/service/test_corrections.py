@@ -178,6 +178,15 @@ def test_a_correction_reaches_the_unsigned_copies_and_a_signed_one_is_pointed_ou
     assert "has other details" in person.get(f"/app/records/{signed['id']}").text
 
 
+def test_a_withdrawal_can_take_the_copies_and_else_they_point_it_out(admin, person):
+    first = upload(admin, patient_id="copied").json()
+    copy = again(admin, first)
+    review(admin, first, **WITHDRAWAL).raise_for_status()
+    assert "of these files</a> was withdrawn" in person.get(f"/app/records/{copy['id']}").text
+    admin.post(f"/v1/analyses/{first['id']}/reviews?with_copies=true", json=WITHDRAWAL)
+    assert {r["review_status"] for r in search(admin, "copied")["items"]} == {"entered_in_error"}
+
+
 def test_a_review_that_is_sent_again_is_stored_once(server, admin):
     record, body = upload(admin).json(), {"marks": placed(60), "signature": "A"}
     with ThreadPoolExecutor(3) as pool:

@@ -89,6 +89,13 @@ def test_an_outcome_after_the_signature_leads_and_says_that_it_is_unsigned(serve
     assert (before.VerificationFlag, after.VerificationFlag) == ("VERIFIED", "UNVERIFIED")
 
 
+def test_a_signed_aspiration_goes_only_by_an_amendment(admin, study):
+    signed = review(admin, study, marks=confirmed(study), outcomes={"pas": 8}, signature="A").json()
+    for pas in None, 1:
+        assert review(admin, signed, outcomes={"pas": pas}).json()["code"] == "signature_required"
+    assert review(admin, signed, outcomes={"pas": 8, "aspiration": True}).status_code == 201
+
+
 def test_a_pas_that_contradicts_the_aspiration_is_refused(admin, study):
     for pas in range(1, 9):
         wrong = review(admin, study, outcomes={"aspiration": pas < 6, "pas": pas}).json()

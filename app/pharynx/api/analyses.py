@@ -15,6 +15,9 @@ from pharynx.desk.service import Service
 from pharynx.store.loading import History
 
 BYTES, PNG, WAV = "application/octet-stream", "image/png", "audio/wav"
+WithCopies = Annotated[
+    bool, Query(description="Also erase, or withdraw, the other analyses of its files.")
+]
 
 
 def _chunks(file: BinaryIO) -> Iterator[bytes]:
@@ -82,13 +85,7 @@ def router(service: Service) -> APIRouter:
         return Response(viewing.sound(service, caller, id), media_type=WAV)
 
     @routes.delete("/{id}", status_code=HTTPStatus.NO_CONTENT, responses=documented(403, 404))
-    def erase_analysis(
-        caller: Authenticated,
-        id: str,
-        with_copies: Annotated[
-            bool, Query(description="Also the other analyses of its files.")
-        ] = False,
-    ) -> None:
+    def erase_analysis(caller: Authenticated, id: str, with_copies: WithCopies = False) -> None:
         """Erases the record with its files and reviews. Needs an `admin` key."""
         erasure.erase_record(service, caller, id, with_copies)
 
@@ -98,8 +95,10 @@ def router(service: Service) -> APIRouter:
         responses=documented(400, 403, 404, 409, 413, 503),
         dependencies=[admission()],
     )
-    def review_analysis(caller: Authenticated, id: str, request: ReviewRequest) -> AnyRecord:
+    def review_analysis(
+        caller: Authenticated, id: str, request: ReviewRequest, with_copies: WithCopies = False
+    ) -> AnyRecord:
         """Measures again from the corrections, and is safe to repeat. Needs a `review` key."""
-        return reviews.review(service, caller, id, request)
+        return reviews.review(service, caller, id, request, with_copies)
 
     return routes

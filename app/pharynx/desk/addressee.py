@@ -32,11 +32,6 @@ def birth_date(service: Service, row: AnalysisRow) -> date | None:
     return header.born_on if header and row.patient_id in header.origin.ids else None
 
 
-def has_own_study(service: Service, row: AnalysisRow) -> bool:
-    """Whether its DICOM reports are filed by the record's details, and not by a source's."""
-    return _origin(service, row) is None
-
-
 def in_doubt(message: str) -> PharynxError:
     return PharynxError("patient_in_doubt", message, HTTPStatus.CONFLICT)
 
@@ -62,7 +57,7 @@ def _is_local(settings: Settings, row: AnalysisRow, origin: Origin | None) -> bo
 
 
 def _undisputed_origin(service: Service, row: AnalysisRow) -> Origin | None:
-    origin = _origin(service, row)
+    origin = origin_of(service, row)
     if origin is None or origin.anonymised or not (origin.patient_id and row.patient_id):
         return origin
     if row.patient_id not in origin.ids:
@@ -80,7 +75,7 @@ def _undisputed_origin(service: Service, row: AnalysisRow) -> Origin | None:
     return origin
 
 
-def _origin(service: Service, row: AnalysisRow) -> Origin | None:
+def origin_of(service: Service, row: AnalysisRow) -> Origin | None:
     if row.dicom:
         return Origin.model_validate(row.dicom)
     # Before 0.4.0, nothing was taken from a DICOM file or checked against it.

@@ -24,7 +24,8 @@ def is_foreign(service: Service, origin: Origin, original: AnalysisRow | None) -
         return origin.issuer not in listed
     if original and original.dicom:
         return Origin.model_validate(original.dicom).foreign
-    return not service.store.instances.local_issuers() <= {origin.issuer}
+    local = service.store.instances.local_issuers(None if origin.anonymised else origin.issuer)
+    return not local <= {origin.issuer}
 
 
 def headers_of(service: Service, row: AnalysisRow) -> list[Header]:

@@ -95,6 +95,8 @@ def _accept(
             headers.append(service.inspector.check(ANALYSES[row.kind].medium.inspector, path))
     row.form, fingerprint = form.model_dump(mode="json"), None
     if objects := [header for header in headers if header]:
+        if original is None:
+            check(form, objects)
         contents = list(map(identity.content_of, paths, headers))
         first = leading(objects)
         origin = first.origin.model_copy()
@@ -106,7 +108,6 @@ def _accept(
         row.dicom = origin.model_dump(mode="json")
         # A re-analysis asks for a second record, with the fields that the first was accepted with.
         if original is None:
-            check(form, objects)
             fingerprint = identity.fingerprint(row, headers, contents)
     if original and row.form["taken_on"] is None:
         row.form["taken_on"] = local_day(original.created_at).isoformat()

@@ -1,6 +1,6 @@
 """A record as DICOM, for a caller or for the PACS."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from http import HTTPStatus
 from typing import get_args
 
@@ -42,8 +42,7 @@ def retract(service: Service, row: AnalysisRow, earlier: Iterable[Record]) -> bo
     sent = False
     for record in earlier:
         correction = row.reviews[record.revision]
-        left = record.patient_id and starts_new_study(correction.detail_changes)
-        if left and addressee.has_own_study(service, row):
+        if record.patient_id and _moves(service, row, correction.detail_changes or {}):
             notice = retraction_of(record, correction.created_at, service.settings.institution)
             try:
                 _send(service, row, notice)
@@ -53,6 +52,14 @@ def retract(service: Service, row: AnalysisRow, earlier: Iterable[Record]) -> bo
                 if error.code != "not_a_dicom_id":
                     raise
     return sent
+
+
+def _moves(service: Service, row: AnalysisRow, corrected: Collection[str]) -> bool:
+    """Whether correcting these details files the report elsewhere. A source's own prevail."""
+    if not starts_new_study(corrected):
+        return False
+    origin = addressee.origin_of(service, row)
+    return origin is None or ("patient_id" in corrected and origin.routed and not origin.patient_id)
 
 
 def _send(service: Service, row: AnalysisRow, document: Document) -> None:

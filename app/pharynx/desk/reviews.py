@@ -22,6 +22,7 @@ from pharynx.store.tables import AnalysisRow, ReviewRow, now
 from pharynx.store.versions import (
     current_marks,
     form_after,
+    marks_in,
     outcomes_after,
     status_after,
     stored_findings,
@@ -31,7 +32,13 @@ from pharynx.store.versions import (
 _SENT = "key_id", "marks", "outcomes", "details", "note", "signature", "withdraw"
 
 
-def review(service: Service, caller: Caller, record_id: str, request: ReviewRequest) -> Record:
+def review(
+    service: Service,
+    caller: Caller,
+    record_id: str,
+    request: ReviewRequest,
+    with_copies: bool = False,
+) -> Record:
     """Safe to send again: the same review of the same revision is stored once."""
     access.require(caller, Role.REVIEW)
     with access.working_on(service.store, caller, record_id, History.ENTRIES) as row:
@@ -41,6 +48,8 @@ def review(service: Service, caller: Caller, record_id: str, request: ReviewRequ
             _correct_copies(service, caller, row, sent)
         elif not _is_stored(service, sent):
             raise _stale()
+        if sent.withdraw and with_copies:
+            _withdraw_copies(service, caller, row, request)
     return access.record(service.store, caller, record_id)
 
 
@@ -107,17 +116,22 @@ def _add(service: Service, caller: Caller, row: AnalysisRow, sent: ReviewRow) ->
         if analysis.needs_review(analysis.result.model_validate(sent.findings["result"])):
             message = "Confirm or correct the marks behind the result before you sign."
             raise PharynxError("marks_not_confirmed", message)
-    elif row.review_status in SIGNED and (sent.detail_changes or _moves_marks(row, sent)):
-        message = "The record is signed, so new marks or details need a signature."
+    elif row.review_status in SIGNED and _changes_what_is_signed(row, sent):
+        message = "This changes what was signed, so it needs a new signature."
         raise _conflict("signature_required", message)
     caller.recheck()
     form = form_after(row, sent) if sent.detail_changes else None
     return service.store.analyses.add_review(sent, status_after(reviews), caller.login, form)
 
 
-def _moves_marks(row: AnalysisRow, sent: ReviewRow) -> bool:
-    after = ANALYSES[row.kind].marks.model_validate(sent.findings["marks"])
-    return bool(after != current_marks(row))
+def _changes_what_is_signed(row: AnalysisRow, sent: ReviewRow) -> bool:
+    last_signed = max(review.revision for review in row.reviews if review.signature)
+    signed = outcomes_after(row.reviews[:last_signed])
+    overruled = any(
+        signed.get(name) not in (None, new) for name, new in (sent.outcomes or {}).items()
+    )
+    moved = marks_in(row.kind, sent.findings) != current_marks(row)
+    return overruled or moved or bool(sent.detail_changes)
 
 
 def _measure(service: Service, row: AnalysisRow, sent: ReviewRow) -> None:
@@ -162,6 +176,16 @@ def _correct_copies(service: Service, caller: Caller, row: AnalysisRow, sent: Re
         # One that is still being analysed, say. The pages point out the difference.
         with suppress(PharynxError):
             _add(service, caller, copy, _as_row(copy, caller, request))
+
+
+def _withdraw_copies(
+    service: Service, caller: Caller, row: AnalysisRow, request: ReviewRequest
+) -> None:
+    for copy in service.store.analyses.copies(row, History.ENTRIES):
+        if copy.review_status != WITHDRAWN:
+            own = request.model_copy(update={"revision": copy.revision})
+            if not _add(service, caller, copy, _as_row(copy, caller, own)):
+                raise _stale()
 
 
 def _is_stored(service: Service, sent: ReviewRow) -> bool:

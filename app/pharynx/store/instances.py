@@ -4,7 +4,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from pharynx.records import WITHDRAWN
-from pharynx.store.database import take_turn
+from pharynx.store.database import one_at_a_time, take_turn
 from pharynx.store.loading import History, load
 from pharynx.store.tables import AnalysisRow, Base
 
@@ -68,6 +68,10 @@ class Instances:
         with self._engine.connect() as connection:
             return connection.scalar(query.limit(1))
 
-    def local_issuers(self) -> set[str]:
-        with self._engine.connect() as connection:
-            return set(connection.scalars(sa.select(IssuerRow.name)))
+    def local_issuers(self, or_else: str | None) -> set[str]:
+        """If there is none yet, `or_else` becomes the first."""
+        with one_at_a_time(self._engine, "issuers") as session:
+            known = set(session.scalars(sa.select(IssuerRow.name)))
+            if or_else and not known:
+                session.add(IssuerRow(name=or_else))
+            return known

@@ -34,8 +34,8 @@ onSubmit(form, async (fields) => {
   location.reload();
 });
 
-onSubmit(find("form", withdrawing), async ({ note }) => {
-  await store({ withdraw: true, note });
+onSubmit(find("form", withdrawing), async ({ note, copies }) => {
+  await store({ withdraw: true, note }, copies && "?with_copies=true");
   location.reload();
 });
 

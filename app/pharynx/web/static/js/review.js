@@ -110,24 +110,36 @@ async function save(action) {
   location.reload();
 }
 
+function unlock() {
+  delete workspace.dataset.locked;
+  editor.unlock();
+}
+
 kind.mount(find("#viewer"), editor, (problem) => {
   find("#viewer-problem").textContent = problem?.message ?? "";
 });
 
 if (form) {
   editor.addEventListener("draft", keepMeasured);
-  form.oninput = ({ target }) => ("outcome" in target.dataset ? keepMeasured() : showState());
+  form.oninput = ({ target }) => {
+    if (!("outcome" in target.dataset)) return showState();
+    // It may be one that was signed, which only an amendment can change.
+    if (signed && record.outcomes[target.name] !== null) unlock();
+    keepMeasured();
+  };
   onSubmit(form, saveAsShown);
   guardLeaving(unsaved);
   onPress(workspace, {
     undo: () => editor.undo(),
     amend() {
-      delete workspace.dataset.locked;
-      editor.unlock();
+      unlock();
       find("[value=sign]", form).focus({ preventScroll: true });
     },
     cancelAmending() {
       workspace.dataset.locked = "";
+      for (const list of form.querySelectorAll("[data-outcome]")) {
+        list.value = JSON.stringify(record.outcomes[list.name]);
+      }
       editor.cancel();
       find("[data-do=amend]", form).focus({ preventScroll: true });
     },

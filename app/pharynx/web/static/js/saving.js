@@ -26,8 +26,8 @@ async function explain(problem) {
 export const preview = (review) =>
   json(`/app/records/${id}/preview`, { revision, ...review }).catch(explain);
 
-export const store = (review) =>
-  call(`/v1/analyses/${id}/reviews`, { revision, ...review }).catch((problem) => {
+export const store = (review, query = "") =>
+  call(`/v1/analyses/${id}/reviews${query}`, { revision, ...review }).catch((problem) => {
     unanswered ||= !(problem.status < 500);
     return explain(problem);
   });
