@@ -8,6 +8,7 @@ from pydicom import dcmread
 
 from pharynx.store.database import open_database
 from pharynx.store.trail import EntryRow
+from tests.backends import free_port
 from tests.dicom.objects import DRAWN, FILM, as_bytes, exported, film, records_of, review
 from tests.dicom.peers import ListenerProcess, Orthanc
 from tests.harness import Server, eventually, finished, upload
@@ -74,6 +75,8 @@ def test_a_corrected_patient_and_a_withdrawal_reach_the_pacs(tmp_path):
         Server(tmp_path, pacs=f"dicom://127.0.0.1:{orthanc.port}/ORTHANC", analysers=1) as server,
     ):
         archive, admin = orthanc.http, server.client("admin")
+        pharynx = {"AET": "PHARYNX", "Host": "127.0.0.1", "Port": free_port()}
+        archive.put("/modalities/pharynx", json=pharynx).raise_for_status()
 
         def reports(count):
             """By patient, oldest first."""
