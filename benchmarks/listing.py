@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from benchmarks.outages import MIX
 from pharynx.demo.visits import SAMPLES
 from pharynx.settings import Settings
-from pharynx.store.database import is_shared, open_database
+from pharynx.store.database.engine import is_shared, open_database
 from tests.backends import Postgres
 from tests.harness import Server, finished, send
 from tests.web.people import signed_in

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.sounds import data_folder, heard, other_sounds, voices
-from pharynx_training.sketches import Sketches, sound_sketch
+from pharynx_training.perceptual_hash import Sketches, sound_sketch
 from tests.media.sounds import saved
 
 RATE = 16_000

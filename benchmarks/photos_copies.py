@@ -9,7 +9,7 @@ from benchmarks.sounds import data_folder
 from pharynx.analyses.pharyngeal_images.photos import SHORT_SIDE
 from pharynx.media.limits import Limits
 from pharynx.media.photos import read_photo
-from pharynx_training.sketches import Sketches, photo_sketch
+from pharynx_training.perceptual_hash import Sketches, photo_sketch
 
 # The share of the width, and the JPEG quality.
 COPIES = (1, 50), (0.5, 75)

@@ -10,10 +10,10 @@ from sqlalchemy.orm import Session
 
 from pharynx.analyses.analyser import LoadedModel
 from pharynx.analyses.registry import ANALYSES
-from pharynx.desk import site_figures
 from pharynx.roles import Role
+from pharynx.services import site_figures
 from pharynx.settings import Settings
-from pharynx.store.database import is_shared
+from pharynx.store.database.engine import is_shared
 from pharynx.store.store import Store
 from pharynx.store.tables import AnalysisRow, ReviewRow
 from tests.backends import Postgres

@@ -18,8 +18,8 @@ from pharynx import logs
 from pharynx.cli.main import main
 from pharynx.roles import Role
 from pharynx.settings import Settings
-from pharynx.store.database import open_database
-from pharynx.store.keys import Keys
+from pharynx.store.auth.keys import Keys
+from pharynx.store.database.engine import open_database
 
 PHARYNX = Path(sys.executable).with_name("pharynx")
 UPLOAD = "/v1/analyses/cephalogram"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pharynx.analyses.admission import SCORERS, admit
+from pharynx.analyses.pack_checks import SCORERS, admit
 from pharynx.analyses.registry import ANALYSES
 from pharynx.demo.filling import FILLED_MARKER
 from pharynx.demo.visits import VISITS

@@ -4,10 +4,10 @@ import io
 from types import SimpleNamespace
 
 from pharynx.analyses.registry import ANALYSES
-from pharynx.desk import intake
 from pharynx.jobs.inspector import HeaderReader
 from pharynx.roles import Role
-from pharynx.store.keys import Caller
+from pharynx.services.ingest import uploads
+from pharynx.store.auth.keys import Caller
 
 FILMS = ANALYSES["cephalogram"]
 
@@ -22,11 +22,11 @@ class Desk:
 
     def submit(self, name, role, content, original=None, **fields):
         caller, form, files = self.caller(name, role), FILMS.form(**fields), [io.BytesIO(content)]
-        return intake.submit(self, caller, FILMS, form, files, {}, None, original)
+        return uploads.submit(self, caller, FILMS, form, files, {}, None, original)
 
     def receive(self, content):
         caller = self.caller("PACS", Role.REVIEW)
-        return intake.submit_object(self, caller, io.BytesIO(content), lambda _: FILMS.kind)
+        return uploads.submit_object(self, caller, io.BytesIO(content), lambda _: FILMS.kind)
 
     def caller(self, name, role):
         self.store.keys.enrol(caller := Caller(name, name, role))

@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pharynx.desk import addressee, fhir
 from pharynx.errors import PharynxError
 from pharynx.roles import Role
+from pharynx.services.delivery import fhir, patient_matching
 from pharynx.settings import Settings
 from pharynx.store.store import Store
 from tests.dicom.desk import Desk
@@ -30,12 +30,12 @@ def upload(desk, content, **fields):
 
 
 def destinations(desk, row):
-    checks = {"chart": addressee.for_chart, "pacs": addressee.for_pacs}
+    checks = {"chart": patient_matching.for_chart, "pacs": patient_matching.for_pacs}
     return " ".join(name for name, wants in checks.items() if wants(desk, row))
 
 
 def assert_held(desk, row, why):
-    for wants in addressee.for_chart, addressee.for_pacs:
+    for wants in patient_matching.for_chart, patient_matching.for_pacs:
         with pytest.raises(PharynxError, match=why):
             wants(desk, row)
 
@@ -86,11 +86,11 @@ def test_until_the_issuers_are_listed_two_stay_apart_and_no_chart_is_sent(settin
     rows = [desk.receive(as_bytes(film(PatientID="7", **by))) for by in (HERE, ELSEWHERE, HERE, {})]
     assert [row.patient_id for row in rows] == ["7", "7^^^ELSEWHERE", "7", "7"]
     with pytest.raises(PharynxError, match="PHARYNX_DICOM_ISSUERS"):
-        addressee.for_chart(desk, rows[0])
+        patient_matching.for_chart(desk, rows[0])
     desk.settings = settings.model_copy(update={"dicom_issuers": ["ELSEWHERE"]})
     with pytest.raises(PharynxError, match="Send the file again"):
-        addressee.for_chart(desk, rows.pop(1))
-    assert [addressee.for_chart(desk, row) for row in rows] == [False, False, True]
+        patient_matching.for_chart(desk, rows.pop(1))
+    assert [patient_matching.for_chart(desk, row) for row in rows] == [False, False, True]
 
 
 def test_the_id_that_comes_back_does_not_tell_which_patients_exist(settings, store):

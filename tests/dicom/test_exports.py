@@ -12,7 +12,7 @@ from pydicom import dcmread
 from pharynx.demo.visits import SAMPLES
 from pharynx.exports.coded import codes
 from pharynx.exports.dicom.document import document_of
-from pharynx.exports.printer import Printer
+from pharynx.exports.renderer import Printer
 from pharynx.media.limits import Limits
 from pharynx.records import RECORD_TYPES
 from tests.dicom.objects import (

@@ -8,9 +8,9 @@ from pydicom import dcmread, uid
 
 from pharynx.analyses import identity
 from pharynx.analyses.declaration import Form
-from pharynx.desk.reception import kind_for
 from pharynx.errors import PharynxError
 from pharynx.media.dicom_header import read_header
+from pharynx.services.ingest.dicom import kind_for
 from pharynx.settings import Settings
 from tests.dicom.objects import cine, film
 from tests.media.files import RAMP, saved

@@ -11,10 +11,10 @@ import pytest
 from pydicom import uid
 from pynetdicom import AE, evt
 
-from pharynx.desk.reception import Reception
 from pharynx.errors import PharynxError
-from pharynx.peers.listener import Listener
-from pharynx.peers.pacs import Pacs
+from pharynx.integrations.listener import Listener
+from pharynx.integrations.pacs import Pacs
+from pharynx.services.ingest.dicom import Reception
 from pharynx.settings import Settings
 from tests.dicom.objects import as_bytes, cine, film, records_of, run
 from tests.dicom.peers import ListenerProcess, linked, status_of

@@ -6,7 +6,7 @@ import pytest
 import sqlalchemy as sa
 from pydicom import dcmread
 
-from pharynx.store.database import open_database
+from pharynx.store.database.engine import open_database
 from pharynx.store.trail import EntryRow
 from tests.backends import free_port
 from tests.dicom.objects import DRAWN, FILM, as_bytes, exported, film, records_of, review

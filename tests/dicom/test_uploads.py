@@ -9,9 +9,9 @@ import sqlalchemy as sa
 from pydicom import uid
 
 from pharynx.analyses.registry import ANALYSES
-from pharynx.jobs.keeper import GIVEN_UP
+from pharynx.jobs.heartbeat import GIVEN_UP
 from pharynx.roles import Role
-from pharynx.store.database import open_database
+from pharynx.store.database.engine import open_database
 from pharynx.store.tables import AnalysisRow
 from tests.dicom.desk import Desk
 from tests.dicom.objects import as_bytes, exported, film, records_of

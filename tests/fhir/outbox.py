@@ -10,12 +10,12 @@ import sqlalchemy as sa
 from pharynx.analyses.case import Case
 from pharynx.analyses.findings import Findings
 from pharynx.analyses.registry import ANALYSES
-from pharynx.desk import reviews
-from pharynx.desk.couriers import Courier
-from pharynx.desk.service import Service
 from pharynx.jobs.inspector import HeaderReader
 from pharynx.records import ReviewRequest
 from pharynx.roles import Role
+from pharynx.services.delivery.dispatcher import Courier
+from pharynx.services.records import reviews
+from pharynx.services.service import Service
 from pharynx.settings import Settings
 from pharynx.store.deliveries import DeliveryRow
 from pharynx.store.store import Store

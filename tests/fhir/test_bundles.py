@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from pharynx.analyses.pharyngeal_images.recipe import POPULATION_PACK
+from pharynx.analyses.pharyngeal_images.config import POPULATION_PACK
 from pharynx.analyses.registry import ANALYSES
 from pharynx.demo.visits import SAMPLES
 from pharynx.exports import wording

@@ -12,9 +12,9 @@ from pydicom import Dataset, uid
 
 from pharynx.errors import PharynxError
 from pharynx.media.audio_reading import read_audio
-from pharynx.media.bare import copier
-from pharynx.media.bare.copier import Copier
-from pharynx.media.bare.jpeg import segment
+from pharynx.media.deidentify import copier
+from pharynx.media.deidentify.copier import Copier
+from pharynx.media.deidentify.jpeg import segment
 from pharynx.media.limits import Limits
 from pharynx.media.photos import is_video, read_clip, read_photo
 from tests.harness import encoded

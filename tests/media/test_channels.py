@@ -6,7 +6,7 @@ import pytest
 
 from pharynx.errors import PharynxError
 from pharynx.media.audio_reading import read_again, read_audio, read_background
-from pharynx.media.bare.copier import Copier
+from pharynx.media.deidentify.copier import Copier
 from pharynx.media.limits import Limits
 from tests.media.sounds import RATE, electroglottogram, gulp, hiss, saved, vowel
 

@@ -10,7 +10,7 @@ from pydicom.encaps import encapsulate
 from pydicom.tag import Tag
 
 from pharynx.errors import PharynxError
-from pharynx.media.bare.copier import Copier
+from pharynx.media.deidentify.copier import Copier
 from pharynx.media.dicom_header import read_header
 from pharynx.media.limits import Limits
 from pharynx.media.reading import view_picture

@@ -13,7 +13,7 @@ from pydicom import uid
 
 from pharynx.errors import PharynxError
 from pharynx.media.audio_reading import inspect_audio, read_audio
-from pharynx.media.bare.copier import Copier
+from pharynx.media.deidentify.copier import Copier
 from pharynx.media.limits import Limits
 from pharynx.media.photos import is_video
 from pharynx.media.reading import inspect_picture

@@ -7,7 +7,6 @@ import pytest
 
 from pharynx.analyses.pharyngeal_images.views import resized
 from pharynx.errors import PharynxError
-from pharynx_training.checkup import Fault
 from pharynx_training.pharyngeal_images.cohort import read_cohort
 from pharynx_training.pharyngeal_images.gate.cohort import read_stills
 from pharynx_training.pharyngeal_images.population import read_survey
@@ -18,6 +17,7 @@ from pharynx_training.scores.folds import check_clinics, folds_of, outer_folds
 from pharynx_training.scores.simulation import Patient
 from pharynx_training.seen import Seen
 from pharynx_training.statistics import sensitivity_at
+from pharynx_training.validation_report import Fault
 from tests.media.files import dicom, saved
 from tests.photos.files import flat, jpeg, written
 

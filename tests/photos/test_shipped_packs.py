@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageEnhance, ImageFilter
 
-from pharynx.analyses.pharyngeal_images.recipe import GATE_PACK, POPULATION_PACK
+from pharynx.analyses.pharyngeal_images.config import GATE_PACK, POPULATION_PACK
 from pharynx.packs.pack import read_card, shipped_folder
 from tests.harness import encoded
 from tests.media.videos import write_video

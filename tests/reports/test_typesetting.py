@@ -6,7 +6,7 @@ import pytest
 
 from pharynx.analyses.findings import Findings
 from pharynx.exports.contents import report_of
-from pharynx.exports.printer import Printer
+from pharynx.exports.renderer import Printer
 from pharynx.media.limits import Limits
 from pharynx.records import build_record
 from tests.reports.reading import Pdf

@@ -18,8 +18,8 @@ from pharynx.media.limits import Limits
 from pharynx.packs.pack import read_card, shipped_folder
 from pharynx_training import cache as caching
 from pharynx_training.cache import Cache
-from pharynx_training.checkup import Checkup, Fault
 from pharynx_training.packing import write_pack
+from pharynx_training.perceptual_hash import Sketches, sound_sketch
 from pharynx_training.phonation.train import PAS
 from pharynx_training.processes import in_processes
 from pharynx_training.scores.entries import read_entries
@@ -29,10 +29,10 @@ from pharynx_training.scores.ranges import recipe_of
 from pharynx_training.scores.sounds import SoundMeasure
 from pharynx_training.scores.task import Task
 from pharynx_training.seen import Seen
-from pharynx_training.sketches import Sketches, sound_sketch
 from pharynx_training.statistics import auroc
 from pharynx_training.swallow_sound.train import DESIGNS, features_of
 from pharynx_training.trial import Trial
+from pharynx_training.validation_report import Checkup, Fault
 from tests.harness import environment, pharynx_here
 from tests.media.sounds import gulp, saved, scene
 from tests.scores.examples import example

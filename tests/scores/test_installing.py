@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 import sqlalchemy as sa
 
-from pharynx.analyses.admission import admit
 from pharynx.analyses.analyser import Analyser
+from pharynx.analyses.pack_checks import admit
 from pharynx.analyses.phonation import risk
 from pharynx.analyses.sound.schema import SoundForm
 from pharynx.errors import PharynxError
-from pharynx.packs.shelf import Shelf
+from pharynx.packs.registry import Shelf
 from pharynx.settings import DemoSettings, Settings
 from pharynx.store.store import Store
 from pharynx.store.trail import EntryRow

@@ -6,7 +6,7 @@ tests/loop takes a planted effect of each kind into service.
 import pytest
 
 from benchmarks.phonation_cohorts import write_manifest
-from pharynx.analyses.admission import admit
+from pharynx.analyses.pack_checks import admit
 from pharynx.cli.train import train
 from pharynx.errors import PharynxError
 from pharynx.packs.pack import read_card

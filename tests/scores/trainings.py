@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from pharynx.analyses.admission import SCORERS, admit
 from pharynx.analyses.analyser import Analyser
+from pharynx.analyses.pack_checks import SCORERS, admit
 from pharynx.cli.train import train, trainers_module
-from pharynx.packs.shelf import Shelf
+from pharynx.packs.registry import Shelf
 from pharynx.settings import DemoSettings
 from pharynx_training.scores.simulation import Patient, write_cohort
 

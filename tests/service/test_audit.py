@@ -12,14 +12,15 @@ import sqlalchemy as sa
 
 from pharynx.cli import main
 from pharynx.demo.visits import SAMPLES
-from pharynx.desk import access
 from pharynx.errors import PharynxError
 from pharynx.roles import Role
+from pharynx.services.records import access
 from pharynx.settings import Settings
-from pharynx.store import audit, scrubbing, sqlite, trail
-from pharynx.store.database import is_shared
-from pharynx.store.moving import move_to_postgresql
-from pharynx.store.outages import explanation_of
+from pharynx.store import audit, trail
+from pharynx.store.database import sqlite, vacuum
+from pharynx.store.database.engine import is_shared
+from pharynx.store.database.moving import move_to_postgresql
+from pharynx.store.database.outages import explanation_of
 from pharynx.store.store import Store
 from pharynx.store.tables import ReviewRow, now
 from tests.harness import pharynx_here, send
@@ -215,7 +216,7 @@ def test_the_chain_goes_on_after_a_move_and_sqlites_chores_do_not(tmp_path, post
     store.audit.add(ANN, "read", "later")
     assert trail.verify(store.engine, [head]).position == 5
     assert told(store)[3:] == [("move", None), ("read", "later")]
-    monkeypatch.setattr(scrubbing, "SMALL_AFTER", timedelta())
+    monkeypatch.setattr(vacuum, "SMALL_AFTER", timedelta())
     store.tidy()
     assert list(tmp_path.glob("*reserve")) == []
     store.engine.dispose()

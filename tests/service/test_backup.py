@@ -13,18 +13,20 @@ import pytest
 from pharynx.analyses.registry import ANALYSES
 from pharynx.cli import backup as commands
 from pharynx.demo.visits import SAMPLES
-from pharynx.desk.accounts import Accounts
 from pharynx.errors import PharynxError
 from pharynx.roles import Role
+from pharynx.services.auth.accounts import Accounts
 from pharynx.settings import Settings
-from pharynx.store import archive, audit, instances, restoring, trail
-from pharynx.store.backup import back_up
-from pharynx.store.copying import LOCAL, SHORT_LIVED
+from pharynx.store import audit, trail
+from pharynx.store.auth.keys import Caller
+from pharynx.store.backups import archive, restoring
+from pharynx.store.backups.backup import back_up
+from pharynx.store.database.copying import LOCAL, SHORT_LIVED
 from pharynx.store.deliveries import DeliveryRow
-from pharynx.store.keys import Caller
+from pharynx.store.records import instances
+from pharynx.store.records.versions import as_record
 from pharynx.store.store import Store
 from pharynx.store.tables import Base, ReviewRow, now
-from pharynx.store.versions import as_record
 from tests.harness import ASYNC, Server, finished, pharynx, send
 from tests.scores.packs import aspiration_pack
 from tests.service.test_erasure import tables_with
@@ -292,7 +294,7 @@ def test_jobs_are_queued_again_and_deliveries_to_a_chart_are_held(tmp_path, plac
 
 
 def test_a_store_in_use_or_not_empty_is_left_alone(tmp_path, place, settings, store, monkeypatch):
-    monkeypatch.setattr("pharynx.store.database.time.sleep", lambda _: None)
+    monkeypatch.setattr("pharynx.store.database.engine.time.sleep", lambda _: None)
     add(source := Store(place("source")), "a")
     for one in source, store:
         (one.data_dir / "dataset.key").write_text(one.data_dir.name)

@@ -7,9 +7,9 @@ import pytest
 from pharynx.demo.visits import SAMPLES
 from pharynx.errors import PharynxError
 from pharynx.packs.pack import shipped_folder
-from pharynx.packs.shelf import Shelf
+from pharynx.packs.registry import Shelf
 from pharynx.settings import Settings
-from pharynx.store.bucket import Bucket
+from pharynx.store.files.bucket import Bucket
 from pharynx.store.store import Store
 from tests.backends import free_port
 from tests.harness import Server, WorkerProcess, eventually, finished, pharynx, send
@@ -64,7 +64,7 @@ def test_the_cache_forgets_and_the_bucket_does_not(stores, tmp_path, monkeypatch
     add(here, "kept", content)
     here.tidy()
     assert (tmp_path / "here/cache/kept/0").exists()
-    monkeypatch.setattr("pharynx.store.bucket_blobs.CACHED_FOR_S", -100)
+    monkeypatch.setattr("pharynx.store.files.bucket_blobs.CACHED_FOR_S", -100)
     with here.blobs.following_row("arriving"):
         (arriving,) = here.blobs.write("arriving", [io.BytesIO(b"x")])
         here.tidy()
@@ -109,7 +109,7 @@ def test_any_process_sweeps_what_a_crash_abandoned(stores, bucket, monkeypatch):
     bucket.write("unsettled/abandoned.1", b"")
     stores[1].tidy()
     assert set(bucket.list("media")) == {"0", "1"}
-    monkeypatch.setattr("pharynx.store.blobs.ABANDONED_AFTER_S", -10)
+    monkeypatch.setattr("pharynx.store.files.blobs.ABANDONED_AFTER_S", -10)
     stores[1].tidy()
     assert set(bucket.list("media")) == {"1"}
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import sqlalchemy as sa
 
-from pharynx.store.outages import explanation_of
+from pharynx.store.database.outages import explanation_of
 from tests.harness import UPLOAD, Server, upload
 
 MULTIPART = {"Content-Type": "multipart/form-data; boundary=b"}

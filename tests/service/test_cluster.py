@@ -7,7 +7,7 @@ import pytest
 from pharynx.analyses.findings import Findings
 from pharynx.demo.visits import SAMPLES
 from pharynx.settings import Settings
-from pharynx.store import bells
+from pharynx.store.database import notify
 from pharynx.store.store import Store
 from tests.harness import ASYNC, Server, WorkerProcess, eventually, finished, send, upload
 from tests.service.test_durability import backlog, statuses
@@ -74,7 +74,7 @@ def test_the_service_outlives_its_database(tmp_path, site, postgres):
 def test_a_bell_reaches_another_process_also_after_a_restart(tmp_path, site, postgres):
     store, heard, stopping = Store(Settings(data_dir=tmp_path, **site)), [], threading.Event()
     answers = {"pharynx_finished": heard.append}
-    listener = threading.Thread(target=bells.listen, args=(store.engine, answers, stopping))
+    listener = threading.Thread(target=notify.listen, args=(store.engine, answers, stopping))
     listener.start()
 
     def is_heard(record_id):

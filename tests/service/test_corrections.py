@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from pharynx.demo.visits import SAMPLES
 from pharynx.records import local_day
-from pharynx.store.database import open_database
+from pharynx.store.database.engine import open_database
 from pharynx.store.tables import AnalysisRow, now
 from pharynx.store.trail import EntryRow
 from tests.dicom.objects import as_bytes, film

@@ -15,10 +15,10 @@ from pharynx.analyses.registry import ANALYSES
 from pharynx.analyses.teaching import FEEDBACK
 from pharynx.cohorts.manifest import read_manifest
 from pharynx.demo.visits import SAMPLES
-from pharynx.desk.datasets.export import export
 from pharynx.errors import PharynxError
 from pharynx.media.audio_reading import read_audio
 from pharynx.media.table import read_table
+from pharynx.services.datasets.export import export
 from pharynx.settings import DemoSettings, Settings
 from pharynx.store.store import Store
 from pharynx.store.tables import AnalysisRow, ReviewRow

@@ -11,9 +11,9 @@ from standardwebhooks import Webhook
 from typer.testing import CliRunner
 
 from pharynx.cli.deliveries import app
-from pharynx.desk import pacs
-from pharynx.desk.couriers import delivering
 from pharynx.errors import PharynxError
+from pharynx.services.delivery import pacs
+from pharynx.services.delivery.dispatcher import delivering
 from pharynx.settings import DemoSettings, Settings
 from pharynx.store import audit
 from pharynx.store.deliveries import DeliveryRow, DestinationRow

@@ -17,13 +17,15 @@ from dbos import DBOS
 from sqlalchemy.orm import Session
 
 from pharynx.demo.visits import SAMPLES
-from pharynx.desk.erasure import erase_patient
 from pharynx.errors import PharynxError
-from pharynx.jobs.keeper import Keeper
+from pharynx.jobs.heartbeat import Keeper
 from pharynx.jobs.queue import Queue
 from pharynx.roles import Role
+from pharynx.services.records.erasure import erase_patient
 from pharynx.settings import Settings
-from pharynx.store import audit, instances, scrubbing, sqlite, trail
+from pharynx.store import audit, trail
+from pharynx.store.database import sqlite, vacuum
+from pharynx.store.records import instances
 from pharynx.store.store import Store
 from pharynx.store.tables import AnalysisRow, now
 from tests.backends import free_port
@@ -188,11 +190,11 @@ def test_a_stray_copy_is_scrubbed_after_an_hour_even_if_a_try_is_cut_short(stray
     assert not stray(1.1)
 
 
-@pytest.mark.parametrize(("hours", "lull"), [(25, timedelta()), (169, scrubbing.LULL)])
+@pytest.mark.parametrize(("hours", "lull"), [(25, timedelta()), (169, vacuum.LULL)])
 def test_a_large_file_is_scrubbed_in_a_lull_or_after_a_week(stray, monkeypatch, hours, lull):
-    monkeypatch.setattr(scrubbing, "SMALL_BYTES", 0)
+    monkeypatch.setattr(vacuum, "SMALL_BYTES", 0)
     assert stray(167)
-    monkeypatch.setattr(scrubbing, "LULL", lull)
+    monkeypatch.setattr(vacuum, "LULL", lull)
     assert stray(23)
     assert not stray(hours)
 

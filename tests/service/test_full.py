@@ -7,8 +7,8 @@ import pytest
 
 from pharynx.settings import Settings
 from pharynx.store import audit
-from pharynx.store.bucket import Bucket
-from pharynx.store.outages import explanation_of
+from pharynx.store.database.outages import explanation_of
+from pharynx.store.files.bucket import Bucket
 from tests.harness import ASYNC, upload
 from tests.service.access.site import Site
 

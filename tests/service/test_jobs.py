@@ -9,8 +9,8 @@ import sqlalchemy as sa
 from pharynx.analyses.findings import Findings
 from pharynx.jobs.worker import Worker
 from pharynx.roles import Role
+from pharynx.store.records.versions import current_findings
 from pharynx.store.tables import AnalysisRow
-from pharynx.store.versions import current_findings
 from tests.harness import eventually
 
 
@@ -125,6 +125,6 @@ def test_the_sweep_removes_only_what_a_crash_abandoned(store, add, tmp_path, mon
         (tmp_path / "unsettled" / marked).touch()
     store.blobs.sweep()
     assert len(list((tmp_path / "media").iterdir())) == 3
-    monkeypatch.setattr("pharynx.store.blobs.ABANDONED_AFTER_S", -1)
+    monkeypatch.setattr("pharynx.store.files.blobs.ABANDONED_AFTER_S", -1)
     store.blobs.sweep()
     assert {path.name for path in (tmp_path / "media").iterdir()} == {kept, "from-another-database"}

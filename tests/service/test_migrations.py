@@ -8,18 +8,18 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from pharynx.analyses.registry import ANALYSES
-from pharynx.desk.accounts import Accounts
 from pharynx.errors import PharynxError
-from pharynx.packs.shelf import History
+from pharynx.packs.registry import History
 from pharynx.records import local_day
+from pharynx.services.auth.accounts import Accounts
 from pharynx.settings import Settings
 from pharynx.store import trail
-from pharynx.store.database import open_database
-from pharynx.store.moving import move_to_postgresql
-from pharynx.store.sqlite import FILE
+from pharynx.store.database.engine import open_database
+from pharynx.store.database.moving import move_to_postgresql
+from pharynx.store.database.sqlite import FILE
+from pharynx.store.records.versions import current_findings
 from pharynx.store.store import Store
 from pharynx.store.tables import Base
-from pharynx.store.versions import current_findings
 from tests.harness import ASYNC, upload
 from tests.service.access.site import Site
 from tests.service.test_store import row, sender

@@ -14,8 +14,8 @@ import pytest
 
 from pharynx.api.admission import CHILDREN
 from pharynx.demo.visits import SAMPLES
-from pharynx.desk import reports, viewing
 from pharynx.errors import PharynxError
+from pharynx.services.records import reports, viewing
 from pharynx.store.store import Store
 from tests.fhir.outbox import site as site
 from tests.harness import ASYNC, BLANK, UPLOAD, Server, eventually, finished, send, upload

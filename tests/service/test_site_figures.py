@@ -12,9 +12,9 @@ from pharynx.analyses.case import Case
 from pharynx.analyses.findings import Findings
 from pharynx.analyses.registry import ANALYSES
 from pharynx.analyses.sound.schema import Recording
-from pharynx.desk import site_figures
-from pharynx.desk.site_figures import SiteFigures
 from pharynx.packs.pack import read_card, shipped_folder
+from pharynx.services import site_figures
+from pharynx.services.site_figures import SiteFigures
 from pharynx.store.tables import AnalysisRow, ReviewRow
 from tests.service.test_store import sender
 
@@ -229,5 +229,5 @@ def test_figures_of_many_records_are_reused_for_a_while(site, monkeypatch):
 
 def test_the_http_process_needs_no_decoder_for_them():
     heavy = {"av", "cv2", "onnxruntime", "scipy", "imagecodecs", "pillow_heif"}
-    script = f"import sys, pharynx.desk.site_figures; print(*{heavy} & sys.modules.keys())"
+    script = f"import sys, pharynx.services.site_figures; print(*{heavy} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == []

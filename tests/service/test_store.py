@@ -9,13 +9,13 @@ import pytest
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from pharynx.desk.accounts import Accounts
 from pharynx.errors import PharynxError
 from pharynx.roles import Role
+from pharynx.services.auth.accounts import Accounts
 from pharynx.settings import Settings
+from pharynx.store.auth.throttle import TRIES, WINDOW, Throttle
 from pharynx.store.store import Store
 from pharynx.store.tables import AnalysisRow, ReviewRow, TryRow, WorkerRow, now
-from pharynx.store.throttle import TRIES, WINDOW, Throttle
 from tests.harness import pharynx
 from tests.web.people import PASSWORD
 

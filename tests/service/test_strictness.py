@@ -4,7 +4,7 @@ import pytest
 from pydantic import ValidationError
 
 from pharynx.analyses.registry import ANALYSES
-from pharynx.desk.strict_json import validate
+from pharynx.services.records.strict_json import validate
 
 VFSS = ANALYSES["vfss"]
 

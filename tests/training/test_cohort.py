@@ -14,8 +14,8 @@ from pharynx_training.cephalogram.cohort import label_origins, read_cohort
 from pharynx_training.cephalogram.from_scratch import prepare
 from pharynx_training.cephalogram.train import train
 from pharynx_training.cephalogram.upright import upright_examples
-from pharynx_training.checkup import Fault
 from pharynx_training.request import Request
+from pharynx_training.validation_report import Fault
 from tests.harness import pharynx, pharynx_here
 
 POINTS = {"Ba": (10, 30), "Ar": (19, 22), "PNS": (50, 33), "Ad": (36, 23)}

@@ -6,10 +6,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from pharynx.analyses.cephalogram.config import Recipe
 from pharynx.analyses.cephalogram.film import Film
 from pharynx.analyses.cephalogram.finder import Sighting
 from pharynx.analyses.cephalogram.landmarks import RATIO_LANDMARKS
-from pharynx.analyses.cephalogram.recipe import Recipe
 from pharynx.errors import PharynxError
 from pharynx.media.picture import Picture
 from pharynx.packs.card import Metric

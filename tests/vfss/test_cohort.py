@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from pharynx.analyses.vfss.recipe import Recipe
+from pharynx.analyses.vfss.config import Recipe
 from pharynx.errors import PharynxError
 from pharynx_training.cache import Cache
-from pharynx_training.checkup import Fault
 from pharynx_training.request import Request
+from pharynx_training.validation_report import Fault
 from pharynx_training.vfss.cohort import Label, read_recordings
 from pharynx_training.vfss.evaluation import Comparison, evaluate, evaluate_as_the_paper
 from pharynx_training.vfss.folds import folds

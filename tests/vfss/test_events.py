@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from pharynx.analyses.vfss.config import FEATURES, REACH, Recipe
 from pharynx.analyses.vfss.events import events_by_take, find_events
-from pharynx.analyses.vfss.recipe import FEATURES, REACH, Recipe
 from pharynx.analyses.vfss.scanning import Trace, _Timer
 from pharynx_training.vfss.clips import Timing, targets
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from pharynx.analyses.vfss.analysis import Vfss
+from pharynx.analyses.vfss.config import Recipe
 from pharynx.analyses.vfss.proposal import marks_from
-from pharynx.analyses.vfss.recipe import Recipe
 from pharynx.errors import PharynxError
 from pharynx.packs.pack import load_pack
 from pharynx_training.cache import Cache

@@ -6,8 +6,8 @@ import pytest
 
 from pharynx.analyses.case import Case
 from pharynx.analyses.vfss.analysis import Vfss
+from pharynx.analyses.vfss.config import Recipe
 from pharynx.analyses.vfss.proposal import marks_from, propose
-from pharynx.analyses.vfss.recipe import Recipe
 from pharynx.analyses.vfss.schema import VfssForm
 from pharynx.media.limits import Limits
 from pharynx.media.video_frame import Frame

@@ -6,8 +6,8 @@ from contextlib import closing, contextmanager
 
 import httpx
 
-from pharynx.desk.accounts import Accounts
 from pharynx.roles import Role
+from pharynx.services.auth.accounts import Accounts
 from pharynx.store.store import Store
 from tests.harness import CLIENT
 

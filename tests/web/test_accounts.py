@@ -5,12 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pharynx.desk.accounts import Accounts
 from pharynx.errors import PharynxError
 from pharynx.roles import Role
+from pharynx.services.auth.accounts import Accounts
 from pharynx.settings import Settings
+from pharynx.store.auth.throttle import TRIES
 from pharynx.store.store import Store
-from pharynx.store.throttle import TRIES
 from tests.harness import upload
 from tests.web.people import PASSWORD, new_user, sign_in, signed_in, turn_back, visitor
 

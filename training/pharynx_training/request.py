@@ -8,7 +8,7 @@ from pathlib import Path
 from pharynx.cohorts.new_folder import check_unused
 from pharynx.errors import PharynxError
 from pharynx_training.cache import DEFAULT_FOLDER, Cache
-from pharynx_training.checkup import Checkup
+from pharynx_training.validation_report import Checkup
 
 
 @dataclass(frozen=True)

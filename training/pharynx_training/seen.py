@@ -10,8 +10,8 @@ from pharynx.cohorts.pseudonyms import fingerprint, pseudonym, site_key
 from pharynx.errors import PharynxError
 from pharynx.media.table import Row
 from pharynx.settings import Settings
-from pharynx_training.checkup import Checkup, Fault
-from pharynx_training.sketches import Sketches
+from pharynx_training.perceptual_hash import Sketches
+from pharynx_training.validation_report import Checkup, Fault
 
 SEEN_FILE = "seen.json"
 _DIGITS = 16

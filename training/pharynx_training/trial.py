@@ -6,8 +6,8 @@ from pathlib import Path
 
 from pharynx.packs.pack import Pack
 from pharynx_training.cache import Cache
-from pharynx_training.checkup import Checkup
 from pharynx_training.seen import Seen, Sighting
+from pharynx_training.validation_report import Checkup
 
 
 @dataclass(frozen=True)

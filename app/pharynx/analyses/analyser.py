@@ -7,16 +7,16 @@ from typing import Self
 
 from pydantic import BaseModel
 
-from pharynx.analyses.admission import MARKERS, SCORERS, admit
 from pharynx.analyses.case import Case, ignore_progress
 from pharynx.analyses.declaration import Form
 from pharynx.analyses.findings import Findings
+from pharynx.analyses.pack_checks import MARKERS, SCORERS, admit
 from pharynx.analyses.registry import ANALYSES
 from pharynx.analyses.sound.schema import SoundMarks
 from pharynx.errors import PharynxError
 from pharynx.packs.card import Card, ModelRef
 from pharynx.packs.pack import Pack, shipped_folder
-from pharynx.packs.shelf import Shelf
+from pharynx.packs.registry import Shelf
 from pharynx.settings import Settings
 
 NOT_THE_RECORDS = (

@@ -16,7 +16,7 @@ from pharynx.api.metrics import Metrics
 from pharynx.api.problems import FAULT, problem
 from pharynx.api.schemas import RECORD_ID
 from pharynx.store import audit
-from pharynx.store.outages import explanation_of, name_of
+from pharynx.store.database.outages import explanation_of, name_of
 from pharynx.store.store import Store
 
 log = logging.getLogger(__name__)

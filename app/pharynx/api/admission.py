@@ -10,7 +10,7 @@ from weakref import WeakValueDictionary
 
 from fastapi import Depends, Request
 
-from pharynx.jobs.bench import CHILDREN
+from pharynx.jobs.media_pool import CHILDREN
 
 
 def admission() -> Any:

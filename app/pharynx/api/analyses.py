@@ -10,9 +10,9 @@ from fastapi.responses import Response, StreamingResponse
 from pharynx.api.admission import admission
 from pharynx.api.problems import documented
 from pharynx.api.schemas import AnyRecord, Authenticated, Copies, Found, Page, ReviewRequest
-from pharynx.desk import access, erasure, reviews, viewing
-from pharynx.desk.service import Service
-from pharynx.store.loading import History
+from pharynx.services.records import access, erasure, reviews, viewing
+from pharynx.services.service import Service
+from pharynx.store.records.loading import History
 
 BYTES, PNG, WAV = "application/octet-stream", "image/png", "audio/wav"
 WithCopies = Annotated[

@@ -7,10 +7,10 @@ from fastapi import FastAPI
 
 from pharynx.api import analyses, dicom, fhir, metrics, patients, problems, reports, system, uploads
 from pharynx.api.access_log import AccessLog, note_refusal
-from pharynx.api.callers import CallerGate
-from pharynx.api.gate import BodyGate
-from pharynx.desk.service import Service
-from pharynx.desk.single_sign_on import SingleSignOn
+from pharynx.api.authentication import CallerGate
+from pharynx.api.body_limits import BodyGate
+from pharynx.services.auth.single_sign_on import SingleSignOn
+from pharynx.services.service import Service
 
 
 def create_app(service: Service, sso: SingleSignOn | None) -> FastAPI:

@@ -7,8 +7,8 @@ from fastapi import APIRouter, Response
 from pharynx.api.admission import admission
 from pharynx.api.problems import documented
 from pharynx.api.schemas import Authenticated
-from pharynx.desk import pacs
-from pharynx.desk.service import Service
+from pharynx.services.delivery import pacs
+from pharynx.services.service import Service
 
 DICOM = "application/dicom"
 

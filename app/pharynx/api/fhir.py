@@ -5,11 +5,11 @@ from fastapi.responses import JSONResponse
 
 from pharynx.api.problems import documented
 from pharynx.api.schemas import Authenticated
-from pharynx.desk import fhir
-from pharynx.desk.service import Service
 from pharynx.exports.fhir.code_system import code_system
 from pharynx.exports.fhir.elements import Json
-from pharynx.peers.fhir import MEDIA_TYPE
+from pharynx.integrations.fhir import MEDIA_TYPE
+from pharynx.services.delivery import fhir
+from pharynx.services.service import Service
 
 
 class FhirResponse(JSONResponse):

@@ -12,7 +12,7 @@ from prometheus_client.registry import Collector
 from pharynx.analyses.findings import Status
 from pharynx.analyses.registry import ANALYSES
 from pharynx.api.schemas import Authenticated
-from pharynx.store import census
+from pharynx.store.records import counts
 from pharynx.store.store import Store
 from pharynx.store.tables import now
 
@@ -32,11 +32,11 @@ class _Site(Collector):
         depth = _gauge("queue_depth", "Records that wait for a worker.", "kind")
         age = _gauge("queue_age_seconds", "How long the oldest of them has waited.", "kind")
         for kind in ANALYSES:
-            counts = {status: census.count(engine, kind, status) for status in get_args(Status)}
-            for status, count in counts.items():
+            by_status = {status: counts.count(engine, kind, status) for status in get_args(Status)}
+            for status, count in by_status.items():
                 records.add_metric([kind, status], count)
-            depth.add_metric([kind], counts["queued"])
-            since = census.queued_since(engine, kind)
+            depth.add_metric([kind], by_status["queued"])
+            since = counts.queued_since(engine, kind)
             age.add_metric([kind], max(0, (now() - since).total_seconds()) if since else 0)
         workers = _gauge("workers", "Workers that are alive.")
         workers.add_metric([], len(self._store.workers.alive()))

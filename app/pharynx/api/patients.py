@@ -6,8 +6,8 @@ from pydantic import BaseModel, Field
 from pharynx.analyses.declaration import Input, Line
 from pharynx.api.problems import documented
 from pharynx.api.schemas import Authenticated
-from pharynx.desk import erasure
-from pharynx.desk.service import Service
+from pharynx.services.records import erasure
+from pharynx.services.service import Service
 
 
 class Patient(Input):

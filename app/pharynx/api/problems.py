@@ -17,7 +17,7 @@ from pharynx.analyses.registry import ANALYSES
 from pharynx.errors import InvalidRequestError, PharynxError
 from pharynx.exports.wording.problems import Mistake, mistakes_in
 from pharynx.store import audit
-from pharynx.store.outages import explanation_of
+from pharynx.store.database.outages import explanation_of
 
 MEDIA_TYPE = "application/problem+json"
 FAULT = PharynxError(

@@ -8,8 +8,8 @@ from fastapi.responses import PlainTextResponse, Response
 from pharynx.api.admission import admission
 from pharynx.api.problems import documented
 from pharynx.api.schemas import Authenticated
-from pharynx.desk import reports
-from pharynx.desk.service import Service
+from pharynx.services.records import reports
+from pharynx.services.service import Service
 
 PDF = "application/pdf"
 Revision = Annotated[int | None, Query(description="Of a signature, for the version it signed.")]

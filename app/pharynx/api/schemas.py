@@ -13,8 +13,8 @@ from starlette.concurrency import run_in_threadpool
 from pharynx import records
 from pharynx.analyses.declaration import Details
 from pharynx.analyses.registry import ANALYSES
-from pharynx.desk.site_figures import ModelAtSite
-from pharynx.store.keys import Caller
+from pharynx.services.site_figures import ModelAtSite
+from pharynx.store.auth.keys import Caller
 
 RECORD_ID = r"[0-9a-f-]{36}"
 

@@ -7,8 +7,8 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from pharynx.api.problems import documented
 from pharynx.api.schemas import Authenticated, Health, Models
-from pharynx.desk.site_figures import figures_of
 from pharynx.errors import PharynxError
+from pharynx.services.site_figures import figures_of
 from pharynx.store.store import Store
 
 

@@ -13,15 +13,16 @@ from pharynx.analyses.registry import ANALYSES, AnyAnalysis
 from pharynx.api.problems import documented
 from pharynx.api.schemas import RECORD_ID, AnyRecord, Authenticated
 from pharynx.api.waiting import Waiting
-from pharynx.desk import access, intake, reanalysis
-from pharynx.desk.service import Service
 from pharynx.errors import PharynxError
 from pharynx.records import RECORD_TYPES, Record
-from pharynx.store.analyses import UNFINISHED
-from pharynx.store.keys import Caller
-from pharynx.store.outages import OUTAGES
+from pharynx.services.ingest import reanalysis, uploads
+from pharynx.services.records import access
+from pharynx.services.service import Service
+from pharynx.store.auth.keys import Caller
+from pharynx.store.database.outages import OUTAGES
+from pharynx.store.records.analyses import UNFINISHED
+from pharynx.store.records.versions import as_record
 from pharynx.store.tables import AnalysisRow
-from pharynx.store.versions import as_record
 
 QUEUED = "Stored and queued. Poll `Location`."
 Prefer = Annotated[list[str] | None, Header(description="`respond-async` skips the wait.")]
@@ -83,7 +84,7 @@ def _add_upload(
         attached = {name: part.file for name in analysis.attachments if (part := given.pop(name))}
         form = analysis.form(**given)
         row = await run_in_threadpool(
-            intake.submit, service, caller, analysis, form, files, attached, idempotency_key
+            uploads.submit, service, caller, analysis, form, files, attached, idempotency_key
         )
         await fields.close()
         return await _answer(service, waiting, caller, row, prefer, response)

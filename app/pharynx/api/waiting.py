@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from starlette.concurrency import run_in_threadpool
 
-from pharynx.store.analyses import UNFINISHED, Analyses
-from pharynx.store.outages import OUTAGES
+from pharynx.store.database.outages import OUTAGES
+from pharynx.store.records.analyses import UNFINISHED, Analyses
 from pharynx.store.tables import AnalysisRow
 
 # For a job that ends in another process with no bell, or whose bell is lost.

@@ -34,7 +34,7 @@ def verify(
 ) -> None:
     """Check that no entry was changed or removed, and print where the trail ends."""
     from pharynx.store import trail
-    from pharynx.store.database import existing, open_database
+    from pharynx.store.database.engine import existing, open_database
 
     kept = [trail.Head.parse(text) for text in heads or []]
     head = trail.verify(open_database(existing(private_settings(context))), kept)
@@ -61,8 +61,9 @@ def export(
 ) -> None:
     """Write the entries, oldest first: all, or those that pass every filter."""
     from pharynx.media.table_writing import write_table
-    from pharynx.store import audit, patients, trail
-    from pharynx.store.database import existing, open_database
+    from pharynx.store import audit, trail
+    from pharynx.store.database.engine import existing, open_database
+    from pharynx.store.records import patients
 
     if out and out.suffix.lower() not in (".jsonl", ".csv", ".xlsx"):
         raise PharynxError("bad_output", f"The name {out.name} must end in .jsonl, .csv or .xlsx.")

@@ -14,7 +14,7 @@ from pharynx.cli.modes import private_settings
 from pharynx.errors import PharynxError
 
 if TYPE_CHECKING:
-    from pharynx.store.replay import Replayed
+    from pharynx.store.backups.replay import Replayed
 
 
 def backup(
@@ -22,7 +22,7 @@ def backup(
     file: Annotated[Path, typer.Argument(help="A new file, such as pharynx-2027-01-31.tar.")],
 ) -> None:
     """Write the records, media, users, keys, audit trail and packs to one file, while serving."""
-    from pharynx.store.backup import back_up
+    from pharynx.store.backups.backup import back_up
     from pharynx.store.store import Store
 
     with _stoppable("No backup was made"):
@@ -54,7 +54,7 @@ def restore(
 ) -> None:
     """Verify a backup, and put it into an empty store that no process is using."""
     from pharynx.jobs.queue import Queue
-    from pharynx.store import restoring
+    from pharynx.store.backups import restoring
     from pharynx.store.store import Store
 
     if not (trail or no_trail or check):
@@ -110,7 +110,7 @@ def _stoppable(outcome: str) -> Iterator[None]:
     """Scratch files hold patients' data, so SIGTERM too must unwind and remove them."""
     from sqlalchemy.exc import SQLAlchemyError
 
-    from pharynx.store.outages import name_of
+    from pharynx.store.database.outages import name_of
 
     before = signal.signal(signal.SIGTERM, lambda *_: sys.exit(f"pharynx: {outcome}: stopped."))
     try:

@@ -24,8 +24,8 @@ def export(
     from rich.console import Console
     from rich.progress import track
 
-    from pharynx.desk.datasets import export as exporting
     from pharynx.exports.wording import counted
+    from pharynx.services.datasets import export as exporting
     from pharynx.store.store import Store
 
     analysis_of(kind)

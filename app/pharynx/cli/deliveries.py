@@ -20,7 +20,7 @@ To = Annotated[str | None, typer.Option(help="Only to `fhir`, `pacs` or `webhook
 
 
 def _outbox(context: typer.Context) -> "Deliveries":
-    from pharynx.store.database import existing, open_database
+    from pharynx.store.database.engine import existing, open_database
     from pharynx.store.deliveries import Deliveries
 
     settings = private_settings(context)

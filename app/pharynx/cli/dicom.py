@@ -12,9 +12,9 @@ from pharynx.errors import PharynxError
 
 def dicom_listen(context: typer.Context, host: Host = "127.0.0.1", port: Port = 11112) -> None:
     """Receive images from a PACS or a modality, with a worker in the same process."""
-    from pharynx.desk.reception import Reception
-    from pharynx.desk.service import running
-    from pharynx.peers.listener import Listener
+    from pharynx.integrations.listener import Listener
+    from pharynx.services.ingest.dicom import Reception
+    from pharynx.services.service import running
 
     settings, stopping = private_settings(context), threading.Event()
     if not settings.dicom_callers:

@@ -23,7 +23,7 @@ def evaluate(
     ] = None,
 ) -> None:
     """Report how a pack does on patients that it never met."""
-    from pharynx.analyses.admission import analysis_using, check_runnable
+    from pharynx.analyses.pack_checks import analysis_using, check_runnable
     from pharynx.packs.pack import load_pack
     from pharynx_training.cache import DEFAULT_FOLDER, Cache
     from pharynx_training.report.page import render

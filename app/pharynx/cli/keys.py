@@ -10,7 +10,7 @@ from pharynx.errors import PharynxError
 from pharynx.roles import Role
 
 if TYPE_CHECKING:
-    from pharynx.store.keys import Keys
+    from pharynx.store.auth.keys import Keys
     from pharynx.store.tables import KeyRow
 
 app = typer.Typer(help="Create, list, rotate and revoke API keys.", no_args_is_help=True)
@@ -20,8 +20,8 @@ Days = Annotated[int | None, typer.Option(min=1, max=36_500, help="It expires af
 
 
 def _keys(context: typer.Context) -> "Keys":
-    from pharynx.store.database import open_database
-    from pharynx.store.keys import Keys
+    from pharynx.store.auth.keys import Keys
+    from pharynx.store.database.engine import open_database
 
     return Keys(open_database(private_settings(context)))
 

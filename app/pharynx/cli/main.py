@@ -66,7 +66,7 @@ def main() -> None:
     except ValidationError as error:
         sys.exit(f"pharynx: invalid {error.title}: {describe_invalid(error.errors())}")
     except Exception as error:
-        from pharynx.store.outages import explanation_of  # slow to import
+        from pharynx.store.database.outages import explanation_of
 
         if outage := explanation_of(error):
             sys.exit(f"pharynx: {outage}")

@@ -12,13 +12,13 @@ from pharynx.errors import PharynxError
 from pharynx.settings import Settings
 
 if TYPE_CHECKING:
-    from pharynx.packs.shelf import Event, Shelf
+    from pharynx.packs.registry import Event, Shelf
 
 app = typer.Typer(help="List, install and roll back model packs.", no_args_is_help=True)
 
 
 def _shelf(settings: Settings) -> AbstractContextManager["Shelf"]:
-    from pharynx.packs.shelf import Shelf
+    from pharynx.packs.registry import Shelf
 
     if settings.database_url is None:
         return nullcontext(Shelf(settings.data_dir))
@@ -46,8 +46,8 @@ def _change(settings: Settings, change: Callable[["Shelf"], "Event"]) -> "Event"
 @app.command("list")
 def list_packs(context: typer.Context) -> None:
     """Show the pack in service for each purpose, then every installation and rollback."""
-    from pharynx.analyses.admission import MARKERS, SCORERS
     from pharynx.analyses.analyser import source_in_service
+    from pharynx.analyses.pack_checks import MARKERS, SCORERS
     from pharynx.packs.pack import read_card
 
     settings = private_settings(context)
@@ -76,7 +76,7 @@ def install(
     ] = None,
 ) -> None:
     """Check a pack and put it in service. Running workers use it from their next analysis."""
-    from pharynx.analyses.admission import admit
+    from pharynx.analyses.pack_checks import admit
 
     if override is not None and not (override.strip() and override.isprintable()):
         raise PharynxError("bad_reason", "The reason for an override must be one line of text.")

@@ -17,7 +17,7 @@ from pharynx.errors import PharynxError
 from pharynx.settings import Settings
 
 if TYPE_CHECKING:
-    from pharynx.desk.service import Service
+    from pharynx.services.service import Service
 
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")]
@@ -28,8 +28,8 @@ def serve(context: typer.Context, host: Host = "127.0.0.1", port: Port = 8000) -
     import uvicorn
 
     from pharynx.demo import filling
-    from pharynx.desk.couriers import delivering
-    from pharynx.desk.service import running
+    from pharynx.services.delivery.dispatcher import delivering
+    from pharynx.services.service import running
     from pharynx.web.app import create_app
 
     settings = private_settings(context)
@@ -87,7 +87,7 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _how_to_sign_in(service: "Service", url: str) -> str:
-    from pharynx.desk.accounts import DEMO_LOGIN, Accounts
+    from pharynx.services.auth.accounts import DEMO_LOGIN, Accounts
     from pharynx.web.links import demo_link, first_admin_link
 
     accounts = Accounts(service.store)

@@ -56,7 +56,7 @@ def train(
     ] = False,
 ) -> None:
     """Train a model pack and export it to ONNX."""
-    from pharynx.analyses.admission import shortfall_of
+    from pharynx.analyses.pack_checks import shortfall_of
     from pharynx.analyses.registry import analysis_of
     from pharynx_training.report.page import REPORT_FILE
     from pharynx_training.request import Request
@@ -115,7 +115,7 @@ def cohort(
     seed: Annotated[int, typer.Option(min=0)] = 0,
 ) -> None:
     """Simulate labelled files, on which to try training and installing a score."""
-    from pharynx.analyses.admission import SCORERS
+    from pharynx.analyses.pack_checks import SCORERS
     from pharynx_training.scores.simulation import write_cohort
 
     if kind not in SCORERS:

@@ -8,7 +8,7 @@ from pharynx.cli.modes import private_settings
 from pharynx.roles import Role
 
 if TYPE_CHECKING:
-    from pharynx.desk.accounts import Accounts
+    from pharynx.services.auth.accounts import Accounts
     from pharynx.store.store import Store
 
 app = typer.Typer(help="Manage who can sign in to the web pages.", no_args_is_help=True)
@@ -27,7 +27,7 @@ def _store(context: typer.Context) -> "Store":
 
 
 def _accounts(context: typer.Context) -> "Accounts":
-    from pharynx.desk.accounts import Accounts
+    from pharynx.services.auth.accounts import Accounts
 
     return Accounts(_store(context))
 

@@ -7,19 +7,20 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from pharynx.analyses.admission import SCORERS, admit
+from pharynx.analyses.pack_checks import SCORERS, admit
 from pharynx.analyses.registry import ANALYSES
 from pharynx.demo.visits import CLINICIAN, SAMPLES, VISITS, Visit
-from pharynx.desk import access, intake, reviews
-from pharynx.desk.service import Service
 from pharynx.errors import PharynxError
 from pharynx.packs.pack import shipped_folder
-from pharynx.packs.shelf import Shelf
+from pharynx.packs.registry import Shelf
 from pharynx.records import Record, ReviewRequest
 from pharynx.roles import Role
+from pharynx.services.ingest import uploads
+from pharynx.services.records import access, reviews
+from pharynx.services.service import Service
 from pharynx.settings import Settings
-from pharynx.store.analyses import UNFINISHED
-from pharynx.store.keys import Caller
+from pharynx.store.auth.keys import Caller
+from pharynx.store.records.analyses import UNFINISHED
 from pharynx.store.tables import AnalysisRow, ReviewRow, now
 
 FILLED_MARKER = "samples-added"
@@ -58,7 +59,7 @@ def _submit(service: Service, visit: Visit) -> str:
     analysis = ANALYSES[visit.kind]
     form = analysis.form(**visit.form, device="Simulated sample")
     files = [io.BytesIO((SAMPLES / name).read_bytes()) for name in visit.files]
-    return intake.submit(service, CALLER, analysis, form, files, {}, " ".join(visit.files)).id
+    return uploads.submit(service, CALLER, analysis, form, files, {}, " ".join(visit.files)).id
 
 
 def _finished(service: Service, record_id: str) -> Record:

@@ -1,6 +1,6 @@
 """Puts a record into words."""
 
-from pharynx.analyses.pharyngeal_images.recipe import POPULATION_PACK
+from pharynx.analyses.pharyngeal_images.config import POPULATION_PACK
 from pharynx.analyses.wrong_input import UNRECOGNISED, lasting_warnings
 from pharynx.exports import wording
 from pharynx.exports.history import history_of

@@ -12,15 +12,15 @@ from pharynx.analyses.findings import Findings
 from pharynx.analyses.registry import ANALYSES
 from pharynx.errors import PharynxError
 from pharynx.jobs.head_start import HeadStart
-from pharynx.jobs.keeper import Keeper, repeat
+from pharynx.jobs.heartbeat import Keeper, repeat
 from pharynx.jobs.pool import Child, CrashError, HangError, Pool, Spec
 from pharynx.jobs.queue import LONG_KINDS, Queue
 from pharynx.packs.card import ModelRef
-from pharynx.packs.shelf import History, Shelf
+from pharynx.packs.registry import History, Shelf
 from pharynx.settings import Settings
-from pharynx.store import bells
-from pharynx.store.database import is_shared
-from pharynx.store.outages import OUTAGES, is_disk_full, name_of
+from pharynx.store.database import notify
+from pharynx.store.database.engine import is_shared
+from pharynx.store.database.outages import OUTAGES, is_disk_full, name_of
 from pharynx.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -192,7 +192,7 @@ class Worker:
                 raise SystemExit
 
     def _listen(self) -> None:
-        bells.listen(
+        notify.listen(
             self._store.engine,
             {
                 "pharynx_queued": self.queue.wake,

@@ -15,8 +15,8 @@ from typing import Any, Literal, Protocol
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from pharynx.packs.shelf import account_name
-from pharynx.store.database import take_turn
+from pharynx.packs.registry import account_name
+from pharynx.store.database.engine import take_turn
 from pharynx.store.tables import now
 from pharynx.store.trail import START, EntryRow, head_of, holds, seal_of
 

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from pharynx.settings import Settings
 from pharynx.store import audit
-from pharynx.store.database import clock, is_shared
+from pharynx.store.database.engine import clock, is_shared
 from pharynx.store.tables import Base, ReviewRow, now
 
 Event = Literal["finished", "reviewed", "erased"]

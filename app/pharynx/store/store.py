@@ -7,24 +7,24 @@ from typing import Self
 import sqlalchemy as sa
 
 from pharynx.errors import PharynxError
-from pharynx.packs.shelf import Shelf
+from pharynx.packs.registry import Shelf
 from pharynx.settings import Settings
-from pharynx.store import postgresql, sqlite
-from pharynx.store.analyses import Analyses
 from pharynx.store.audit import Audit
-from pharynx.store.blobs import Blobs
-from pharynx.store.bucket import Bucket
-from pharynx.store.bucket_blobs import BucketBlobs
-from pharynx.store.bucket_shelf import BucketShelf
-from pharynx.store.database import existing, forget_deleted, is_shared, open_database
+from pharynx.store.auth.keys import Keys
+from pharynx.store.auth.sign_ins import SignIns
+from pharynx.store.auth.throttle import Throttle
+from pharynx.store.auth.users import Users
+from pharynx.store.database import postgresql, sqlite
+from pharynx.store.database.engine import existing, forget_deleted, is_shared, open_database
 from pharynx.store.deliveries import Deliveries
-from pharynx.store.erasure import Erasure
-from pharynx.store.instances import Instances
-from pharynx.store.keys import Keys
-from pharynx.store.sign_ins import SignIns
+from pharynx.store.files.blobs import Blobs
+from pharynx.store.files.bucket import Bucket
+from pharynx.store.files.bucket_blobs import BucketBlobs
+from pharynx.store.files.bucket_packs import BucketShelf
+from pharynx.store.records.analyses import Analyses
+from pharynx.store.records.erasure import Erasure
+from pharynx.store.records.instances import Instances
 from pharynx.store.tables import SiteRow
-from pharynx.store.throttle import Throttle
-from pharynx.store.users import Users
 from pharynx.store.workers import Workers
 
 

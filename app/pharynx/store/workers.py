@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from pharynx.analyses.analyser import LoadedModel
-from pharynx.store.database import clock
+from pharynx.store.database.engine import clock
 from pharynx.store.tables import WorkerRow
 
 

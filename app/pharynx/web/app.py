@@ -15,15 +15,15 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pharynx.api import app as api
 from pharynx.api.access_log import note_refusal
-from pharynx.api.browsers import PAGES, check_origin
+from pharynx.api.cookies import PAGES, check_origin
 from pharynx.api.problems import FAULT, explained, problem, request_id
-from pharynx.desk.accounts import Accounts
-from pharynx.desk.service import Service
-from pharynx.desk.single_sign_on import SingleSignOn
 from pharynx.errors import InvalidRequestError, PharynxError
 from pharynx.exports.wording.problems import mistakes_in
-from pharynx.store.outages import explanation_of
-from pharynx.web import entrance, intake, models, records, single_sign_on, users, worklist
+from pharynx.services.auth.accounts import Accounts
+from pharynx.services.auth.single_sign_on import SingleSignOn
+from pharynx.services.service import Service
+from pharynx.store.database.outages import explanation_of
+from pharynx.web import intake, login, models, records, single_sign_on, users, worklist
 from pharynx.web.rendering import page
 
 HEADERS = {
@@ -62,7 +62,7 @@ def _pages(service: Service, sso: SingleSignOn | None) -> FastAPI:
     pages = FastAPI(openapi_url=None, redirect_slashes=False, dependencies=[Depends(check_origin)])
     pages.state.service, accounts = service, Accounts(service.store)
     for routes in (
-        entrance.router(service, accounts),
+        login.router(service, accounts),
         single_sign_on.router(service, sso),
         users.router(service),
         worklist.router(service),

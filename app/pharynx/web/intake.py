@@ -3,8 +3,8 @@
 from fastapi import APIRouter, Request, Response
 
 from pharynx.analyses.registry import ANALYSES, analysis_of
+from pharynx.web.current_user import Person
 from pharynx.web.rendering import page
-from pharynx.web.visitors import Person
 
 
 def router() -> APIRouter:

@@ -4,12 +4,12 @@ from http import HTTPStatus
 
 from fastapi import APIRouter, Request, Response
 
-from pharynx.analyses.admission import SCORERS
-from pharynx.desk.service import Service
-from pharynx.desk.site_figures import figures_of
+from pharynx.analyses.pack_checks import SCORERS
 from pharynx.errors import PharynxError
+from pharynx.services.service import Service
+from pharynx.services.site_figures import figures_of
+from pharynx.web.current_user import Person
 from pharynx.web.rendering import page
-from pharynx.web.visitors import Person
 
 
 def router(service: Service) -> APIRouter:

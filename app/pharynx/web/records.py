@@ -8,15 +8,15 @@ from pharynx.analyses.phonation import schema as phonation
 from pharynx.analyses.registry import ANALYSES
 from pharynx.analyses.swallow_sound import schema as swallow_sound
 from pharynx.api.admission import admission
-from pharynx.desk import access, reviews
-from pharynx.desk.service import Service
 from pharynx.exports.contents import report_of
 from pharynx.exports.wording import DETAILS, plain
 from pharynx.records import SIGNED, Record, ReviewRequest
 from pharynx.roles import Role
-from pharynx.store.loading import History
+from pharynx.services.records import access, reviews
+from pharynx.services.service import Service
+from pharynx.store.records.loading import History
+from pharynx.web.current_user import Person, person_of
 from pharynx.web.rendering import fragment, page
-from pharynx.web.visitors import Person, person_of
 
 # By kind: the name of its template and script under `viewers`, and the settings that they read.
 VIEWERS: dict[str, tuple[str, dict[str, str | float]]] = {

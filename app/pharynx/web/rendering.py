@@ -8,9 +8,9 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from pharynx.desk.accounts import DEMO_LOGIN, SHORTEST_PASSWORD
 from pharynx.exports import wording
-from pharynx.store.users import LINK_HOURS
+from pharynx.services.auth.accounts import DEMO_LOGIN, SHORTEST_PASSWORD
+from pharynx.store.auth.users import LINK_HOURS
 from pharynx.web import card_words
 
 

@@ -6,12 +6,12 @@ from http import HTTPStatus
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
-from pharynx.api.browsers import PAGES
-from pharynx.desk.service import Service
-from pharynx.desk.single_sign_on import Attempt, SingleSignOn
+from pharynx.api.cookies import PAGES
 from pharynx.errors import PharynxError
+from pharynx.services.auth.single_sign_on import Attempt, SingleSignOn
+from pharynx.services.service import Service
+from pharynx.web.current_user import Person, let_in
 from pharynx.web.rendering import page
-from pharynx.web.visitors import Person, let_in
 
 ATTEMPT_SECONDS = 900
 

@@ -5,15 +5,15 @@ from http import HTTPStatus
 from fastapi import APIRouter, Request, Response
 
 from pharynx.analyses.declaration import Input
-from pharynx.desk.accounts import Accounts
-from pharynx.desk.service import Service
 from pharynx.errors import PharynxError
 from pharynx.roles import Role
-from pharynx.store.keys import Caller
-from pharynx.web.entrance import Text
+from pharynx.services.auth.accounts import Accounts
+from pharynx.services.service import Service
+from pharynx.store.auth.keys import Caller
+from pharynx.web.current_user import Admin
 from pharynx.web.links import password_link
+from pharynx.web.login import Text
 from pharynx.web.rendering import page
-from pharynx.web.visitors import Admin
 
 
 class Someone(Input):

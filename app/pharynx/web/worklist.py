@@ -7,17 +7,17 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Query, Request, Response
 
 from pharynx.analyses.registry import ANALYSES
-from pharynx.desk import access
-from pharynx.desk.service import Service
 from pharynx.errors import PharynxError
 from pharynx.exports.contents import section_of
 from pharynx.exports.wording import counted
 from pharynx.records import WITHDRAWN, Record, local_day
-from pharynx.store.loading import History
+from pharynx.services.records import access
+from pharynx.services.service import Service
+from pharynx.store.records.loading import History
 from pharynx.store.tables import now
+from pharynx.web.current_user import Person
 from pharynx.web.rendering import page
 from pharynx.web.trends import trends_of
-from pharynx.web.visitors import Person
 
 Show = Literal["all", "to-sign", "final", "amended", "not-assessable", "failed", "withdrawn"]
 # Counting further would take longer as the store grows.

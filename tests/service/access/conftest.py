@@ -2,7 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from pharynx.peers import identity_provider
+from pharynx.integrations import identity_provider
 from tests.service.access.provider import Provider
 from tests.service.access.site import Site
 

@@ -10,7 +10,7 @@ import httpx
 import sqlalchemy as sa
 import uvicorn
 
-from pharynx.desk.service import Service
+from pharynx.services.service import Service
 from pharynx.settings import Settings
 from pharynx.store.store import Store
 from pharynx.store.trail import EntryRow

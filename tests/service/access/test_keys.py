@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from pharynx.cli.keys import app
 from pharynx.errors import PharynxError
-from pharynx.store import keys
+from pharynx.store.auth import keys
 from pharynx.store.tables import now
 from tests.harness import ASYNC, pharynx_here, upload
 from tests.service.access.site import trail

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from pharynx.api import rate
+from pharynx.api import rate_limit
 from pharynx.errors import PharynxError
 from pharynx.settings import Settings
 from tests.harness import ASYNC, upload
@@ -22,7 +22,7 @@ def refusal_of_headers_alone(site, client):
 @pytest.fixture
 def clock(monkeypatch):
     clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
-    monkeypatch.setattr(rate, "time", clock)
+    monkeypatch.setattr(rate_limit, "time", clock)
     return clock
 
 
@@ -50,7 +50,7 @@ def test_tries_to_sign_in_are_limited_whatever_the_name(start):
 
 
 def test_ordinary_use_is_far_from_the_default_rate(clock):
-    limit = rate.Rate(Settings().requests_per_minute, "requests")
+    limit = rate_limit.Rate(Settings().requests_per_minute, "requests")
     for _ in range(10 * 1000):  # each upload is polled nine times, all in no time
         limit.count("program")
     with pytest.raises(PharynxError):

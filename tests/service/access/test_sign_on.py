@@ -6,8 +6,8 @@ import uuid
 
 import pytest
 
-from pharynx.desk.accounts import Accounts
 from pharynx.errors import PharynxError
+from pharynx.services.auth.accounts import Accounts
 from tests.harness import ASYNC, upload
 from tests.service.access.provider import CLIENT, Provider
 from tests.service.access.site import trail

@@ -9,8 +9,8 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
 from pydantic import ValidationError
 
-from pharynx.peers import identity_provider
-from pharynx.peers.tokens import role_in
+from pharynx.integrations import identity_provider
+from pharynx.integrations.tokens import role_in
 from pharynx.settings import Settings
 from tests.harness import ASYNC, eventually, upload
 from tests.service.access.provider import AUDIENCE, CLIENT, Provider

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
+from pharynx.analyses.cephalogram.config import Calibration, Recipe
 from pharynx.analyses.cephalogram.film import Film, Floats
 from pharynx.analyses.cephalogram.finder import Finder, Sighting
 from pharynx.analyses.cephalogram.landmarks import LANDMARKS, RATIO_LANDMARKS
 from pharynx.analyses.cephalogram.measures import ratio_spread
 from pharynx.analyses.cephalogram.proposal import marks_from
-from pharynx.analyses.cephalogram.recipe import Calibration, Recipe
 from pharynx.errors import PharynxError
 from pharynx.media.picture import Picture
 from pharynx.packs.card import Network

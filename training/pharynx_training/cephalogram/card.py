@@ -3,8 +3,8 @@
 from collections import Counter
 
 from pharynx.analyses.cephalogram.analysis import PACK
+from pharynx.analyses.cephalogram.config import Recipe
 from pharynx.analyses.cephalogram.ratio import CUT_OFF
-from pharynx.analyses.cephalogram.recipe import Recipe
 from pharynx.packs.card import Card, DataSource, Metric, Network
 from pharynx_training.cephalogram.cohort import Case
 from pharynx_training.cephalogram.evaluation import FLOOR

@@ -10,8 +10,8 @@ from pharynx.analyses.cephalogram.ratio import CUT_OFF
 from pharynx_training.cache import Cache
 from pharynx_training.cephalogram.cohort import Case
 from pharynx_training.cephalogram.evaluation import labelled_ratio
-from pharynx_training.checkup import Checkup, Fault
 from pharynx_training.marks.listing import check_splits
+from pharynx_training.validation_report import Checkup, Fault
 
 # Of a film's longer side, so about 35 mm. Raters this far apart marked different things.
 FURTHEST_RATERS = 0.15

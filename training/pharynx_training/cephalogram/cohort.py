@@ -22,7 +22,6 @@ from pharynx.media.limits import Limits
 from pharynx.media.picture import Picture
 from pharynx.media.reading import read_picture
 from pharynx.media.table import Row, read_table
-from pharynx_training.checkup import Checkup, Fault
 from pharynx_training.marks.listing import (
     Listed,
     is_blind,
@@ -31,6 +30,7 @@ from pharynx_training.marks.listing import (
     split_of,
     weakest,
 )
+from pharynx_training.validation_report import Checkup, Fault
 
 _POINT_COLUMNS = {name: (f"{name.lower()}_x", f"{name.lower()}_y") for name in LANDMARKS}
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pharynx.analyses.cephalogram.config import Nudge, Stage
 from pharynx.analyses.cephalogram.film import Floats
 from pharynx.analyses.cephalogram.landmarks import LANDMARKS, LandmarkName
-from pharynx.analyses.cephalogram.recipe import Nudge, Stage
 
 Template = dict[LandmarkName, tuple[float, float]]
 

@@ -4,11 +4,11 @@ from pharynx_training.cephalogram.checks import checked, count
 from pharynx_training.cephalogram.cohort import label_origins, read_cohort
 from pharynx_training.cephalogram.evaluation import Comparison, results_of
 from pharynx_training.cephalogram.report import WORDING
-from pharynx_training.checkup import Fault
 from pharynx_training.marks.listing import for_evaluation, labels_in_words, sightings_of
 from pharynx_training.marks.report import report_of
 from pharynx_training.report.parts import Report
 from pharynx_training.trial import Trial
+from pharynx_training.validation_report import Fault
 
 
 def evaluate(trial: Trial) -> Report:

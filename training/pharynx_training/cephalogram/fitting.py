@@ -13,9 +13,9 @@ from torch.nn import functional
 from torch.optim import Optimizer
 from torch.utils.data import default_collate
 
+from pharynx.analyses.cephalogram.config import Stage
 from pharynx.analyses.cephalogram.film import Floats
 from pharynx.analyses.cephalogram.finder import NOT_A_FILM
-from pharynx.analyses.cephalogram.recipe import Stage
 from pharynx_training.cache import Cache
 from pharynx_training.cephalogram import losses
 from pharynx_training.cephalogram.designs import LocatorPlan, StagePlan

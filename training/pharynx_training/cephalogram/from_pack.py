@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from pharynx.analyses.cephalogram.analysis import PACK
+from pharynx.analyses.cephalogram.config import Recipe
 from pharynx.analyses.cephalogram.film import Film, apply, fit_similarity
 from pharynx.analyses.cephalogram.finder import Finder
 from pharynx.analyses.cephalogram.landmarks import RATIO_LANDMARKS, LabelOrigin, LandmarkName
-from pharynx.analyses.cephalogram.recipe import Recipe
 from pharynx.packs.card import Network
 from pharynx_training.cephalogram import calibration, card, retention
 from pharynx_training.cephalogram.cohort import Case, label_origins
@@ -19,7 +19,6 @@ from pharynx_training.cephalogram.evaluation import Comparison, results_of
 from pharynx_training.cephalogram.report import WORDING
 from pharynx_training.cephalogram.samples import Example
 from pharynx_training.cephalogram.split import FROM_A_PACK, Split, checked_split
-from pharynx_training.checkup import Checkup, Fault
 from pharynx_training.marks.evidence import Standing
 from pharynx_training.marks.listing import sightings_of, weakest
 from pharynx_training.marks.report import change_in_words, error_change, report_of
@@ -27,6 +26,7 @@ from pharynx_training.marks.start import Start
 from pharynx_training.packing import Trained
 from pharynx_training.request import Request
 from pharynx_training.seen import Seen
+from pharynx_training.validation_report import Checkup, Fault
 
 DESIGN = "tuned"
 # In template units. The locator errs by a few, so labels this far off are in other coordinates.

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from pharynx.analyses.cephalogram.config import Recipe
 from pharynx.analyses.cephalogram.landmarks import LANDMARKS
-from pharynx.analyses.cephalogram.recipe import Recipe
 from pharynx.packs.card import Network
 from pharynx_training.cephalogram import calibration, card, designs, evaluation
 from pharynx_training.cephalogram.cohort import label_origins

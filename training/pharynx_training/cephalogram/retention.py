@@ -6,18 +6,18 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
+from pharynx.analyses.cephalogram.config import Recipe
 from pharynx.analyses.cephalogram.film import Film
 from pharynx.analyses.cephalogram.finder import Finder
 from pharynx.analyses.cephalogram.landmarks import LANDMARKS, RATIO_LANDMARKS
 from pharynx.analyses.cephalogram.measures import measure
 from pharynx.analyses.cephalogram.proposal import marks_from
-from pharynx.analyses.cephalogram.recipe import Recipe
 from pharynx.errors import PharynxError
 from pharynx.media.picture import Picture
 from pharynx.packs.card import Metric
 from pharynx_training.cephalogram.calibration import Look
 from pharynx_training.cephalogram.evaluation import Comparison
-from pharynx_training.cephalogram.impostors import covered, impostor
+from pharynx_training.cephalogram.negatives import covered, impostor
 from pharynx_training.statistics import mean, proportion
 
 # Of the distance from Ba to PNS, so about 1 mm: the shipped pack's own error.

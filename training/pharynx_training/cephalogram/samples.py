@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from pharynx.analyses.cephalogram.config import BA_TO_PNS_UNITS, Nudge, Stage
 from pharynx.analyses.cephalogram.film import (
     POSES,
     Film,
@@ -18,9 +19,8 @@ from pharynx.analyses.cephalogram.film import (
 )
 from pharynx.analyses.cephalogram.finder import NOT_A_FILM
 from pharynx.analyses.cephalogram.landmarks import LANDMARKS, RATIO_LANDMARKS
-from pharynx.analyses.cephalogram.recipe import BA_TO_PNS_UNITS, Nudge, Stage
 from pharynx_training.cephalogram import augment
-from pharynx_training.cephalogram.impostors import impostor
+from pharynx_training.cephalogram.negatives import impostor
 from pharynx_training.draws import log_uniform
 
 NASOPHARYNX = [LANDMARKS.index(name) for name in RATIO_LANDMARKS]

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from pharynx_training.cephalogram.checks import checked, count
 from pharynx_training.cephalogram.cohort import Case, read_cohort
-from pharynx_training.checkup import Fault
 from pharynx_training.marks.listing import fit_to_judge, precision_note
 from pharynx_training.request import Request
 from pharynx_training.splits import reserve_patients
+from pharynx_training.validation_report import Fault
 
 # That of the shipped pack's A/N errors on its reserved films.
 ERROR_SPREAD = 0.08

@@ -17,13 +17,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.utils.data import default_collate
 
+from pharynx.analyses.cephalogram.config import Stage
 from pharynx.analyses.cephalogram.film import Floats, scale_of, similarity
 from pharynx.analyses.cephalogram.landmarks import LANDMARKS, RATIO_LANDMARKS
-from pharynx.analyses.cephalogram.recipe import Stage
 from pharynx.packs.card import Network
 from pharynx_training.cephalogram import losses
 from pharynx_training.cephalogram.designs import ENCODER, NASOPHARYNX, PARITY
-from pharynx_training.cephalogram.impostors import SIDE, covered, impostor
+from pharynx_training.cephalogram.negatives import SIDE, covered, impostor
 from pharynx_training.cephalogram.networks import PyramidNet
 from pharynx_training.cephalogram.samples import Example, Sample, stage_sample
 from pharynx_training.marks.checkpoints import fit_once

@@ -15,9 +15,9 @@ from pharynx.cohorts.pseudonyms import exported_id, person_of, site_key
 from pharynx.disk import digest
 from pharynx.media.table import Row
 from pharynx.settings import DATASET_KEY, Settings
-from pharynx_training.checkup import Checkup, Fault
 from pharynx_training.marks.evidence import ANCHORED, HELD_OUT_PATIENTS
 from pharynx_training.seen import Sighting
+from pharynx_training.validation_report import Checkup, Fault
 
 # From the strongest to the weakest.
 ORIGINS: tuple[LabelOrigin, ...] = get_args(LabelOrigin)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from pharynx.analyses.admission import check_runnable
+from pharynx.analyses.pack_checks import check_runnable
 from pharynx.errors import PharynxError
 from pharynx.packs.card import DataSource, Network
 from pharynx.packs.pack import Pack, load_pack, read_card, shipped_folder

@@ -12,11 +12,11 @@ from pharynx.analyses.analyser import Analyser
 from pharynx.analyses.case import Case
 from pharynx.analyses.declaration import Form
 from pharynx.analyses.pharyngeal_images.analysis import HYPERTENSION, PharyngealImages
+from pharynx.analyses.pharyngeal_images.config import GATE_PACK, SCORE_SIDE
 from pharynx.analyses.pharyngeal_images.hypertension import conditions_of, looks_of
 from pharynx.analyses.pharyngeal_images.photos import pixels_of, throat_of
 from pharynx.analyses.pharyngeal_images.proposal import gate_of, propose
 from pharynx.analyses.pharyngeal_images.reasons import NONE_ACCEPTED
-from pharynx.analyses.pharyngeal_images.recipe import GATE_PACK, SCORE_SIDE
 from pharynx.analyses.pharyngeal_images.schema import Box, Decision, PhotoMark, PhotoMarks
 from pharynx.analyses.pharyngeal_images.selection import best_of, decided
 from pharynx.analyses.scoring import ScoreRecipe
@@ -27,14 +27,14 @@ from pharynx.media.table import Row
 from pharynx.packs.pack import Pack
 from pharynx.settings import Settings
 from pharynx_training.cache import Cache
-from pharynx_training.checkup import Fault
+from pharynx_training.perceptual_hash import photo_sketch
 from pharynx_training.request import Request
 from pharynx_training.scores.cohort import Cohort, Example
 from pharynx_training.scores.entries import PERSON, read_entries
 from pharynx_training.scores.labels import Labels
 from pharynx_training.scores.measuring import Measured, measure_cohort
 from pharynx_training.scores.serving import NO_SCORER, Scorer
-from pharynx_training.sketches import photo_sketch
+from pharynx_training.validation_report import Fault
 
 _RULINGS = "accepted", *(f"throat_{side}" for side in Box.model_fields)
 

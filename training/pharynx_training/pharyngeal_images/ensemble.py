@@ -9,8 +9,8 @@ import torch
 from sklearn.linear_model import LogisticRegression
 from torch import Tensor
 
+from pharynx.analyses.pharyngeal_images.config import ENCODER_FILE, FEATURES
 from pharynx.analyses.pharyngeal_images.hypertension import read_views
-from pharynx.analyses.pharyngeal_images.recipe import ENCODER_FILE, FEATURES
 from pharynx.analyses.scoring import MODEL_FILE
 from pharynx.packs.card import Network
 from pharynx.packs.estimates import Floats

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from pharynx.analyses.pharyngeal_images.recipe import SCORE_SIDE
+from pharynx.analyses.pharyngeal_images.config import SCORE_SIDE
 from pharynx.errors import PharynxError
 
 HIDDEN, DROPOUT = 128, 0.1

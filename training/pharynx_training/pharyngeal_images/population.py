@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pharynx.analyses.pharyngeal_images.analysis import PharyngealImages
-from pharynx.analyses.pharyngeal_images.recipe import POPULATION_PACK, PopulationRecipe
+from pharynx.analyses.pharyngeal_images.config import POPULATION_PACK, PopulationRecipe
 from pharynx.analyses.scoring import MODEL_FILE, SEXES
 from pharynx.cohorts.cells import answer_of, sex_of
 from pharynx.errors import PharynxError

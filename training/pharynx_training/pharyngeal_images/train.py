@@ -3,8 +3,8 @@
 from functools import partial
 
 from pharynx.analyses.pharyngeal_images.analysis import HYPERTENSION, PharyngealImages
+from pharynx.analyses.pharyngeal_images.config import FEATURE_SET
 from pharynx.analyses.pharyngeal_images.hypertension import LOOKS
-from pharynx.analyses.pharyngeal_images.recipe import FEATURE_SET
 from pharynx.packs.card import Card
 from pharynx_training.packing import imagenet_weights
 from pharynx_training.pharyngeal_images import population

@@ -7,9 +7,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from pharynx.exports.wording import EVIDENCE
 from pharynx.packs.card import Card, Metric
-from pharynx_training.checkup import Checkup
 from pharynx_training.report.charts import Axis, Chart
 from pharynx_training.report.parts import Report, Shaded, Table
+from pharynx_training.validation_report import Checkup
 
 REPORT_FILE = "report.html"
 

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from pharynx.analyses.scoring import OLDEST, SEXES, device_key
 from pharynx.cohorts.manifest import Entry
 from pharynx.packs.estimates import MIN_CASES, Floats
-from pharynx_training.checkup import Checkup, Fault
 from pharynx_training.scores.labels import Labels
 from pharynx_training.seen import Sighting
+from pharynx_training.validation_report import Checkup, Fault
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from pharynx.analyses.registry import AnyAnalysis
 from pharynx.cohorts.manifest import Entry, read_manifest
 from pharynx.cohorts.pseudonyms import person_of
 from pharynx.errors import PharynxError
-from pharynx_training.checkup import Checkup, Fault
 from pharynx_training.marks.listing import Listed, check_splits, for_evaluation, split_of
 from pharynx_training.scores.labels import Labels
+from pharynx_training.validation_report import Checkup, Fault
 
 PERSON = "age", "sex"
 

@@ -13,12 +13,12 @@ from pharynx.cohorts.manifest import Entry
 from pharynx.cohorts.pseudonyms import person_of
 from pharynx.disk import digest
 from pharynx.errors import PharynxError, describe_invalid
-from pharynx_training.checkup import Checkup, Fault
+from pharynx_training.perceptual_hash import Sketches
 from pharynx_training.processes import in_processes
 from pharynx_training.scores.cohort import Cohort, Example
 from pharynx_training.scores.labels import Labels
 from pharynx_training.seen import Sighting
-from pharynx_training.sketches import Sketches
+from pharynx_training.validation_report import Checkup, Fault
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 import numpy as np
 
-from pharynx.analyses.admission import SCORERS
+from pharynx.analyses.pack_checks import SCORERS
 from pharynx.analyses.scoring import THRESHOLD, ScoreRecipe
 from pharynx.errors import PharynxError
 from pharynx_training.report.parts import Report

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pharynx.analyses.admission import SCORERS
+from pharynx.analyses.pack_checks import SCORERS
 from pharynx.packs.card import Card, Metric
 from pharynx.packs.estimates import bootstrap
 from pharynx_training.report.parts import Cell, Section, Table

@@ -1,9 +1,9 @@
 """The last checks of a cohort, which end a dry run and begin a real one."""
 
-from pharynx_training.checkup import Fault
 from pharynx_training.scores.cohort import Cohort
 from pharynx_training.scores.folds import check_clinics
 from pharynx_training.scores.power import outlook
+from pharynx_training.validation_report import Fault
 
 
 def check_ready(cohort: Cohort, seed: int) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pharynx.analyses.admission import SCORERS
+from pharynx.analyses.pack_checks import SCORERS
 from pharynx.analyses.scoring import AGE_MARGIN, THRESHOLD, ScoreRecipe
 from pharynx.packs.card import Card, Metric
 from pharynx_training.report.parts import Cell, Report, Section, Shaded, Table, line_of

@@ -15,9 +15,9 @@ from pharynx.cohorts.manifest import Entry
 from pharynx.disk import digest
 from pharynx.settings import Settings
 from pharynx_training.cache import Cache
+from pharynx_training.perceptual_hash import sound_sketch
 from pharynx_training.scores.measuring import Measured
 from pharynx_training.scores.serving import NO_SCORER, Scorer
-from pharynx_training.sketches import sound_sketch
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,7 @@ def train(request: Request) -> Card | None:
         return None
     # Imported here so that a dry run needs no scikit-learn.
     from pharynx_training.scores.run import Design, validated_pack
-    from pharynx_training.swallow_sound.machines import learn
+    from pharynx_training.swallow_sound.svm import learn
 
     task = Task(analysis.kind, labels, FEATURE_SET, FEATURES, "the sound of swallows")
     return validated_pack(request, task, cohort, Design(design, learn))

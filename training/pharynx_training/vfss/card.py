@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pydantic import JsonValue
 
 from pharynx.analyses.vfss.analysis import PACK
+from pharynx.analyses.vfss.config import Recipe
 from pharynx.analyses.vfss.measures import FROM_65, YOUNG
-from pharynx.analyses.vfss.recipe import Recipe
 from pharynx.packs.card import Card, DataSource, Evidence, Metric, Network
 from pharynx_training.cephalogram.card import sources_of_films
 from pharynx_training.cephalogram.cohort import Case

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from pharynx.analyses.vfss.recipe import AT_HYOID, AT_RAMUS, PAST_RAMUS, SWALLOWING, Floats
+from pharynx.analyses.vfss.config import AT_HYOID, AT_RAMUS, PAST_RAMUS, SWALLOWING, Floats
 from pharynx.analyses.vfss.views import Grey, throat_grid
 from pharynx_training.vfss.simulator.canvas import Series, scatter
 from pharynx_training.vfss.simulator.script import (

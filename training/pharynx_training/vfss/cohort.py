@@ -14,7 +14,6 @@ from pharynx.media.table import Row
 from pharynx.media.video_frame import Frame
 from pharynx.media.video_reading import read_video
 from pharynx_training.cache import Cache
-from pharynx_training.checkup import Checkup, Fault
 from pharynx_training.marks.listing import (
     Listed,
     check_splits,
@@ -23,6 +22,7 @@ from pharynx_training.marks.listing import (
     read_listing,
     split_of,
 )
+from pharynx_training.validation_report import Checkup, Fault
 
 # A copy is known by one frame in this many.
 _HASHED_EVERY = 10

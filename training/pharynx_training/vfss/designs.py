@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from pharynx.analyses.vfss.config import ENCODER, LOCATOR, TIMER, Recipe, Run
 from pharynx.analyses.vfss.proposal import marks_from
-from pharynx.analyses.vfss.recipe import ENCODER, LOCATOR, TIMER, Recipe, Run
 from pharynx.disk import digest
 from pharynx.errors import PharynxError
 from pharynx.packs.card import Card, Network

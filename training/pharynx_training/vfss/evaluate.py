@@ -1,11 +1,11 @@
 """`pharynx evaluate` for a VFSS pack."""
 
-from pharynx.analyses.vfss.recipe import Recipe
-from pharynx_training.checkup import Fault
+from pharynx.analyses.vfss.config import Recipe
 from pharynx_training.marks.listing import for_evaluation, labels_in_words, sightings_of
 from pharynx_training.marks.report import report_of
 from pharynx_training.report.parts import Report
 from pharynx_training.trial import Trial
+from pharynx_training.validation_report import Fault
 from pharynx_training.vfss.cohort import checked_recordings, count
 from pharynx_training.vfss.results import WORDING, results_of, scored
 

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
-from pharynx.analyses.vfss.recipe import FEATURES, HISTORY
+from pharynx.analyses.vfss.config import FEATURES, HISTORY
 from pharynx.analyses.vfss.views import (
     LOCATOR_SIDE,
     LOCATOR_STRIDE,

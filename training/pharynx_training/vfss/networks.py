@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from pharynx.analyses.vfss.recipe import FEATURES, HISTORY
+from pharynx.analyses.vfss.config import FEATURES, HISTORY
 from pharynx.analyses.vfss.views import THROAT_HEIGHT, THROAT_WIDTH
 
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pharynx.analyses.vfss.config import Recipe, Run
 from pharynx.analyses.vfss.measures import YOUNG, finding_for
 from pharynx.analyses.vfss.proposal import marks_from
-from pharynx.analyses.vfss.recipe import Recipe, Run
 from pharynx_training.cache import Cache
 from pharynx_training.marks.evidence import MOST_FALSE, MOST_MISSED, Bar, HeldOut, Standing
 from pharynx_training.marks.report import NO_FINDING, Reading, Results, Wording, called

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from pharynx.analyses.vfss.recipe import Floats
+from pharynx.analyses.vfss.config import Floats
 from pharynx.analyses.vfss.views import LOCATOR_SIDE, Grey, Grid, Pose, head_grid, levels
 from pharynx_training.draws import log_uniform
 from pharynx_training.vfss.simulator.canvas import (

@@ -4,11 +4,11 @@ from pharynx.analyses.vfss.analysis import PACK
 from pharynx.packs.card import Card
 from pharynx_training.cephalogram.checks import checked
 from pharynx_training.cephalogram.cohort import Case, read_cohort
-from pharynx_training.checkup import Fault
 from pharynx_training.marks.listing import precision_note
 from pharynx_training.marks.start import Start
 from pharynx_training.packing import write_pack, write_trained
 from pharynx_training.request import Request
+from pharynx_training.validation_report import Fault
 from pharynx_training.vfss.cohort import Recording, checked_recordings, count
 from pharynx_training.vfss.evaluation import interval
 from pharynx_training.vfss.folds import FOLDS, judged

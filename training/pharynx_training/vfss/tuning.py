@@ -12,8 +12,8 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional
 
+from pharynx.analyses.vfss.config import BLOCK, ENCODER, HISTORY, SPAN, TIMER, Floats, Recipe, Run
 from pharynx.analyses.vfss.pictures import Pictures
-from pharynx.analyses.vfss.recipe import BLOCK, ENCODER, HISTORY, SPAN, TIMER, Floats, Recipe, Run
 from pharynx.analyses.vfss.scanning import SHORTEST_TAKE, at_working_rate, blocks
 from pharynx.analyses.vfss.views import Grey, levels
 from pharynx.packs.card import Network

@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from pharynx.analyses.vfss.recipe import Floats
+from pharynx.analyses.vfss.config import Floats
 from pharynx.analyses.vfss.views import Grey
 from pharynx_training.vfss.cohort import Label, Recording
 from pharynx_training.vfss.evaluation import interval

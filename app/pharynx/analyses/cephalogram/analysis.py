@@ -41,7 +41,7 @@ class Cephalogram(
         import_module("pharynx.analyses.cephalogram.proposal")
 
     def check_card(self, card: Card) -> None:
-        from pharynx.analyses.cephalogram.recipe import Recipe
+        from pharynx.analyses.cephalogram.config import Recipe
 
         Recipe.model_validate(card.preprocessing)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pharynx.analyses.cephalogram.config import Recipe, Stage
 from pharynx.analyses.cephalogram.film import (
     POSES,
     Film,
@@ -15,7 +16,6 @@ from pharynx.analyses.cephalogram.film import (
     normalise,
     scale_of,
 )
-from pharynx.analyses.cephalogram.recipe import Recipe, Stage
 
 RunNetwork = Callable[[str, Planes], list[Planes]]
 

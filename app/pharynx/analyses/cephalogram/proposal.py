@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from pharynx.analyses.cephalogram.config import Recipe
 from pharynx.analyses.cephalogram.film import WORKING_SIDE, Film, apply, similarity
 from pharynx.analyses.cephalogram.finder import Finder, Sighting
 from pharynx.analyses.cephalogram.landmarks import RATIO_LANDMARKS
-from pharynx.analyses.cephalogram.recipe import Recipe
 from pharynx.analyses.cephalogram.schema import CephalogramMarks, Frame, Landmark
 from pharynx.analyses.cephalogram.second_skull import has_two_skulls
 from pharynx.analyses.declaration import Reason

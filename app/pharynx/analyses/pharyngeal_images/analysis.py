@@ -5,9 +5,9 @@ from importlib import import_module
 
 from pharynx.analyses.case import Case, WithheldError
 from pharynx.analyses.declaration import PHOTOS, Analysis, Assessment, Form, Reason, Score
+from pharynx.analyses.pharyngeal_images.config import GATE_PACK, POPULATION_PACK, check_card
 from pharynx.analyses.pharyngeal_images.population import population_rate
 from pharynx.analyses.pharyngeal_images.reasons import NONE_ACCEPTED, OVERRULED
-from pharynx.analyses.pharyngeal_images.recipe import GATE_PACK, POPULATION_PACK, check_card
 from pharynx.analyses.pharyngeal_images.schema import (
     Photo,
     PhotoCorrections,

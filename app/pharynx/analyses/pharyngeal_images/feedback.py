@@ -16,7 +16,7 @@ from pharynx.analyses.feedback import (
     two_classes,
 )
 from pharynx.analyses.pharyngeal_images.analysis import PharyngealImages
-from pharynx.analyses.pharyngeal_images.recipe import GATE_PACK, POPULATION_PACK
+from pharynx.analyses.pharyngeal_images.config import GATE_PACK, POPULATION_PACK
 from pharynx.analyses.pharyngeal_images.schema import Box, PhotoMark, PhotoMarks, PhotosResult
 from pharynx.analyses.pharyngeal_images.selection import best_of
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from pharynx.analyses.pharyngeal_images.recipe import BAD_LIGHT, BLURS, FLAWS, Flaw
+from pharynx.analyses.pharyngeal_images.config import BAD_LIGHT, BLURS, FLAWS, Flaw
 from pharynx.analyses.pharyngeal_images.schema import SMALLEST_THROAT_PX
 from pharynx.analyses.pharyngeal_images.views import (
     WHOLE,

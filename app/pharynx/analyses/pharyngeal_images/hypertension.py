@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from pharynx.analyses.case import Case, WithheldError
 from pharynx.analyses.declaration import Form
+from pharynx.analyses.pharyngeal_images.config import ENCODER_FILE, SCORE_SIDE
 from pharynx.analyses.pharyngeal_images.photos import throat_of
-from pharynx.analyses.pharyngeal_images.recipe import ENCODER_FILE, SCORE_SIDE
 from pharynx.analyses.pharyngeal_images.schema import Hypertension, Photo, PhotoMark
 from pharynx.analyses.pharyngeal_images.selection import best_of
 from pharynx.analyses.pharyngeal_images.views import Pixels, network_input

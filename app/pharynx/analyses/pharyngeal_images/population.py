@@ -3,7 +3,7 @@
 import numpy as np
 
 from pharynx.analyses.declaration import Form
-from pharynx.analyses.pharyngeal_images.recipe import PopulationRecipe
+from pharynx.analyses.pharyngeal_images.config import PopulationRecipe
 from pharynx.analyses.pharyngeal_images.schema import PopulationRate
 from pharynx.analyses.scoring import MODEL_FILE, SEXES
 from pharynx.packs.pack import Pack

@@ -11,10 +11,10 @@ import numpy as np
 
 from pharynx.analyses.case import Case
 from pharynx.analyses.declaration import Form
+from pharynx.analyses.pharyngeal_images.config import GATE_FILE, GateRecipe
 from pharynx.analyses.pharyngeal_images.gate import Gate
 from pharynx.analyses.pharyngeal_images.photos import SHORT_SIDE, keep_frame
 from pharynx.analyses.pharyngeal_images.reasons import REASONS
-from pharynx.analyses.pharyngeal_images.recipe import GATE_FILE, GateRecipe
 from pharynx.analyses.pharyngeal_images.schema import SCORED_PHOTOS, Box, PhotoMark
 from pharynx.analyses.pharyngeal_images.views import Pixels
 from pharynx.errors import naming_file

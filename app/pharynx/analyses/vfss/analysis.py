@@ -8,7 +8,7 @@ from pharynx.analyses.case import Case
 from pharynx.analyses.declaration import VIDEO, Analysis, Assessment
 from pharynx.analyses.vfss import corrections as correcting
 from pharynx.analyses.vfss import measures
-from pharynx.analyses.vfss.recipe import check_card
+from pharynx.analyses.vfss.config import check_card
 from pharynx.analyses.vfss.schema import (
     ASPIRATION_PAS,
     VfssCorrections,

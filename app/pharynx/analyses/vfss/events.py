@@ -7,8 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pharynx.analyses.runs import runs
-from pharynx.analyses.vfss.pictures import resolution
-from pharynx.analyses.vfss.recipe import (
+from pharynx.analyses.vfss.config import (
     AT_HYOID,
     AT_RAMUS,
     BLOCK,
@@ -17,6 +16,7 @@ from pharynx.analyses.vfss.recipe import (
     Floats,
     Recipe,
 )
+from pharynx.analyses.vfss.pictures import resolution
 from pharynx.analyses.vfss.scanning import Trace
 from pharynx.analyses.vfss.schema import Mark, Unseen
 

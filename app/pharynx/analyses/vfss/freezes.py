@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from pharynx.analyses.runs import runs
-from pharynx.analyses.vfss.recipe import Floats
+from pharynx.analyses.vfss.config import Floats
 
 # In seconds and in pulses. A recorder that loses one pulse has not paused.
 SHORTEST_S, FEWEST_PULSES = 0.15, 2.5

@@ -9,8 +9,8 @@ from itertools import islice
 import cv2
 import numpy as np
 
+from pharynx.analyses.vfss.config import Floats
 from pharynx.analyses.vfss.freezes import SHORTEST_S, held_spans, unstored_pauses
-from pharynx.analyses.vfss.recipe import Floats
 from pharynx.analyses.vfss.views import Grey
 from pharynx.media.video_frame import Frame
 

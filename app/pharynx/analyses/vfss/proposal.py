@@ -9,9 +9,9 @@ import numpy as np
 
 from pharynx.analyses.declaration import Reason
 from pharynx.analyses.runs import runs
+from pharynx.analyses.vfss.config import BLOCK, Recipe, Run
 from pharynx.analyses.vfss.events import events_by_take
 from pharynx.analyses.vfss.pictures import PAUSE_S, Picture, Pictures
-from pharynx.analyses.vfss.recipe import BLOCK, Recipe, Run
 from pharynx.analyses.vfss.scanning import Trace, scan
 from pharynx.analyses.vfss.schema import SwallowMarks, VfssMarks, Video
 from pharynx.analyses.vfss.timeline import Timeline

@@ -7,8 +7,7 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from pharynx.analyses.vfss.pictures import Picture, resolution
-from pharynx.analyses.vfss.recipe import (
+from pharynx.analyses.vfss.config import (
     BLOCK,
     ENCODER,
     FEATURES,
@@ -20,6 +19,7 @@ from pharynx.analyses.vfss.recipe import (
     Recipe,
     Run,
 )
+from pharynx.analyses.vfss.pictures import Picture, resolution
 from pharynx.analyses.vfss.tracker import Tracker
 from pharynx.analyses.vfss.views import Grey, equalised, throat_grid
 

@@ -7,7 +7,7 @@ from itertools import product
 import cv2
 import numpy as np
 
-from pharynx.analyses.vfss.recipe import LOCATOR, Run
+from pharynx.analyses.vfss.config import LOCATOR, Run
 from pharynx.analyses.vfss.views import (
     LOCATOR_SIDE,
     LOCATOR_STRIDE,

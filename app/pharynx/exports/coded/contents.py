@@ -1,6 +1,6 @@
 """Puts a record into codes."""
 
-from pharynx.analyses.pharyngeal_images.recipe import POPULATION_PACK
+from pharynx.analyses.pharyngeal_images.config import POPULATION_PACK
 from pharynx.analyses.registry import ANALYSES
 from pharynx.analyses.swallow_sound.schema import Dysphagia
 from pharynx.exports import wording

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from pharynx.analyses.pharyngeal_images.config import Flaw
 from pharynx.analyses.pharyngeal_images.gate import Floats
-from pharynx.analyses.pharyngeal_images.recipe import Flaw
 from pharynx.analyses.pharyngeal_images.views import Pixels, Window, cut
 
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from pharynx.analyses.pharyngeal_images.recipe import FLAWS
+from pharynx.analyses.pharyngeal_images.config import FLAWS
 from pharynx_training.pharyngeal_images.gate.faults import LUMA
 from pharynx_training.pharyngeal_images.gate.plan import ENCODER
 

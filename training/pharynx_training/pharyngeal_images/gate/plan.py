@@ -1,6 +1,6 @@
 """The gate's size, and how long it learns."""
 
-from pharynx.analyses.pharyngeal_images.recipe import FLAWS
+from pharynx.analyses.pharyngeal_images.config import FLAWS
 
 ENCODER = "mobilenetv2_100.ra_in1k"
 SIDE = 192

@@ -12,8 +12,8 @@ import cv2
 import numpy as np
 import torch
 
+from pharynx.analyses.pharyngeal_images.config import GATE_FILE
 from pharynx.analyses.pharyngeal_images.gate import Gate
-from pharynx.analyses.pharyngeal_images.recipe import GATE_FILE
 from pharynx.analyses.pharyngeal_images.views import WHOLE, network_input, view_of
 from pharynx.disk import replacing
 from pharynx.packs.card import Network

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
+from pharynx.analyses.pharyngeal_images.config import BLURS, FLAWS, Flaw
 from pharynx.analyses.pharyngeal_images.gate import Floats
-from pharynx.analyses.pharyngeal_images.recipe import BLURS, FLAWS, Flaw
 from pharynx.analyses.pharyngeal_images.views import Pixels, resized
 from pharynx_training.pharyngeal_images.gate import scenes
 from pharynx_training.pharyngeal_images.gate.faults import FAULTS, mean_luma, spoil

@@ -1,1 +1,0 @@
-"""Submitting, reading and reviewing: the layer that every door shares."""

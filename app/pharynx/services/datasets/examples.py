@@ -1,0 +1,132 @@
+"""One record as an example to learn from."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from pharynx.analyses.case import Case
+from pharynx.analyses.feedback import UNSIGNED, Cells, Labelled, LeftOutError
+from pharynx.analyses.registry import ANALYSES
+from pharynx.analyses.scoring import OLDEST
+from pharynx.analyses.teaching import FEEDBACK
+from pharynx.cohorts.pseudonyms import exported_id, pseudonym
+from pharynx.errors import PharynxError
+from pharynx.jobs.pool import CrashError, HangError, Pool
+from pharynx.records import WITHDRAWN
+from pharynx.store.records.reviewed import as_reviewed
+from pharynx.store.store import Store
+from pharynx.store.tables import AnalysisRow
+
+log = logging.getLogger(__name__)
+
+FILES = "files"
+
+
+@dataclass(frozen=True)
+class Example:
+    record_id: str
+    reviewed_at: datetime
+    patient: str
+    device: str | None
+    label: object
+    # Of the decoded media, so the same whatever header or container it came in.
+    digests: frozenset[str]
+    files: list[Path]
+    rows: list[Cells]
+
+
+def columns_of(kind: str) -> list[str]:
+    analysis, feedback = ANALYSES[kind], FEEDBACK[kind]
+    return [
+        *("file", "patient_id", *["accession"] * (analysis.max_files > 1), "age", "sex", "device"),
+        "evidence" if feedback.label else "origin",
+        *analysis.outcomes.model_fields,
+        *feedback.columns,
+        *analysis.attachments,
+    ]
+
+
+@dataclass(frozen=True)
+class ExampleWriter:
+    store: Store
+    copier: Pool
+    key: bytes
+    folder: Path
+    demo: bool
+
+    def write(self, row: AnalysisRow) -> Example:
+        """Copies the record's files into the folder, or raises LeftOutError."""
+        analysis, feedback, record = ANALYSES[row.kind], FEEDBACK[row.kind], as_reviewed(row)
+        if row.review_status == WITHDRAWN:
+            raise LeftOutError("withdrawn as entered in error")
+        if feedback.label and feedback.label not in record.outcomes:
+            raise LeftOutError(f"no `{feedback.label}` was recorded")
+        if not (feedback.label or record.signed):
+            raise LeftOutError(UNSIGNED)
+        if not row.patient_id:
+            raise LeftOutError("no patient id, so it could land on both sides of a split")
+        form = analysis.form.model_validate(row.form)
+        if feedback.label and form.age is None:
+            raise LeftOutError("no age, which every score is set against")
+        case = Case(form, *self.store.blobs.by_field(row.id, row.files))
+        labelled = feedback.labelled(record, case)
+        name, patient = f"r{pseudonym(self.key, row.id)}", exported_id(self.key, row.patient_id)
+        parts = {f"{name}-{number}": file for number, file in enumerate(labelled, 1)}
+        # The only attachment is a sound's background.
+        extras = {
+            field: Labelled(path, "background", [], labelled[0].arguments)
+            for field, path in case.attachments.items()
+        }
+        copies = self._copies(row, parts | {f"{name}-{f}": file for f, file in extras.items()})
+        simulated = self.demo or row.demo
+        shared = {
+            "patient_id": patient,
+            "accession": name,
+            # In whole years, since a fraction and the day of a visit give the day of birth.
+            "age": None if form.age is None else min(int(form.age), OLDEST),
+            "sex": form.sex or "unknown",
+            "evidence": "simulated" if simulated else "clinical",
+            "origin": "simulated" if simulated else "clinician",
+            **form.model_dump(include=set(feedback.columns)),
+            **record.outcomes,
+            **{field: _listed(copies[f"{name}-{field}"][0]) for field in extras},
+        }
+        return Example(
+            record_id=row.id,
+            reviewed_at=row.reviews[-1].created_at,
+            patient=patient,
+            device=form.device,
+            label=record.outcomes[feedback.label] if feedback.label else None,
+            digests=frozenset(copies[stem][1] for stem in parts),
+            files=[path for path, _ in copies.values()],
+            rows=[
+                {**shared, "file": _listed(copies[stem][0]), **cells}
+                for stem, file in parts.items()
+                for cells in file.rows
+            ],
+        )
+
+    def _copies(
+        self, row: AnalysisRow, files: Mapping[str, Labelled]
+    ) -> dict[str, tuple[Path, str]]:
+        """All or none."""
+        folder = self.folder / FILES
+        try:
+            with self.copier.child() as child:
+                return {
+                    stem: child.call(file.content, file.path, folder / stem, *file.arguments)
+                    for stem, file in files.items()
+                }
+        except (PharynxError, CrashError, HangError) as error:
+            if isinstance(error, PharynxError) and error.code == "disk_full":
+                raise
+            for path in (path for stem in files for path in folder.glob(f"{stem}.*")):
+                path.unlink()
+            log.warning("Record %s is left out: %s", row.id, str(error) or "It took too long.")
+            raise LeftOutError("a file is gone or could not be copied") from error
+
+
+def _listed(path: Path) -> str:
+    return f"{FILES}/{path.name}"

@@ -1,0 +1,1 @@
+"""Sending records to the hospital's other systems."""

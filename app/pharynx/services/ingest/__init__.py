@@ -1,0 +1,1 @@
+"""Making records, from uploads, DICOM objects and earlier records."""

@@ -1,0 +1,1 @@
+"""Reading, reviewing, reporting and erasing stored records."""

@@ -1,0 +1,35 @@
+"""A record as a PDF, and as text for a chart: as it stands, or as it was once signed."""
+
+from pharynx.exports.contents import report_of
+from pharynx.exports.report import Report
+from pharynx.exports.summary import as_text
+from pharynx.services.records import access
+from pharynx.services.service import Service
+from pharynx.store.auth.keys import Caller
+from pharynx.store.records.loading import History
+from pharynx.store.records.versions import as_record, current_marks, marks_in
+from pharynx.store.tables import AnalysisRow
+
+
+def pdf(service: Service, caller: Caller, record_id: str, revision: int | None = None) -> bytes:
+    with access.working_on(service.store, caller, record_id, History.SIGNED) as row:
+        report = _report(row, revision)
+        signed = revision and marks_in(row.kind, row.reviews[revision - 1].findings)
+        files, _ = service.store.blobs.by_field(row.id, row.files)
+        document: bytes = service.printer.call(
+            "pdf", report, row.kind, signed or current_marks(row), files, files[0].parent
+        )
+    service.store.audit.add(caller, "export", row.id, format="pdf", revision=report.revision)
+    return document
+
+
+def summary(service: Service, caller: Caller, record_id: str, revision: int | None = None) -> str:
+    report = _report(access.row_for(service.store, caller, record_id, History.SIGNED), revision)
+    service.store.audit.add(caller, "export", record_id, format="text", revision=report.revision)
+    return as_text(report)
+
+
+def _report(row: AnalysisRow, revision: int | None) -> Report:
+    if revision is None:
+        return report_of(as_record(row))
+    return report_of(access.signed_version(row, revision), latest=as_record(row))

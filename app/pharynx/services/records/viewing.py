@@ -1,0 +1,34 @@
+"""What a viewer shows beside a record's marks."""
+
+from http import HTTPStatus
+
+from pharynx.analyses.declaration import AUDIO
+from pharynx.analyses.registry import ANALYSES
+from pharynx.errors import PharynxError
+from pharynx.services.records import access
+from pharynx.services.service import Service
+from pharynx.store.auth.keys import Caller
+from pharynx.store.records.loading import History
+from pharynx.store.records.versions import current_marks
+
+
+def frame(service: Service, caller: Caller, record_id: str, number: int) -> bytes:
+    """As PNG."""
+    with access.working_on(service.store, caller, record_id, History.OUTCOMES) as row:
+        if not ANALYSES[row.kind].has_frames or (marks := current_marks(row)) is None:
+            message = "Only a video or a picture that has been analysed has frames."
+            raise PharynxError("no_such_frame", message, HTTPStatus.NOT_FOUND)
+        files, _ = service.store.blobs.by_field(row.id, row.files)
+        png: bytes = service.bench.call("frame", row.kind, marks, files, files[0].parent, number)
+    return png
+
+
+def sound(service: Service, caller: Caller, record_id: str) -> bytes:
+    """As WAV."""
+    with access.working_on(service.store, caller, record_id, History.OUTCOMES) as row:
+        if ANALYSES[row.kind].medium != AUDIO or (marks := current_marks(row)) is None:
+            message = "Only a recording that has been analysed can be played."
+            raise PharynxError("not_found", message, HTTPStatus.NOT_FOUND)
+        files, _ = service.store.blobs.by_field(row.id, row.files)
+        wav: bytes = service.bench.call("playback", files[0], marks)
+    return wav

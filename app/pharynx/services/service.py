@@ -1,0 +1,42 @@
+"""Starts and stops the parts of a running service."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from pharynx.analyses.registry import ANALYSES
+from pharynx.jobs.inspector import Inspector
+from pharynx.jobs.media_pool import Bench
+from pharynx.jobs.worker import Worker
+from pharynx.settings import Settings
+from pharynx.store.store import Store
+
+
+@dataclass(frozen=True)
+class Service:
+    settings: Settings
+    store: Store
+    worker: Worker
+    inspector: Inspector
+    bench: Bench
+    # Apart from the bench, so that a long report never holds up a viewer.
+    printer: Bench
+
+
+@contextmanager
+def running(settings: Settings) -> Iterator[Service]:
+    store = Store(settings)
+    inspectors = {analysis.medium.inspector for analysis in ANALYSES.values()}
+    inspector = Inspector(inspectors, settings, settings.job_megabytes)
+    worker = Worker(settings, store)
+    bench = Bench(settings, "pharynx.analyses.analyser:Analyser", settings, [])
+    printer = Bench(settings, "pharynx.exports.renderer:Printer", settings)
+    worker.start()
+    try:
+        inspector.wait_until_started()
+        yield Service(settings, store, worker, inspector, bench, printer)
+    finally:
+        worker.stop()
+        inspector.close()
+        bench.close()
+        printer.close()

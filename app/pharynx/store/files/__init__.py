@@ -1,0 +1,1 @@
+"""Uploads and installed packs, in a folder or a bucket."""

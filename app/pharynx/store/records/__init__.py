@@ -1,0 +1,1 @@
+"""Queries on records and their reviews."""
