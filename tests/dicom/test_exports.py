@@ -12,7 +12,7 @@ from pydicom import dcmread
 from pharynx.demo.visits import SAMPLES
 from pharynx.exports.coded import codes
 from pharynx.exports.dicom.document import document_of
-from pharynx.exports.renderer import Printer
+from pharynx.exports.renderer import Renderer
 from pharynx.media.limits import Limits
 from pharynx.records import RECORD_TYPES
 from tests.dicom.objects import (
@@ -203,9 +203,9 @@ def test_the_demo_stamps_its_report_and_its_sheet(others):
     document = document_of(
         RECORD_TYPES["cephalogram"].model_validate(record | {"demo": True}), None
     )
-    printer = Printer(Limits())
-    report = dcmread(io.BytesIO(printer.dicom_report(document, [])))
-    capture = dcmread(io.BytesIO(printer.dicom_capture(document, [], None, None)))
+    renderer = Renderer(Limits())
+    report = dcmread(io.BytesIO(renderer.dicom_report(document, [])))
+    capture = dcmread(io.BytesIO(renderer.dicom_capture(document, [], None, None)))
     assert report.SeriesDescription[:4] == capture.SeriesDescription[:4] == "DEMO"
     assert "DEMO: not for patient care" in words(report)
     assert has(capture, STAMP_COLOUR)

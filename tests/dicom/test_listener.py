@@ -14,7 +14,7 @@ from pynetdicom import AE, evt
 from pharynx.errors import PharynxError
 from pharynx.integrations.listener import Listener
 from pharynx.integrations.pacs import Pacs
-from pharynx.services.ingest.dicom import Reception
+from pharynx.services.ingest.dicom import DicomIngest
 from pharynx.settings import Settings
 from tests.dicom.objects import as_bytes, cine, film, records_of, run
 from tests.dicom.peers import ListenerProcess, linked, status_of
@@ -156,7 +156,7 @@ def test_what_was_not_stored_is_never_a_success(tmp_path, error, status):
     ],
 )
 def test_the_budgets_hold_while_an_object_arrives(tmp_path, limits, status):
-    reception = Reception(SimpleNamespace(settings=Settings(data_dir=tmp_path, **limits)))
+    reception = DicomIngest(SimpleNamespace(settings=Settings(data_dir=tmp_path, **limits)))
     with listening(tmp_path, lambda title, address, file: file(), reception.admit) as running:
         assert status_of(running.port, film()) == status
     assert not list(tmp_path.iterdir())

@@ -13,7 +13,7 @@ from pharynx.analyses.registry import ANALYSES
 from pharynx.jobs.inspector import HeaderReader
 from pharynx.records import ReviewRequest
 from pharynx.roles import Role
-from pharynx.services.delivery.dispatcher import Courier
+from pharynx.services.delivery.dispatcher import OutboxDispatcher
 from pharynx.services.records import reviews
 from pharynx.services.service import Service
 from pharynx.settings import Settings
@@ -66,12 +66,12 @@ class Site:
         request = ReviewRequest(revision=revision, **fields)
         reviews.review(self.service, self.caller, record_id, request)
 
-    def courier(self, destination):
-        return Courier(self.service, destination, threading.Event())
+    def dispatcher(self, destination):
+        return OutboxDispatcher(self.service, destination, threading.Event())
 
     def deliver(self):
         for destination in self.outbox.destinations:
-            self.courier(destination).deliver_due()
+            self.dispatcher(destination).deliver_due()
 
     def wait_out(self, column):
         with self.store.engine.begin() as connection:

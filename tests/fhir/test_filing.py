@@ -129,7 +129,7 @@ def test_a_push_that_a_crash_left_unrecorded_adds_nothing_the_second_time(site, 
     here = site(**chart.settings)
     here.analyse()
     here.review(marks=CONFIRMED, signature="A")
-    here.courier("fhir")._send(here.outbox.take("fhir"))
+    here.dispatcher("fhir")._send(here.outbox.take("fhir"))
     before = set(chart.resources)
     here.wait_out(DeliveryRow.held_until)
     here.deliver()

@@ -6,7 +6,7 @@ import pytest
 
 from pharynx.analyses.findings import Findings
 from pharynx.exports.contents import report_of
-from pharynx.exports.renderer import Printer
+from pharynx.exports.renderer import Renderer
 from pharynx.media.limits import Limits
 from pharynx.records import build_record
 from tests.reports.reading import Pdf
@@ -16,7 +16,7 @@ RIGHT_MARGIN_PT = 545
 
 @pytest.fixture(scope="module")
 def typeset():
-    printer, now = Printer(Limits()), datetime.now(UTC)
+    renderer, now = Renderer(Limits()), datetime.now(UTC)
 
     def pdf(patient_id, note=None, demo=False, device=None, **more):
         form = {"patient_id": patient_id, "device": device}
@@ -31,7 +31,7 @@ def typeset():
             revision=int(bool(note)),
             demo=demo,
         )
-        return Pdf(printer.typeset(report_of(record), []))
+        return Pdf(renderer.typeset(report_of(record), []))
 
     return pdf
 

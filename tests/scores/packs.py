@@ -24,7 +24,7 @@ def _network(path, graph, weights):
     return {path.name: network | {"sha256": hashlib.sha256(content).hexdigest()}}
 
 
-def _pack(folder, graph, weights, name, recipe, changes, encoder=None):
+def _pack(folder, graph, weights, name, config, changes, encoder=None):
     folder.mkdir()
     files = _network(folder / "model.onnx", graph, weights)
     if encoder:
@@ -37,7 +37,7 @@ def _pack(folder, graph, weights, name, recipe, changes, encoder=None):
         **dict.fromkeys(("limitations", "training_data"), ()),
         **{"metrics": {}, "baseline": {}, "thresholds": {"youden": 0.4}},
         "gain": {"value": 0.1, "interval": (0.02, 0.18), "n": 100},
-        "preprocessing": {"feature_set": 1, "ages": [40, 90], **recipe} | changes.pop("recipe", {}),
+        "preprocessing": {"feature_set": 1, "ages": [40, 90], **config} | changes.pop("recipe", {}),
         "files": files,
     }
     (folder / "card.json").write_text(Card(**fields | changes).model_dump_json())
@@ -53,13 +53,13 @@ def aspiration_pack(folder, offset=OFFSET, **changes):
         risk = Sigmoid(odds)
     }"""
     weights = {"weights": np.eye(4, 2) * list(WEIGHTS.values()), "bias": [offset], "ones": [1, 1]}
-    recipe = {
+    config = {
         "features": list(WEIGHTS),
         "classes": ["low_risk", "high_risk"],
         "conditions": {"vowel": ["i"], "coding": ["lossless"]},
     }
     return _pack(
-        folder, graph, weights, "phonation", recipe, {"outcome": "aspiration_risk"} | changes
+        folder, graph, weights, "phonation", config, {"outcome": "aspiration_risk"} | changes
     )
 
 
@@ -70,13 +70,13 @@ def dysphagia_pack(folder, **changes):
         probabilities = Softmax(odds)
     }"""
     weights = {"weights": [[0.01, 0]], "bias": [0, 10]}
-    recipe = {
+    config = {
         "features": ["spectrum_mean_hz"],
         "classes": ["normal", "dysphagic"],
         "conditions": {},
     }
     return _pack(
-        folder, graph, weights, "swallow-sound", recipe, {"outcome": "dysphagia"} | changes
+        folder, graph, weights, "swallow-sound", config, {"outcome": "dysphagia"} | changes
     )
 
 
@@ -97,13 +97,13 @@ def hypertension_pack(folder, **changes):
         "colours": [4, -4, 0, 0, 0],
         "slopes": [[4, -4, 0]],
     }
-    recipe = {
+    config = {
         "features": ["photos"],
         "classes": ["absent", "present"],
         "conditions": {"source": ["photo"]},
     }
     changes = {"outcome": "hypertension"} | changes
-    return _pack(folder, graph, weights, "pharyngeal-images", recipe, changes, encoder)
+    return _pack(folder, graph, weights, "pharyngeal-images", config, changes, encoder)
 
 
 UNPROVEN = {"value": 0.05, "interval": (-0.01, 0.11), "n": 100}

@@ -32,7 +32,7 @@ from pharynx_training.seen import Seen
 from pharynx_training.statistics import auroc
 from pharynx_training.swallow_sound.train import DESIGNS, features_of
 from pharynx_training.trial import Trial
-from pharynx_training.validation_report import Checkup, Fault
+from pharynx_training.validation_report import Fault, ValidationReport
 from tests.harness import environment, pharynx_here
 from tests.media.sounds import gulp, saved, scene
 from tests.scores.examples import example
@@ -57,7 +57,7 @@ def read(tmp_path):
 
     def read(*lines):
         (tmp_path / "list.csv").write_text(HEADER + "\n".join(lines), encoding="utf-8")
-        checkup = Checkup()
+        checkup = ValidationReport()
         entries = read_entries(tmp_path / "list.csv", SwallowSound(), HYODO, checkup, "clinical")
         measure = SoundMeasure("swallow-sound", features_of, Cache(tmp_path / "cache"))
         return measure_cohort(entries, HYODO, measure, checkup)
@@ -83,7 +83,10 @@ def test_a_split_keeps_rows_for_the_test_and_a_patient_on_one_side(tmp_path):
     for name in "abcd":
         (tmp_path / name).touch()
     # The last has no label, so it needs no age.
-    checkup, lines = Checkup(), ["a,1,70,F,1,train", "b,2,70,F,1,Test", "c,3,70,F,0,NA", "d,4,,F,"]
+    checkup, lines = (
+        ValidationReport(),
+        ["a,1,70,F,1,train", "b,2,70,F,1,Test", "c,3,70,F,0,NA", "d,4,,F,"],
+    )
     assert (read(*lines), read(*lines, for_test=True)) == (["1", "3"], ["2"])
     assert not checkup.faults
     read("a,07,70,F,1,train", "b,7.0,70,F,1,test")

@@ -11,7 +11,7 @@ from pharynx.analyses.pack_checks import admit
 from pharynx.analyses.phonation import risk
 from pharynx.analyses.sound.schema import SoundForm
 from pharynx.errors import PharynxError
-from pharynx.packs.registry import Shelf
+from pharynx.packs.registry import PackRegistry
 from pharynx.settings import DemoSettings, Settings
 from pharynx.store.store import Store
 from pharynx.store.trail import EntryRow
@@ -112,15 +112,15 @@ def test_a_score_is_withheld_outside_what_its_pack_learnt(run, analyse, tmp_path
 
 
 def test_a_score_is_withheld_for_a_new_device_and_for_a_feature_far_out(run, analyse, tmp_path):
-    recipe = {"devices": ["Zoom H5"], "ranges": {"jitter_local": [0, 0.02]}}
-    run("packs", "install", aspiration_pack(tmp_path / "pack", recipe=recipe))
+    config = {"devices": ["Zoom H5"], "ranges": {"jitter_local": [0, 0.02]}}
+    run("packs", "install", aspiration_pack(tmp_path / "pack", config=config))
     recorder = "Default - Microphone (2- ZOOM H5) (1686:0156); echo cancellation off, noise"
     assert analyse(device=recorder)[0].unavailable == {}
     assert "`Zoom H6` is new" in analyse(device="Zoom H6")[0].unavailable["aspiration_risk"]
     assert "Send `device`" in analyse()[0].unavailable["aspiration_risk"]
 
-    recipe = {"ranges": {"hnr_db": [0, 2]}}
-    run("packs", "install", aspiration_pack(tmp_path / "rough", recipe=recipe))
+    config = {"ranges": {"hnr_db": [0, 2]}}
+    run("packs", "install", aspiration_pack(tmp_path / "rough", config=config))
     findings, _ = analyse(device="any")
     assert (findings.status, findings.result["aspiration_risk"]) == ("done", None)
     assert "far outside the 0 to 2" in findings.unavailable["aspiration_risk"]
@@ -134,8 +134,8 @@ def test_a_pack_that_pooled_the_oldest_scores_them_as_it_learnt_them(
         risk, "network_input", lambda *row: ages.append(row[1]) or network_input(*row)
     )
     for and_over in False, True:
-        pack = aspiration_pack(tmp_path / str(and_over), recipe={"and_over": and_over})
-        Shelf(tmp_path / "data").install(pack, lambda _: None)
+        pack = aspiration_pack(tmp_path / str(and_over), config={"and_over": and_over})
+        PackRegistry(tmp_path / "data").install(pack, lambda _: None)
         assert [not analyse(age=age)[0].unavailable for age in (93, 101)] == [True, and_over]
     assert ages == [93, 90, 90]
 

@@ -5,7 +5,7 @@ import numpy as np
 from pharynx.analyses.analyser import Analyser
 from pharynx.analyses.pack_checks import SCORERS, admit
 from pharynx.cli.train import train, trainers_module
-from pharynx.packs.registry import Shelf
+from pharynx.packs.registry import PackRegistry
 from pharynx.settings import DemoSettings
 from pharynx_training.scores.simulation import Patient, write_cohort
 
@@ -21,7 +21,7 @@ def served(pack, kind, folder, override=None):
     """Gives the findings for a new simulated patient, once the demo has admitted the pack."""
     settings = DemoSettings(data_dir=folder / "demo")
     admit(pack, settings, override)
-    Shelf(settings.data_dir).install(pack, lambda _: override)
+    PackRegistry(settings.data_dir).install(pack, lambda _: override)
     analyser, simulator = Analyser(settings, [kind]), trainers_module(kind, "simulation").SIMULATOR
 
     def findings(illness):

@@ -110,7 +110,7 @@ def test_all_that_a_site_keeps_passes_through_every_kind_of_store(tmp_path, plac
     review = {"revision": 1, "key_id": record.key_id, "reviewer": "A", "note": "=1"}
     findings = {"status": "done"}
     store.analyses.add_review(ReviewRow(analysis_id="study", findings=findings, **review), "final")
-    pack = store.shelf.install(aspiration_pack(tmp_path / "pack"), lambda _: None)
+    pack = store.pack_registry.install(aspiration_pack(tmp_path / "pack"), lambda _: None)
     (store.data_dir / "dataset.key").write_bytes(b"secret")
     expected, head = contents(store), trail.verify(store.engine)
 
@@ -123,9 +123,9 @@ def test_all_that_a_site_keeps_passes_through_every_kind_of_store(tmp_path, plac
         assert trail.verify(store.engine, [head]).position == head.position + 2 * (step + 1)
         files = {path.name: path.read_bytes() for path in store.blobs.folder("study").iterdir()}
         assert files == {"0": big, "frames.index": b"index"}
-        assert store.shelf.history().events == [pack]
+        assert store.pack_registry.history().events == [pack]
         assert (store.data_dir / "dataset.key").read_bytes() == b"secret"
-        model = (store.shelf.folder(pack) / "model.onnx").read_bytes()
+        model = (store.pack_registry.folder(pack) / "model.onnx").read_bytes()
         assert model == (tmp_path / "pack/model.onnx").read_bytes()
         assert store.keys.caller(key).name == "ris"
         assert store.sign_ins.find(cookie, active=False) is None

@@ -7,7 +7,7 @@ import pytest
 from pharynx.demo.visits import SAMPLES
 from pharynx.errors import PharynxError
 from pharynx.packs.pack import shipped_folder
-from pharynx.packs.registry import Shelf
+from pharynx.packs.registry import PackRegistry
 from pharynx.settings import Settings
 from pharynx.store.files.bucket import Bucket
 from pharynx.store.store import Store
@@ -117,13 +117,16 @@ def test_any_process_sweeps_what_a_crash_abandoned(stores, bucket, monkeypatch):
 def test_a_rollback_reaches_every_copy_and_no_local_history_is_lost(stores, site, tmp_path):
     here, there = stores
     pack = shipped_folder("population-rate")
-    with here.changing_packs() as shelf:
-        shelf.install(pack, lambda _: None)
-    with there.changing_packs() as shelf:
-        shelf.rollback("population-rate")
+    with here.changing_packs() as pack_registry:
+        pack_registry.install(pack, lambda _: None)
+    with there.changing_packs() as pack_registry:
+        pack_registry.rollback("population-rate")
     here.follow_packs()
-    assert [e.action for e in Shelf(tmp_path / "here").history().events] == ["install", "rollback"]
-    Shelf(tmp_path / "own").install(pack, lambda _: None)
+    assert [e.action for e in PackRegistry(tmp_path / "here").history().events] == [
+        "install",
+        "rollback",
+    ]
+    PackRegistry(tmp_path / "own").install(pack, lambda _: None)
     with pytest.raises(PharynxError, match="packs that the bucket lacks"):
         Store(Settings(data_dir=tmp_path / "own", **site))
 

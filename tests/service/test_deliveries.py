@@ -186,7 +186,7 @@ def test_a_stalled_courier_does_not_undo_a_later_revision(site, database, chart,
         here.deliver()
         here.review(note="Seen again")
     chart.before_transaction = overtake
-    here.courier("fhir").deliver(here.outbox.take("fhir"))
+    here.dispatcher("fhir").deliver(here.outbox.take("fhir"))
     assert [report["status"] for report in chart.all("DiagnosticReport")] == ["amended"]
     assert response_times(chart, "amended") == [0.3]
     here.deliver()

@@ -18,7 +18,7 @@ from sqlalchemy.orm import Session
 
 from pharynx.demo.visits import SAMPLES
 from pharynx.errors import PharynxError
-from pharynx.jobs.heartbeat import Keeper
+from pharynx.jobs.heartbeat import Heartbeat
 from pharynx.jobs.queue import Queue
 from pharynx.roles import Role
 from pharynx.services.records.erasure import erase_patient
@@ -155,7 +155,7 @@ def test_retention_goes_on_when_a_full_disk_has_taken_the_first_reserve(tmp_path
         if statement.startswith("DELETE") and (tmp_path / sqlite.LAST_RESERVE).exists():
             raise full
 
-    keeper = Keeper(store, Mock(clear_ended=Mock(side_effect=full)), "worker", 10)
+    keeper = Heartbeat(store, Mock(clear_ended=Mock(side_effect=full)), "worker", 10)
     with pytest.raises(OSError, match="No space"):
         keeper.keep_house()
     assert store.analyses.existing(["old"]) == store.blobs.record_ids() == set()

@@ -97,7 +97,9 @@ def test_what_races_an_erasure_is_not_found(site, status):
             raise PharynxError("unreadable", "The file is gone.", status)
 
     here = site()
-    service = type(here.service)(**vars(here.service) | {"bench": Child(), "printer": Child()})
+    service = type(here.service)(
+        **vars(here.service) | {"media_pool": Child(), "renderer": Child()}
+    )
     for read in reports.pdf, lambda *arguments: viewing.frame(*arguments, 0):
         here.analyse(files=[{"sha256": "0", "size": 0}])
         with pytest.raises(PharynxError, match="No record has this id") as raised:

@@ -49,7 +49,7 @@ def test_test_patients_are_neither_learnt_from_nor_reserved(site):
     prepared = prepare(Request(site, site / "pack"), "cascade")
     patients = sorted(case.patient for case in prepared.split.cases)
     assert patients == sorted(map(str, range(65)))
-    assert (len(prepared.split.reserved), set(prepared.recipe.template)) == (10, set(POINTS))
+    assert (len(prepared.split.reserved), set(prepared.config.template)) == (10, set(POINTS))
 
 
 @pytest.mark.parametrize("pose", [pose for pose in POSES if not pose.inverted])

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from pharynx.analyses.cephalogram.config import Recipe
+from pharynx.analyses.cephalogram.config import InferenceConfig
 from pharynx.analyses.cephalogram.film import Film
 from pharynx.analyses.cephalogram.finder import Sighting
 from pharynx.analyses.cephalogram.landmarks import RATIO_LANDMARKS
@@ -151,7 +151,7 @@ def test_a_patient_with_many_films_counts_once():
 
 
 POINTS = {"Ba": (60, 130), "Ar": (105, 92), "PNS": (260, 146), "Ad": (186, 94), "S": (170, 10)}
-RECIPE = Recipe(
+RECIPE = InferenceConfig(
     template=POINTS,
     training_labels=dict.fromkeys(POINTS, "clinician"),
     locator_file="",

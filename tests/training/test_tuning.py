@@ -98,12 +98,12 @@ def test_a_seed_gives_the_same_weights_with_no_cache_and_another_seed_others(sit
 
     request = Request(site / "films.xlsx", site / "unused", effort=0.005)
     prepared = from_pack.prepare(request)
-    template = from_pack.template_rows(prepared.recipe.template)
+    template = from_pack.template_rows(prepared.config.template)
 
     def weights(folder, seed):
         (folder := tmp_path / folder).mkdir()
         run = replace(request, out=folder / "pack", seed=seed)
         tuner = Tuner(run, prepared.start, prepared.examples, template, "")
-        return tuner.tuned(prepared.recipe.stages[1], folder).sha256
+        return tuner.tuned(prepared.config.stages[1], folder).sha256
 
     assert weights("first", 0) == weights("again", 0) != weights("other", 1)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pharynx.analyses.vfss.config import Recipe
+from pharynx.analyses.vfss.config import InferenceConfig
 from pharynx.errors import PharynxError
 from pharynx_training.cache import Cache
 from pharynx_training.request import Request
@@ -91,7 +91,9 @@ def test_an_unconfirmed_swallow_is_no_label_and_no_false_alarm(pack, tmp_path):
     (video,) = read_recordings(
         listed(tmp_path, f"study.mp4,1,{first[0]},{first[1]},simulated", *lines)
     )
-    figures = results_of([scored(video, Recipe(), pack.networks.run, Cache(tmp_path), "")]).metrics
+    figures = results_of(
+        [scored(video, InferenceConfig(), pack.networks.run, Cache(tmp_path), "")]
+    ).metrics
     assert (video.labels, video.origins) == ([Label(*first)], {"simulated"})
     assert (figures["swallows_found"].note, figures["extra_swallows"].value) == ("1 of 1", 0)
 

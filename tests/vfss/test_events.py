@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pharynx.analyses.vfss.config import FEATURES, REACH, Recipe
+from pharynx.analyses.vfss.config import FEATURES, REACH, InferenceConfig
 from pharynx.analyses.vfss.events import events_by_take, find_events
 from pharynx.analyses.vfss.scanning import Trace, _Timer
 from pharynx_training.vfss.clips import Timing, targets
@@ -17,7 +17,7 @@ def take(*swallows, confidence=1.0, start_s=0):
 
 
 def events(*swallows, **options):
-    return find_events(take(*swallows, **options), Recipe())
+    return find_events(take(*swallows, **options), InferenceConfig())
 
 
 def marks(found):
@@ -54,14 +54,16 @@ def test_a_bolus_that_no_swallow_follows_is_pointed_out():
 
 
 def test_a_delay_that_a_pause_cuts_is_not_timed_from_the_push_after_it():
-    before, after = events_by_take([take((394, 500, 520)), take((6, 4, 30), start_s=15)], Recipe())
+    before, after = events_by_take(
+        [take((394, 500, 520)), take((6, 4, 30), start_s=15)], InferenceConfig()
+    )
     assert (before.unanswered_frames, marks(after)) == ([788], [("starts_late", 4)])
 
 
 @pytest.mark.parametrize(("start_s", "rows"), [(15, 0), (60, 1)])
 def test_a_swallow_goes_on_across_a_short_freeze(start_s, rows):
     takes = take((385, 390, 420)), take((-15, -10, 20), start_s=start_s)
-    assert [len(found.swallows) for found in events_by_take(takes, Recipe())] == [1, rows]
+    assert [len(found.swallows) for found in events_by_take(takes, InferenceConfig())] == [1, rows]
 
 
 def test_a_second_crossing_is_pointed_out():

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from pharynx.analyses.vfss.analysis import Vfss
-from pharynx.analyses.vfss.config import Recipe
+from pharynx.analyses.vfss.config import InferenceConfig
 from pharynx.analyses.vfss.proposal import marks_from
 from pharynx.errors import PharynxError
 from pharynx.packs.pack import load_pack
@@ -49,7 +49,7 @@ def test_tuning_learns_where_a_site_puts_its_marks(manifest, pack, tmp_path):
         frames = [
             swallow.hyoid.frame - label.hyoid_frame
             for study, pictures in unseen
-            for swallow in marks_from(pictures, Recipe(), run).swallows
+            for swallow in marks_from(pictures, InferenceConfig(), run).swallows
             for label in study.labels
             if abs(swallow.frame - label.hyoid_frame) < 8
         ]
@@ -69,11 +69,13 @@ def test_no_clip_shows_a_swallow_that_nobody_confirmed(manifest, pack):
 
     video = read_recordings(manifest)[0]
     video.unconfirmed = video.labels
-    clips = tuning._cut_clips(np.random.default_rng(0), video, Recipe(), pack.networks.run)
+    clips = tuning._cut_clips(np.random.default_rng(0), video, InferenceConfig(), pack.networks.run)
     jumps = [video.seconds[label.hyoid_frame] for label in video.unconfirmed]
     assert not [at for clip in clips for at in jumps if clip.times[0] <= at <= clip.times[-1]]
     video.unconfirmed = []
-    assert list(tuning._cut_clips(np.random.default_rng(0), video, Recipe(), pack.networks.run))
+    assert list(
+        tuning._cut_clips(np.random.default_rng(0), video, InferenceConfig(), pack.networks.run)
+    )
 
 
 def test_five_patients_give_a_pack_that_is_not_clinical_and_resume(manifest, tmp_path, monkeypatch):

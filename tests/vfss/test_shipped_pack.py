@@ -6,7 +6,7 @@ import pytest
 
 from pharynx.analyses.case import Case
 from pharynx.analyses.vfss.analysis import Vfss
-from pharynx.analyses.vfss.config import Recipe
+from pharynx.analyses.vfss.config import InferenceConfig
 from pharynx.analyses.vfss.proposal import marks_from, propose
 from pharynx.analyses.vfss.schema import VfssForm
 from pharynx.media.limits import Limits
@@ -169,7 +169,7 @@ def test_memory_does_not_follow_the_studys_length(pack, study):
         pictures = (study[0][number % len(study[0])].copy() for number in range(count))
         frames = ((n / 30, Frame(picture, n / 30, n, 0)) for n, picture in enumerate(pictures))
         tracemalloc.start()
-        marks_from(frames, Recipe(), pack.networks.run)
+        marks_from(frames, InferenceConfig(), pack.networks.run)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return peak

@@ -8,7 +8,7 @@ from pathlib import Path
 from pharynx.cohorts.new_folder import check_unused
 from pharynx.errors import PharynxError
 from pharynx_training.cache import DEFAULT_FOLDER, Cache
-from pharynx_training.validation_report import Checkup
+from pharynx_training.validation_report import ValidationReport
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Request:
     evidence: str | None = None
     initial_weights: Path | None = None
     encoder: str | None = None
-    checkup: Checkup = field(default_factory=Checkup)
+    checkup: ValidationReport = field(default_factory=ValidationReport)
 
     def __post_init__(self) -> None:
         check_unused(self.out)

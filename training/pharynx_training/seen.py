@@ -11,7 +11,7 @@ from pharynx.errors import PharynxError
 from pharynx.media.table import Row
 from pharynx.settings import Settings
 from pharynx_training.perceptual_hash import Sketches
-from pharynx_training.validation_report import Checkup, Fault
+from pharynx_training.validation_report import Fault, ValidationReport
 
 SEEN_FILE = "seen.json"
 _DIGITS = 16
@@ -61,7 +61,7 @@ class Seen(BaseModel):
     def knows_ids(self) -> bool:
         return _mark(_site_key()) in self.patients
 
-    def check_apart(self, sightings: Iterable[Sighting], checkup: Checkup) -> None:
+    def check_apart(self, sightings: Iterable[Sighting], checkup: ValidationReport) -> None:
         key, recordings = _site_key(), set(self.recordings)
         patients = set(self.patients.get(_mark(key), []))
         like = Sketches(self.sketches).like

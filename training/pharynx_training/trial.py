@@ -7,7 +7,7 @@ from pathlib import Path
 from pharynx.packs.pack import Pack
 from pharynx_training.cache import Cache
 from pharynx_training.seen import Seen, Sighting
-from pharynx_training.validation_report import Checkup
+from pharynx_training.validation_report import ValidationReport
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Trial:
     cache: Cache
     seen: Seen | None
     folder: Path  # the pack's
-    checkup: Checkup = field(default_factory=Checkup)
+    checkup: ValidationReport = field(default_factory=ValidationReport)
 
     def settle(self, sightings: Sequence[Sighting]) -> None:
         """Stops at any fault in the cohort, an overlap with the training data among them."""

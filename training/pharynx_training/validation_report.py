@@ -31,7 +31,7 @@ _FAULTS = {
 
 
 @dataclass
-class Checkup:
+class ValidationReport:
     faults: dict[Fault, list[str]] = field(default_factory=dict)
     # The rows that a run goes on without, by the reason.
     left_out: dict[str, list[str]] = field(default_factory=dict)

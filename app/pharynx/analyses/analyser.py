@@ -16,7 +16,7 @@ from pharynx.analyses.sound.schema import SoundMarks
 from pharynx.errors import PharynxError
 from pharynx.packs.card import Card, ModelRef
 from pharynx.packs.pack import Pack, shipped_folder
-from pharynx.packs.registry import Shelf
+from pharynx.packs.registry import PackRegistry
 from pharynx.settings import Settings
 
 NOT_THE_RECORDS = (
@@ -37,11 +37,11 @@ class Source:
 
 
 def source_in_service(name: str, settings: Settings) -> Source | None:
-    shelf = Shelf(settings.data_dir)
+    pack_registry = PackRegistry(settings.data_dir)
     if name in settings.packs:
         return Source(settings.packs[name], "PHARYNX_PACKS")
-    if installs := shelf.history().installs(name):
-        return Source(shelf.folder(installs[-1]), "installed", installs[-1].override)
+    if installs := pack_registry.history().installs(name):
+        return Source(pack_registry.folder(installs[-1]), "installed", installs[-1].override)
     return Source(shipped_folder(name), "shipped") if name in MARKERS else None
 
 
@@ -103,11 +103,16 @@ class Analyser:
         new_patient_details: bool = False,
     ) -> Findings:
         """For corrected marks or details. Only the packs that the record names may be used."""
-        shelf, named = Shelf(self._settings.data_dir), {model.sha256 for model in models}
-        analysis, installs = ANALYSES[kind], shelf.history().installs(kind)
+        pack_registry, named = (
+            PackRegistry(self._settings.data_dir),
+            {model.sha256 for model in models},
+        )
+        analysis, installs = ANALYSES[kind], pack_registry.history().installs(kind)
         scorer: Pack | str = NOT_THE_RECORDS
         if event := next((event for event in installs if event.sha256 in named), None):
-            scorer = self._load(kind, Source(shelf.folder(event), "installed", event.override))
+            scorer = self._load(
+                kind, Source(pack_registry.folder(event), "installed", event.override)
+            )
         elif analysis.score and not installs and all(model.name != kind for model in models):
             scorer = analysis.score.how_to_get(kind)
         case = Case(form, files, attachments, self._settings, scorer=scorer)

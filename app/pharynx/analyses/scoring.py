@@ -28,7 +28,7 @@ _NOT_THE_DEVICE = re.compile(
 )
 
 
-class ScoreRecipe(BaseModel):
+class ScoreConfig(BaseModel):
     """The `preprocessing` of a score pack's card."""
 
     feature_set: int = Field(description="Changes whenever a feature's definition does.")

@@ -7,8 +7,8 @@ from fastapi import FastAPI
 
 from pharynx.api import analyses, dicom, fhir, metrics, patients, problems, reports, system, uploads
 from pharynx.api.access_log import AccessLog, note_refusal
-from pharynx.api.authentication import CallerGate
-from pharynx.api.body_limits import BodyGate
+from pharynx.api.authentication import Authentication
+from pharynx.api.body_limits import BodyLimits
 from pharynx.services.auth.single_sign_on import SingleSignOn
 from pharynx.services.service import Service
 
@@ -37,7 +37,7 @@ def create_app(service: Service, sso: SingleSignOn | None) -> FastAPI:
     describe = app.openapi
     app.openapi = cache(lambda: problems.document_gates(describe()))  # type: ignore[method-assign]
     # The last one added is the first that a request meets.
-    app.add_middleware(BodyGate, settings=service.settings, store=service.store)
-    app.add_middleware(CallerGate, service=service, sso=sso)
+    app.add_middleware(BodyLimits, settings=service.settings, store=service.store)
+    app.add_middleware(Authentication, service=service, sso=sso)
     app.add_middleware(AccessLog, metrics=counted)
     return app

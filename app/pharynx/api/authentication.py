@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from pharynx.api.access_log import address_of
 from pharynx.api.cookies import PAGES, READING, signed_in
 from pharynx.api.problems import problem
-from pharynx.api.rate_limit import Rate
+from pharynx.api.rate_limit import RateLimiter
 from pharynx.errors import PharynxError
 from pharynx.services.auth.single_sign_on import CALLBACK, SingleSignOn
 from pharynx.services.service import Service
@@ -29,12 +29,12 @@ _SIGNING_IN = {
 _BAD_KEY = "The key is unknown, expired or revoked. Get another from"
 
 
-class CallerGate:
+class Authentication:
     def __init__(self, app: ASGIApp, service: Service, sso: SingleSignOn | None) -> None:
         self._app, self._store, self._sso = app, service.store, sso
         self._audience = service.settings.oidc_audience
-        self._requests = Rate(service.settings.requests_per_minute, "requests")
-        self._sign_ins = Rate(service.settings.sign_ins_per_minute, "tries to sign in")
+        self._requests = RateLimiter(service.settings.requests_per_minute, "requests")
+        self._sign_ins = RateLimiter(service.settings.sign_ins_per_minute, "tries to sign in")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         path, address = scope["path"], address_of(scope)

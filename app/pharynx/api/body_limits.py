@@ -20,7 +20,7 @@ from pharynx.store.store import Store
 TEXT_BYTES = 1_000_000
 
 
-class BodyGate:
+class BodyLimits:
     def __init__(self, app: ASGIApp, settings: Settings, store: Store) -> None:
         self._app, self._settings, self._store = app, settings, store
         self._uploads = {f"/v1/analyses/{kind}": analysis for kind, analysis in ANALYSES.items()}

@@ -9,7 +9,7 @@ from pharynx.errors import PharynxError
 MINUTE = 60
 
 
-class Rate:
+class RateLimiter:
     """A whole minute's allowance may be spent at once, and it comes back evenly.
 
     It has no lock, so it is for the event loop only.

@@ -13,7 +13,7 @@ from pharynx.errors import PharynxError
 def dicom_listen(context: typer.Context, host: Host = "127.0.0.1", port: Port = 11112) -> None:
     """Receive images from a PACS or a modality, with a worker in the same process."""
     from pharynx.integrations.listener import Listener
-    from pharynx.services.ingest.dicom import Reception
+    from pharynx.services.ingest.dicom import DicomIngest
     from pharynx.services.service import running
 
     settings, stopping = private_settings(context), threading.Event()
@@ -25,7 +25,7 @@ def dicom_listen(context: typer.Context, host: Host = "127.0.0.1", port: Port = 
     for ending in signal.SIGINT, signal.SIGTERM:
         signal.signal(ending, lambda *_: stopping.set())
     with running(settings) as service:
-        listener = Listener(settings, Reception(service), host, port)
+        listener = Listener(settings, DicomIngest(service), host, port)
         print(
             f"Pharynx is listening as {settings.dicom_title} on {host}, port {listener.port}"
             f"{', with TLS' * bool(settings.dicom_certificate)}",

@@ -12,29 +12,29 @@ from pharynx.errors import PharynxError
 from pharynx.settings import Settings
 
 if TYPE_CHECKING:
-    from pharynx.packs.registry import Event, Shelf
+    from pharynx.packs.registry import Event
 
 app = typer.Typer(help="List, install and roll back model packs.", no_args_is_help=True)
 
 
-def _shelf(settings: Settings) -> AbstractContextManager["Shelf"]:
-    from pharynx.packs.registry import Shelf
+def _pack_registry(settings: Settings) -> AbstractContextManager["PackRegistry"]:
+    from pharynx.packs.registry import PackRegistry
 
     if settings.database_url is None:
-        return nullcontext(Shelf(settings.data_dir))
+        return nullcontext(PackRegistry(settings.data_dir))
     from pharynx.store.store import Store
 
     return Store(settings).changing_packs()
 
 
-def _change(settings: Settings, change: Callable[["Shelf"], "Event"]) -> "Event":
+def _change(settings: Settings, change: Callable[["PackRegistry"], "Event"]) -> "Event":
     from pharynx.store import audit
     from pharynx.store.store import Store
 
     # Opened first, so that nothing changes where the audit trail cannot be reached.
     store = Store(settings)
-    with store.changing_packs() as shelf:
-        event = change(shelf)
+    with store.changing_packs() as pack_registry:
+        event = change(pack_registry)
     store.audit.add(
         audit.operator(),
         "pack_install" if event.action == "install" else "pack_rollback",
@@ -51,8 +51,8 @@ def list_packs(context: typer.Context) -> None:
     from pharynx.packs.pack import read_card
 
     settings = private_settings(context)
-    with _shelf(settings) as shelf:
-        events = shelf.history().events
+    with _pack_registry(settings) as pack_registry:
+        events = pack_registry.history().events
     for name in *MARKERS, *SCORERS:
         if source := source_in_service(name, settings):
             card, _ = read_card(source.folder)
@@ -91,7 +91,7 @@ def install(
         return override if pack.ref.unproven else None
 
     admitted(folder)
-    event = _change(settings, lambda shelf: shelf.install(folder, admitted))
+    event = _change(settings, lambda pack_registry: pack_registry.install(folder, admitted))
     print(f"Installed {event.name} {event.version}{', as unproven' if event.override else ''}")
 
 
@@ -100,5 +100,5 @@ def rollback(
     context: typer.Context, name: Annotated[str, typer.Argument(help="From `packs list`.")]
 ) -> None:
     """Withdraw the pack last installed under a name. The one before it serves again."""
-    event = _change(private_settings(context), lambda shelf: shelf.rollback(name))
+    event = _change(private_settings(context), lambda pack_registry: pack_registry.rollback(name))
     print(f"Withdrew {event.name} {event.version}")

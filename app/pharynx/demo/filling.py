@@ -12,7 +12,7 @@ from pharynx.analyses.registry import ANALYSES
 from pharynx.demo.visits import CLINICIAN, SAMPLES, VISITS, Visit
 from pharynx.errors import PharynxError
 from pharynx.packs.pack import shipped_folder
-from pharynx.packs.registry import Shelf
+from pharynx.packs.registry import PackRegistry
 from pharynx.records import Record, ReviewRequest
 from pharynx.roles import Role
 from pharynx.services.ingest import uploads
@@ -49,10 +49,10 @@ def _install_packs(settings: Settings) -> None:
     def check(copy: Path) -> None:
         admit(copy, settings)
 
-    shelf = Shelf(settings.data_dir)
-    chosen_already = {event.name for event in shelf.history().events}
+    pack_registry = PackRegistry(settings.data_dir)
+    chosen_already = {event.name for event in pack_registry.history().events}
     for name in sorted(SCORERS.keys() - chosen_already):
-        shelf.install(shipped_folder("demo") / name, check)
+        pack_registry.install(shipped_folder("demo") / name, check)
 
 
 def _submit(service: Service, visit: Visit) -> str:

@@ -23,7 +23,7 @@ LAYOUT = Path(__file__).with_name("layout")
 CAPTURE_PPI = 220
 
 
-class Printer:
+class Renderer:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self._fonts = Fonts()

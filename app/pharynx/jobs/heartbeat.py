@@ -39,7 +39,7 @@ def repeat(chore: Callable[[], None], seconds: float, stopping: threading.Event)
     threading.Thread(target=loop, name=chore.__name__, daemon=True).start()
 
 
-class Keeper:
+class Heartbeat:
     def __init__(self, store: Store, queue: Queue, worker_id: str, takeover_s: float) -> None:
         self._store, self._queue, self._id, self._takeover_s = store, queue, worker_id, takeover_s
         self._cut_off_at, self._cut_off, self._left = -math.inf, False, False

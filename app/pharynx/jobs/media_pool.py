@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 CHILDREN = 2
 
 
-class Bench:
+class MediaWorkerPool:
     """Its children start when first needed, and never wait behind queued analyses."""
 
     def __init__(self, settings: Settings, factory: str, *arguments: Any) -> None:

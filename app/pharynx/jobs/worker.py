@@ -12,11 +12,11 @@ from pharynx.analyses.findings import Findings
 from pharynx.analyses.registry import ANALYSES
 from pharynx.errors import PharynxError
 from pharynx.jobs.head_start import HeadStart
-from pharynx.jobs.heartbeat import Keeper, repeat
+from pharynx.jobs.heartbeat import Heartbeat, repeat
 from pharynx.jobs.pool import Child, CrashError, HangError, Pool, Spec
 from pharynx.jobs.queue import LONG_KINDS, Queue
 from pharynx.packs.card import ModelRef
-from pharynx.packs.registry import History, Shelf
+from pharynx.packs.registry import History, PackRegistry
 from pharynx.settings import Settings
 from pharynx.store.database import notify
 from pharynx.store.database.engine import is_shared
@@ -53,10 +53,10 @@ class Worker:
         self._pool = Pool(Spec(factory, (settings,), *limits), settings.analysers)
         video = Spec(factory, (settings, LONG_KINDS), *limits, VIDEO_NICENESS)
         self._video_pool = Pool(video, 1, lazy=True)
-        self._shelf, self._announced = Shelf(settings.data_dir), History()
+        self._pack_registry, self._announced = PackRegistry(settings.data_dir), History()
         self._draining, self._stopped = threading.Event(), threading.Event()
         self.queue = Queue(store.engine, self._id, settings.analysers)
-        self._keeper = Keeper(store, self.queue, self._id, settings.takeover_seconds)
+        self._heartbeat = Heartbeat(store, self.queue, self._id, settings.takeover_seconds)
         self._head_start = HeadStart(self.run, settings.analysers)
         self.on_finish: Callable[[str], None] = lambda record_id: None
 
@@ -68,11 +68,11 @@ class Worker:
         pace = self._settings.takeover_seconds / 5
         if self._settings.analysers:
             self._announce_models()
-            self._keeper.beat()
-            repeat(self._keeper.beat, pace, self._stopped)
+            self._heartbeat.beat()
+            repeat(self._heartbeat.beat, pace, self._stopped)
             repeat(self._follow_shelf, SHELF_SECONDS, self._draining)
         self.queue.start(self._head_start.run_job)
-        repeat(self._keeper.keep_house, pace, self._draining)
+        repeat(self._heartbeat.keep_house, pace, self._draining)
         threading.Thread(target=self._listen, name="bells", daemon=True).start()
 
     def stop(self) -> None:
@@ -83,7 +83,7 @@ class Worker:
         self._pool.close()
         self._video_pool.close()
         with suppress(*OUTAGES):
-            self._keeper.leave()
+            self._heartbeat.leave()
 
     def take_up(self, record_id: str, kind: str) -> None:
         """For a record that this process has just queued."""
@@ -183,9 +183,9 @@ class Worker:
                 except (PharynxError, CrashError, HangError) as error:
                     self._give_way_if_stopped(0)
                     log.error("An analyser cannot start, so jobs wait: %s", error)
-                    self._keeper.able = False
+                    self._heartbeat.able = False
                 else:
-                    self._keeper.able = True
+                    self._heartbeat.able = True
                     yield child
                     return
             if self._draining.wait(2 * RETRY_SECONDS):
@@ -202,15 +202,15 @@ class Worker:
         )
 
     def _announce_models(self) -> None:
-        history = self._shelf.history()
+        history = self._pack_registry.history()
         with self._pool.child() as child:
-            self._keeper.models = child.call("models")
-        self._store.workers.announce(self._id, self._keeper.models)
+            self._heartbeat.models = child.call("models")
+        self._store.workers.announce(self._id, self._heartbeat.models)
         self._announced = history
 
     def _follow_shelf(self) -> None:
         try:
-            if self._shelf.history() != self._announced:
+            if self._pack_registry.history() != self._announced:
                 self._announce_models()
         except PharynxError:
             # Loading a damaged pack four times a second would starve the analyses.

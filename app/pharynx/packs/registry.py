@@ -40,7 +40,7 @@ class History(BaseModel):
         return standing
 
 
-class Shelf:
+class PackRegistry:
     """Plain files, so that `pharynx analyze` finds its packs without a database."""
 
     def __init__(self, data_dir: Path) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from pharynx.analyses.registry import ANALYSES
 from pharynx.jobs.inspector import Inspector
-from pharynx.jobs.media_pool import Bench
+from pharynx.jobs.media_pool import MediaWorkerPool
 from pharynx.jobs.worker import Worker
 from pharynx.settings import Settings
 from pharynx.store.store import Store
@@ -18,9 +18,9 @@ class Service:
     store: Store
     worker: Worker
     inspector: Inspector
-    bench: Bench
+    media_pool: MediaWorkerPool
     # Apart from the bench, so that a long report never holds up a viewer.
-    printer: Bench
+    renderer: MediaWorkerPool
 
 
 @contextmanager
@@ -29,14 +29,14 @@ def running(settings: Settings) -> Iterator[Service]:
     inspectors = {analysis.medium.inspector for analysis in ANALYSES.values()}
     inspector = Inspector(inspectors, settings, settings.job_megabytes)
     worker = Worker(settings, store)
-    bench = Bench(settings, "pharynx.analyses.analyser:Analyser", settings, [])
-    printer = Bench(settings, "pharynx.exports.renderer:Printer", settings)
+    media_pool = MediaWorkerPool(settings, "pharynx.analyses.analyser:Analyser", settings, [])
+    renderer = MediaWorkerPool(settings, "pharynx.exports.renderer:Renderer", settings)
     worker.start()
     try:
         inspector.wait_until_started()
-        yield Service(settings, store, worker, inspector, bench, printer)
+        yield Service(settings, store, worker, inspector, media_pool, renderer)
     finally:
         worker.stop()
         inspector.close()
-        bench.close()
-        printer.close()
+        media_pool.close()
+        renderer.close()

@@ -7,7 +7,7 @@ from typing import Self
 import sqlalchemy as sa
 
 from pharynx.errors import PharynxError
-from pharynx.packs.registry import Shelf
+from pharynx.packs.registry import PackRegistry
 from pharynx.settings import Settings
 from pharynx.store.audit import Audit
 from pharynx.store.auth.keys import Keys
@@ -20,7 +20,7 @@ from pharynx.store.deliveries import Deliveries
 from pharynx.store.files.blobs import Blobs
 from pharynx.store.files.bucket import Bucket
 from pharynx.store.files.bucket_blobs import BucketBlobs
-from pharynx.store.files.bucket_packs import BucketShelf
+from pharynx.store.files.bucket_packs import BucketPackRegistry
 from pharynx.store.records.analyses import Analyses
 from pharynx.store.records.erasure import Erasure
 from pharynx.store.records.instances import Instances
@@ -41,11 +41,11 @@ class Store:
         self.analyses = Analyses(self.engine, self.deliveries)
         self.instances = Instances(self.engine)
         self.workers = Workers(self.engine, settings.takeover_seconds)
-        self.shelf = Shelf(settings.data_dir)
-        self._bucket_shelf: BucketShelf | None = None
+        self.pack_registry = PackRegistry(settings.data_dir)
+        self._bucket_shelf: BucketPackRegistry | None = None
         if bucket:
             self.blobs: Blobs = BucketBlobs(settings, self.analyses, bucket)
-            self._bucket_shelf = BucketShelf(settings.data_dir, self.engine, bucket)
+            self._bucket_shelf = BucketPackRegistry(settings.data_dir, self.engine, bucket)
         else:
             self.blobs = Blobs(settings.data_dir, self.analyses)
         self.erasure = Erasure(settings, self.engine, self.analyses, self.blobs)
@@ -66,8 +66,10 @@ class Store:
         if self._bucket_shelf:
             self._bucket_shelf.follow()
 
-    def changing_packs(self) -> AbstractContextManager[Shelf]:
-        return self._bucket_shelf.changing() if self._bucket_shelf else nullcontext(self.shelf)
+    def changing_packs(self) -> AbstractContextManager[PackRegistry]:
+        return (
+            self._bucket_shelf.changing() if self._bucket_shelf else nullcontext(self.pack_registry)
+        )
 
     def tidy(self) -> None:
         """Applies retention, and finishes what a crash or a long reader held up."""

@@ -50,7 +50,7 @@ def test_tries_to_sign_in_are_limited_whatever_the_name(start):
 
 
 def test_ordinary_use_is_far_from_the_default_rate(clock):
-    limit = rate_limit.Rate(Settings().requests_per_minute, "requests")
+    limit = rate_limit.RateLimiter(Settings().requests_per_minute, "requests")
     for _ in range(10 * 1000):  # each upload is polled nine times, all in no time
         limit.count("program")
     with pytest.raises(PharynxError):

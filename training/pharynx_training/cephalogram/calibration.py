@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pharynx.analyses.cephalogram.config import Calibration, Recipe
+from pharynx.analyses.cephalogram.config import Calibration, InferenceConfig
 from pharynx.analyses.cephalogram.film import Film, Floats
 from pharynx.analyses.cephalogram.finder import Finder, Sighting
 from pharynx.analyses.cephalogram.landmarks import LANDMARKS, RATIO_LANDMARKS
@@ -34,9 +34,9 @@ FOLDS = 5
 Look = tuple[Case, Picture, Sighting | None]
 
 
-def finder_of(recipe: Recipe, folder: Path, files: Mapping[str, Network]) -> Finder:
+def finder_of(config: InferenceConfig, folder: Path, files: Mapping[str, Network]) -> Finder:
     """The exported files are measured, through the service's own code."""
-    return Finder(recipe, Networks(folder, files, usable_cpus()).run)
+    return Finder(config, Networks(folder, files, usable_cpus()).run)
 
 
 def look_at(cases: Sequence[Case], finder: Finder) -> list[Look]:
@@ -44,13 +44,13 @@ def look_at(cases: Sequence[Case], finder: Finder) -> list[Look]:
     return [(case, picture, finder.find(Film.of(picture))) for case, picture in pictures]
 
 
-def compare(reserved: Sequence[Look], recipe: Recipe) -> list[Comparison]:
-    return [Comparison(case, marks_from(picture, seen, recipe)) for case, picture, seen in reserved]
+def compare(reserved: Sequence[Look], config: InferenceConfig) -> list[Comparison]:
+    return [Comparison(case, marks_from(picture, seen, config)) for case, picture, seen in reserved]
 
 
-def calibrate(reserved: Sequence[Look], recipe: Recipe) -> Calibration:
+def calibrate(reserved: Sequence[Look], config: InferenceConfig) -> Calibration:
     """`recipe` must still be uncalibrated, so that a point's radius is its raw spread."""
-    films = compare(reserved, recipe)
+    films = compare(reserved, config)
     if sum(not np.isnan(film.raw_ratio + film.labelled_ratio) for film in films) < MIN_FILMS:
         raise PharynxError(
             "too_weak",
@@ -59,27 +59,27 @@ def calibrate(reserved: Sequence[Look], recipe: Recipe) -> Calibration:
         )
     sightings = [seen for *_, seen in reserved if seen and np.isfinite(seen.typical_spread())]
     widest = dict(
-        zip(recipe.template, np.max([seen.spreads for seen in sightings], 0), strict=True)
+        zip(config.template, np.max([seen.spreads for seen in sightings], 0), strict=True)
     )
     scores = np.array([film.errors_px / film.radii_px for film in films])
     calibration = Calibration(
         max_typical_spread=MARGIN * max(seen.typical_spread() for seen in sightings),
         max_spread={name: MARGIN * widest[name] for name in RATIO_LANDMARKS},
     )
-    for name in recipe.template:
+    for name in config.template:
         own = scores[:, LANDMARKS.index(name)]
         sample = own if np.isfinite(own).sum() >= MIN_FILMS else scores
         calibration.radius_per_spread[name] = tolerance_bound(
             sample[np.isfinite(sample)], COVERAGE, 0.5
         )
 
-    films = compare(reserved, recipe.model_copy(update={"calibration": calibration}))
+    films = compare(reserved, config.model_copy(update={"calibration": calibration}))
     calibration.interval_factor = tolerance_bound(_misses(films), COVERAGE, INTERVAL_CONFIDENCE)
     return calibration
 
 
 def recalibrate(
-    reserved: Sequence[Look], start: Recipe, before: Mapping[Path, Comparison]
+    reserved: Sequence[Look], start: InferenceConfig, before: Mapping[Path, Comparison]
 ) -> Calibration:
     """For a tuned pack, whose refusal limits stay those of `start`, as its spreads do.
 
@@ -87,7 +87,7 @@ def recalibrate(
     labelled blind, a radius or the interval may widen, but not narrow from what it was `before`.
     """
     calibration = start.calibration.model_copy(update={"radius_per_spread": {}}, deep=True)
-    recipe = start.model_copy(update={"calibration": calibration})
+    config = start.model_copy(update={"calibration": calibration})
     earlier = [before[case.path] for case, _, _ in reserved]
     blind = all(case.blind for case, _, _ in reserved)
 
@@ -96,7 +96,7 @@ def recalibrate(
         needed = tolerance_bound(misses, COVERAGE, confidence) if len(misses) else 0
         return needed if blind and len(misses) >= FILMS_FOR_A_BOUND else max(needed, as_before)
 
-    films = compare(reserved, recipe)
+    films = compare(reserved, config)
     spreads, radii = (np.array([film.radii_px for film in side]) for side in (films, earlier))
     scores = np.array([film.errors_px for film in films]) / spreads
     for name in start.template:
@@ -104,7 +104,7 @@ def recalibrate(
         as_before = _typical(radii[:, at] / spreads[:, at], factor)
         calibration.radius_per_spread[name] = widest(as_before, scores[:, at], 0.5)
 
-    films = compare(reserved, recipe)
+    films = compare(reserved, config)
     factor = start.calibration.interval_factor
     as_before = _typical(factor * _ratio_spreads(earlier) / _ratio_spreads(films), factor)
     calibration.interval_factor = widest(as_before, _misses(films), INTERVAL_CONFIDENCE)
@@ -113,7 +113,7 @@ def recalibrate(
 
 def cross_calibrated(
     reserved: Sequence[Look],
-    recipe: Recipe,
+    config: InferenceConfig,
     calibrated_on: Callable[[Sequence[Look]], Calibration],
     seed: int,
 ) -> list[Comparison]:
@@ -123,7 +123,7 @@ def cross_calibrated(
     recipes = {}
     for fold in set(folds):
         others = [look for look, own in zip(reserved, folds, strict=True) if own != fold]
-        recipes[fold] = recipe.model_copy(update={"calibration": calibrated_on(others)})
+        recipes[fold] = config.model_copy(update={"calibration": calibrated_on(others)})
     return [compare([look], recipes[fold])[0] for look, fold in zip(reserved, folds, strict=True)]
 
 

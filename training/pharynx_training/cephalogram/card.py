@@ -3,7 +3,7 @@
 from collections import Counter
 
 from pharynx.analyses.cephalogram.analysis import PACK
-from pharynx.analyses.cephalogram.config import Recipe
+from pharynx.analyses.cephalogram.config import InferenceConfig
 from pharynx.analyses.cephalogram.ratio import CUT_OFF
 from pharynx.packs.card import Card, DataSource, Metric, Network
 from pharynx_training.cephalogram.cohort import Case
@@ -47,7 +47,7 @@ def standing_of(split: Split, results: Results, start: Start | None) -> Standing
 
 def describe(
     split: Split,
-    recipe: Recipe,
+    config: InferenceConfig,
     files: dict[str, Network],
     standing: Standing,
     initial: list[DataSource],
@@ -64,7 +64,7 @@ def describe(
     if not all(case.blind for case in split.reserved):
         limitations.append(ANCHORED)
     if unchecked := [
-        name for name, origin in recipe.training_labels.items() if origin != "clinician"
+        name for name, origin in config.training_labels.items() if origin != "clinician"
     ]:
         limitations.append(f"Not every label behind {', '.join(unchecked)} is a clinician's.")
     patients = len({case.patient for case in cases})
@@ -83,7 +83,7 @@ def describe(
         metrics={"reserved": metrics},
         baseline=baseline,
         thresholds={"an_ratio": CUT_OFF},
-        preprocessing=recipe.model_dump(mode="json"),
+        preprocessing=config.model_dump(mode="json"),
         files=files,
         command=command,
     )

@@ -11,13 +11,13 @@ from pharynx_training.cache import Cache
 from pharynx_training.cephalogram.cohort import Case
 from pharynx_training.cephalogram.evaluation import labelled_ratio
 from pharynx_training.marks.listing import check_splits
-from pharynx_training.validation_report import Checkup, Fault
+from pharynx_training.validation_report import Fault, ValidationReport
 
 # Of a film's longer side, so about 35 mm. Raters this far apart marked different things.
 FURTHEST_RATERS = 0.15
 
 
-def checked(cases: Sequence[Case], cache: Cache, checkup: Checkup) -> list[Case]:
+def checked(cases: Sequence[Case], cache: Cache, checkup: ValidationReport) -> list[Case]:
     """The readable films, each once."""
     check_splits(cases, checkup)
     by_content: dict[str, Case] = {}
@@ -44,7 +44,7 @@ def checked(cases: Sequence[Case], cache: Cache, checkup: Checkup) -> list[Case]
     return list(by_content.values())
 
 
-def count(cases: Sequence[Case], checkup: Checkup) -> None:
+def count(cases: Sequence[Case], checkup: ValidationReport) -> None:
     complete = [case for case in cases if case.has_ratio]
     large = {case.patient for case in complete if labelled_ratio(case.points) > CUT_OFF}
     checkup.counts |= {

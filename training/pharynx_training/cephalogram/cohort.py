@@ -30,7 +30,7 @@ from pharynx_training.marks.listing import (
     split_of,
     weakest,
 )
-from pharynx_training.validation_report import Checkup, Fault
+from pharynx_training.validation_report import Fault, ValidationReport
 
 _POINT_COLUMNS = {name: (f"{name.lower()}_x", f"{name.lower()}_y") for name in LANDMARKS}
 
@@ -71,13 +71,13 @@ class Case(Listed):
             raise self.row.error(error.message) from error
 
 
-def read_cohort(manifest: Path, checkup: Checkup | None = None) -> list[Case]:
+def read_cohort(manifest: Path, checkup: ValidationReport | None = None) -> list[Case]:
     """Every film of `manifest`, which is the list itself or the folder that holds films.csv.
 
     No film is opened. Faults go to `checkup`, or without one are raised.
     """
     manifest = manifest / "films.csv" if manifest.is_dir() else manifest
-    noted = checkup or Checkup()
+    noted = checkup or ValidationReport()
     listing = read_listing(manifest, "cephalogram", noted, ["patient_id"], [])
     cases = [Case(entry) for entry in listing.entries]
     for case in cases:
@@ -109,7 +109,7 @@ def label_origins(cases: list[Case]) -> dict[LandmarkName, LabelOrigin]:
 
 
 def _rows_beside(
-    manifest: Path, listing: Manifest, cases: list[Case], checkup: Checkup
+    manifest: Path, listing: Manifest, cases: list[Case], checkup: ValidationReport
 ) -> Iterable[tuple[Case, Row]]:
     @cache
     def resolved(file: str) -> Path:
@@ -132,7 +132,7 @@ def _rows_beside(
             checkup.fault(Fault.CELL, message)
 
 
-def _add_rows(rows: Iterable[tuple[Case, Row]], checkup: Checkup) -> None:
+def _add_rows(rows: Iterable[tuple[Case, Row]], checkup: ValidationReport) -> None:
     for case, row in rows:
         with checkup.catching(Fault.CELL):
             if not (row.is_blank("x") and row.is_blank("y")):

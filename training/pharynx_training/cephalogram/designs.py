@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pharynx.analyses.cephalogram.config import Nudge, Stage
+from pharynx.analyses.cephalogram.config import Stage, TtaTransform
 from pharynx.analyses.cephalogram.film import Floats
 from pharynx.analyses.cephalogram.landmarks import LANDMARKS, LandmarkName
 
@@ -15,9 +15,9 @@ ENCODER = "efficientnet_b0.ra_in1k"
 PARITY = {"points": 0.05, "spreads": 0.05}
 
 NUDGES = (
-    Nudge(),
-    Nudge(scale=0.96, degrees=4, x=1.3, y=0.7),
-    Nudge(scale=1.04, degrees=-4, x=-1.3, y=-0.7),
+    TtaTransform(),
+    TtaTransform(scale=0.96, degrees=4, x=1.3, y=0.7),
+    TtaTransform(scale=1.04, degrees=-4, x=-1.3, y=-0.7),
 )
 
 

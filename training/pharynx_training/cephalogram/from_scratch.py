@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pharynx.analyses.cephalogram.config import Recipe
+from pharynx.analyses.cephalogram.config import InferenceConfig
 from pharynx.analyses.cephalogram.landmarks import LANDMARKS
 from pharynx.packs.card import Network
 from pharynx_training.cephalogram import calibration, card, designs, evaluation
@@ -27,7 +27,7 @@ class Prepared:
     design: str
     split: Split
     examples: list[Example]
-    recipe: Recipe
+    config: InferenceConfig
 
 
 def prepare(request: Request, design: str) -> Prepared:
@@ -41,23 +41,23 @@ def prepare(request: Request, design: str) -> Prepared:
         for name, (x, y) in zip(LANDMARKS, mean_shape(examples), strict=True)
         if name in origins
     }
-    recipe = Recipe(
+    config = InferenceConfig(
         template=template,
         training_labels=origins,
         locator_file=f"{designs.LOCATOR.name}.onnx",
         locator_side=designs.LOCATOR.side,
         stages=[stage for _, stage in designs.stages_of(design, template)],
     )
-    return Prepared(design, split, examples, recipe)
+    return Prepared(design, split, examples, config)
 
 
 def build(request: Request, prepared: Prepared, folder: Path) -> Trained:
-    split, recipe = prepared.split, prepared.recipe
+    split, config = prepared.split, prepared.config
     files = _fit_and_export(request, prepared, folder)
-    looks = calibration.look_at(split.reserved, calibration.finder_of(recipe, folder, files))
-    calibrate = partial(calibration.calibrate, recipe=recipe)
-    recipe = recipe.model_copy(update={"calibration": calibrate(looks)})
-    films = calibration.cross_calibrated(looks, recipe, calibrate, request.seed)
+    looks = calibration.look_at(split.reserved, calibration.finder_of(config, folder, files))
+    calibrate = partial(calibration.calibrate, config=config)
+    config = config.model_copy(update={"calibration": calibrate(looks)})
+    films = calibration.cross_calibrated(looks, config, calibrate, request.seed)
     results = evaluation.results_of(films)
     standing = card.standing_of(split, results, None)
     guess = np.nanmedian([evaluation.labelled_ratio(one.points) for one in prepared.examples])
@@ -65,7 +65,7 @@ def build(request: Request, prepared: Prepared, folder: Path) -> Trained:
     encoders = {designs.LOCATOR.encoder, *(plan.encoder for plan in plans if plan.encoder)}
     described = card.describe(
         split,
-        recipe,
+        config,
         files,
         standing,
         [imagenet_weights(encoder) for encoder in sorted(encoders)],
@@ -82,17 +82,17 @@ def _fit_and_export(request: Request, prepared: Prepared, folder: Path) -> dict[
     from pharynx_training.cephalogram.fitting import Fitter
     from pharynx_training.export import export
 
-    recipe, locator = prepared.recipe, designs.LOCATOR
+    config, locator = prepared.config, designs.LOCATOR
     fitter = Fitter(
         prepared.examples,
-        designs.template_rows(recipe.template),
+        designs.template_rows(config.template),
         request.seed,
         request.effort,
         request.cache,
         prepared.split.facts(),
     )
-    fitted = {locator.name: fitter.locator(locator, len(recipe.template))}
-    for plan, stage in designs.stages_of(prepared.design, recipe.template):
+    fitted = {locator.name: fitter.locator(locator, len(config.template))}
+    for plan, stage in designs.stages_of(prepared.design, config.template):
         fitted[plan.name] = fitter.stage(plan, stage)
     return {
         f"{name}.onnx": export(

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from pharynx.analyses.cephalogram.config import Recipe
+from pharynx.analyses.cephalogram.config import InferenceConfig
 from pharynx.analyses.cephalogram.film import Film
 from pharynx.analyses.cephalogram.finder import Finder
 from pharynx.analyses.cephalogram.landmarks import LANDMARKS, RATIO_LANDMARKS
@@ -42,13 +42,13 @@ def check_landmarks(
 
 
 def check_refusals(
-    reserved: Sequence[Look], recipe: Recipe, finders: tuple[Finder, Finder], seed: int
+    reserved: Sequence[Look], config: InferenceConfig, finders: tuple[Finder, Finder], seed: int
 ) -> tuple[Metric, Metric]:
     """The share of wrong pictures that the tuned and the starting networks give no ratio."""
     refused = []
-    for film in _wrong_films(np.random.default_rng(seed), reserved[:PROBED_FILMS], recipe):
+    for film in _wrong_films(np.random.default_rng(seed), reserved[:PROBED_FILMS], config):
         picture = Picture(film.pixels, film.width, film.height)
-        marks = (marks_from(picture, finder.find(Film.of(picture)), recipe) for finder in finders)
+        marks = (marks_from(picture, finder.find(Film.of(picture)), config) for finder in finders)
         refused.append([measure(one, None).result.an_ratio is None for one in marks])
     now, before = np.array(refused, bool).reshape(-1, 2).T
     if (forgotten := (before & ~now).sum()) > max(1, MOST_FORGOTTEN * len(now)):
@@ -57,8 +57,10 @@ def check_refusals(
     return proportion(now), proportion(before)
 
 
-def _wrong_films(random: Generator, reserved: Sequence[Look], recipe: Recipe) -> Iterator[Film]:
-    rows = [list(recipe.template).index(name) for name in RATIO_LANDMARKS]
+def _wrong_films(
+    random: Generator, reserved: Sequence[Look], config: InferenceConfig
+) -> Iterator[Film]:
+    rows = [list(config.template).index(name) for name in RATIO_LANDMARKS]
     for _, _, seen in reserved:
         if seen:
             yield impostor(random, seen.film)

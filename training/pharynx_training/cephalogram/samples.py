@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from pharynx.analyses.cephalogram.config import BA_TO_PNS_UNITS, Nudge, Stage
+from pharynx.analyses.cephalogram.config import BA_TO_PNS_UNITS, Stage, TtaTransform
 from pharynx.analyses.cephalogram.film import (
     POSES,
     Film,
@@ -77,7 +77,9 @@ def _sample(view: Planes, points: Floats, pose: int = 0) -> Sample:
 
 def stage_sample(random: Generator, example: Example, template: Floats, stage: Stage) -> Sample:
     x, y = random.normal(0, 3, 2)
-    nudge = Nudge(scale=np.exp(random.normal(0, 0.05)), degrees=random.normal(0, 5), x=x, y=y)
+    nudge = TtaTransform(
+        scale=np.exp(random.normal(0, 0.05)), degrees=random.normal(0, 5), x=x, y=y
+    )
     to_film = (
         example.from_template(template) @ augment.stretch(random, 0.025) @ stage.to_template(nudge)
     )

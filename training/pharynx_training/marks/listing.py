@@ -17,7 +17,7 @@ from pharynx.media.table import Row
 from pharynx.settings import DATASET_KEY, Settings
 from pharynx_training.marks.evidence import ANCHORED, HELD_OUT_PATIENTS
 from pharynx_training.seen import Sighting
-from pharynx_training.validation_report import Checkup, Fault
+from pharynx_training.validation_report import Fault, ValidationReport
 
 # From the strongest to the weakest.
 ORIGINS: tuple[LabelOrigin, ...] = get_args(LabelOrigin)
@@ -55,7 +55,11 @@ ListedT = TypeVar("ListedT", bound=Listed)
 
 
 def read_listing(
-    path: Path, kind: str, checkup: Checkup, required: Collection[str], columns: Collection[str]
+    path: Path,
+    kind: str,
+    checkup: ValidationReport,
+    required: Collection[str],
+    columns: Collection[str],
 ) -> Manifest:
     manifest = read_manifest(path, analysis_of(kind), required, columns=columns)
     checkup.list_problems(manifest.problems)
@@ -84,7 +88,7 @@ def fit_to_judge(cases: Sequence[Listed]) -> set[str]:
     return blind if len(blind) >= HELD_OUT_PATIENTS else {case.patient for case in cases}
 
 
-def check_splits(cases: Iterable[Listed], checkup: Checkup) -> None:
+def check_splits(cases: Iterable[Listed], checkup: ValidationReport) -> None:
     by_patient: dict[str, Listed] = {}
     for case in cases:
         if (first := by_patient.setdefault(case.patient, case)).split != case.split:
@@ -93,7 +97,7 @@ def check_splits(cases: Iterable[Listed], checkup: Checkup) -> None:
     _check_aliases(by_patient, checkup)
 
 
-def _check_aliases(by_patient: dict[str, Listed], checkup: Checkup) -> None:
+def _check_aliases(by_patient: dict[str, Listed], checkup: ValidationReport) -> None:
     """Rows that were added to an export may name one of its patients by their real id."""
     if not ((data_dir := Settings().data_dir) / DATASET_KEY).exists():
         return

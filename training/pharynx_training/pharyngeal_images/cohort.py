@@ -19,7 +19,7 @@ from pharynx.analyses.pharyngeal_images.proposal import gate_of, propose
 from pharynx.analyses.pharyngeal_images.reasons import NONE_ACCEPTED
 from pharynx.analyses.pharyngeal_images.schema import Box, Decision, PhotoMark, PhotoMarks
 from pharynx.analyses.pharyngeal_images.selection import best_of, decided
-from pharynx.analyses.scoring import ScoreRecipe
+from pharynx.analyses.scoring import ScoreConfig
 from pharynx.cohorts.cells import answer_of
 from pharynx.cohorts.manifest import Entry
 from pharynx.disk import replacing
@@ -108,7 +108,7 @@ class VisitMeasure:
 
 def _form_for(pack: Pack | str, form: Form) -> Form:
     """A pack that learnt without ages took everyone for 0 years old, and for a woman if unsaid."""
-    if isinstance(pack, str) or ScoreRecipe.of(pack.card).ages[1]:
+    if isinstance(pack, str) or ScoreConfig.of(pack.card).ages[1]:
         return form
     return Form(age=0, sex="male" if form.sex == "male" else "female")
 

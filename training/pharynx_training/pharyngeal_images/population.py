@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pharynx.analyses.pharyngeal_images.analysis import PharyngealImages
-from pharynx.analyses.pharyngeal_images.config import POPULATION_PACK, PopulationRecipe
+from pharynx.analyses.pharyngeal_images.config import POPULATION_PACK, PopulationConfig
 from pharynx.analyses.scoring import MODEL_FILE, SEXES
 from pharynx.cohorts.cells import answer_of, sex_of
 from pharynx.errors import PharynxError
@@ -18,7 +18,7 @@ from pharynx.packs.estimates import Floats
 from pharynx_training.packing import version_of, write_pack
 from pharynx_training.request import Request
 
-RECIPE = PopulationRecipe(country="the US", youngest=16, oldest=80)
+RECIPE = PopulationConfig(country="the US", youngest=16, oldest=80)
 TOLD = "hypertension"
 NHANES = DataSource(
     name="NHANES",

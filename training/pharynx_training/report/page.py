@@ -9,7 +9,7 @@ from pharynx.exports.wording import EVIDENCE
 from pharynx.packs.card import Card, Metric
 from pharynx_training.report.charts import Axis, Chart
 from pharynx_training.report.parts import Report, Shaded, Table
-from pharynx_training.validation_report import Checkup
+from pharynx_training.validation_report import ValidationReport
 
 REPORT_FILE = "report.html"
 
@@ -29,7 +29,7 @@ _templates.tests.update(
 )
 
 
-def render(title: str, basis: str, card: Card, report: Report, checkup: Checkup) -> str:
+def render(title: str, basis: str, card: Card, report: Report, checkup: ValidationReport) -> str:
     """`basis` says which patients the figures come from."""
     return _templates.get_template("report.html").render(
         title=title,

@@ -14,7 +14,7 @@ from pharynx.cohorts.manifest import Entry
 from pharynx.packs.estimates import MIN_CASES, Floats
 from pharynx_training.scores.labels import Labels
 from pharynx_training.seen import Sighting
-from pharynx_training.validation_report import Checkup, Fault
+from pharynx_training.validation_report import Fault, ValidationReport
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def patients_by_class(examples: Sequence[Example]) -> Counter[int]:
 @dataclass
 class Cohort:
     labels: Labels
-    checkup: Checkup
+    checkup: ValidationReport
     examples: list[Example] = field(default_factory=list)
     # Of all that was measured, copies and the unfit included.
     sightings: list[Sighting] = field(default_factory=list)

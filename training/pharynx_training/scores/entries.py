@@ -11,7 +11,7 @@ from pharynx.cohorts.pseudonyms import person_of
 from pharynx.errors import PharynxError
 from pharynx_training.marks.listing import Listed, check_splits, for_evaluation, split_of
 from pharynx_training.scores.labels import Labels
-from pharynx_training.validation_report import Checkup, Fault
+from pharynx_training.validation_report import Fault, ValidationReport
 
 PERSON = "age", "sex"
 
@@ -20,7 +20,7 @@ def read_entries(
     manifest: Path,
     analysis: AnyAnalysis,
     labels: Labels,
-    checkup: Checkup,
+    checkup: ValidationReport,
     evidence: str | None = None,
     person: Sequence[str] = PERSON,
     for_test: bool = False,
@@ -69,7 +69,9 @@ def _check(entry: Entry, evidence: str | None) -> None:
             raise row.error(f"`evidence` is {stated}, not {evidence}.")
 
 
-def _compare_within_patients(entries: Sequence[Entry], labels: Labels, checkup: Checkup) -> None:
+def _compare_within_patients(
+    entries: Sequence[Entry], labels: Labels, checkup: ValidationReport
+) -> None:
     """A patient may recover between visits, so these are doubts and not faults."""
     first_of: dict[tuple[object, ...], tuple[object, Entry]] = {}
     for entry in entries:

@@ -18,7 +18,7 @@ from pharynx_training.processes import in_processes
 from pharynx_training.scores.cohort import Cohort, Example
 from pharynx_training.scores.labels import Labels
 from pharynx_training.seen import Sighting
-from pharynx_training.validation_report import Checkup, Fault
+from pharynx_training.validation_report import Fault, ValidationReport
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +45,7 @@ Measure = Callable[[Entry, list[str]], Measured | str]
 
 
 def measure_cohort(
-    entries: Sequence[Entry], labels: Labels, measure: Measure, checkup: Checkup
+    entries: Sequence[Entry], labels: Labels, measure: Measure, checkup: ValidationReport
 ) -> Cohort:
     log.info("Measuring %d recordings", len(entries))
     results = in_processes(partial(_measured, measure), entries, "Measuring")

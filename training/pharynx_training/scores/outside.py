@@ -6,7 +6,7 @@ from importlib.util import find_spec
 import numpy as np
 
 from pharynx.analyses.pack_checks import SCORERS
-from pharynx.analyses.scoring import THRESHOLD, ScoreRecipe
+from pharynx.analyses.scoring import THRESHOLD, ScoreConfig
 from pharynx.errors import PharynxError
 from pharynx_training.report.parts import Report
 from pharynx_training.scores.cohort import Cohort, Example
@@ -27,11 +27,11 @@ def evaluate_score(trial: Trial, served: Labels, measure: Measure) -> Report:
     from pharynx_training.scores.reporting import report_of
 
     card = trial.pack.card
-    analysis, recipe = SCORERS[card.name], ScoreRecipe.of(card)
+    analysis, config = SCORERS[card.name], ScoreConfig.of(card)
     assert analysis.score
     labels = labels_of_outcome(card.outcome, analysis.score.outcome, served)
     # A pack that learnt without ages has no use for them.
-    person = ("age", "sex") if recipe.ages[1] else ()
+    person = ("age", "sex") if config.ages[1] else ()
     entries = read_entries(
         trial.manifest, analysis, labels, trial.checkup, person=person, for_test=True
     )
@@ -44,11 +44,11 @@ def evaluate_score(trial: Trial, served: Labels, measure: Measure) -> Report:
     examples = cohort.examples
     scores = np.array([example.served for example in examples])
     calls = calls_of(scores, card.thresholds.get(THRESHOLD))
-    found = appraise(examples, recipe.classes, scores, calls, patient_folds(examples, 0), 0)
+    found = appraise(examples, config.classes, scores, calls, patient_folds(examples, 0), 0)
     turned_away = [
-        isinstance(e.served, str) or not recipe.knows_device(e.entry.form.device) for e in measured
+        isinstance(e.served, str) or not config.knows_device(e.entry.form.device) for e in measured
     ]
-    return report_of(card, found, proportion(np.array(turned_away)), _caveats(recipe, examples))
+    return report_of(card, found, proportion(np.array(turned_away)), _caveats(config, examples))
 
 
 def _keep_scored(cohort: Cohort) -> None:
@@ -60,11 +60,11 @@ def _keep_scored(cohort: Cohort) -> None:
     cohort.examples = [e for e in cohort.examples if not isinstance(e.served, str)]
 
 
-def _caveats(recipe: ScoreRecipe, examples: Sequence[Example]) -> list[str]:
+def _caveats(config: ScoreConfig, examples: Sequence[Example]) -> list[str]:
     caveats = []
     if any(example.entry.row.text("evidence").lower() == "simulated" for example in examples):
         caveats.append("This cohort is simulated, and says nothing of patients.")
-    if strange := sum(not recipe.knows_device(e.entry.form.device) for e in examples):
+    if strange := sum(not config.knows_device(e.entry.form.device) for e in examples):
         caveats.append(
             f"{strange} recordings name no device that the pack knows. They count here, but the "
             "service would withhold their scores."

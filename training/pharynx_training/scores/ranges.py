@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pharynx.analyses.case import WithheldError
-from pharynx.analyses.scoring import OLDEST, ScoreRecipe, device_key, usual_devices
+from pharynx.analyses.scoring import OLDEST, ScoreConfig, device_key, usual_devices
 from pharynx_training.scores.cohort import Example
 from pharynx_training.scores.task import Task
 
@@ -13,13 +13,13 @@ from pharynx_training.scores.task import Task
 USUAL_SHARE = 0.95
 
 
-def recipe_of(task: Task, examples: Sequence[Example], features: list[str]) -> ScoreRecipe:
+def recipe_of(task: Task, examples: Sequence[Example], features: list[str]) -> ScoreConfig:
     ages = [example.age_to_learn for example in examples]
     # Photos have no named inputs, so their light and colour stand in.
     ranged = [name for name in features if name in task.columns] or task.columns
     typical = [_typical(task, example) for example in examples]
     ends = {name: np.percentile([of[name] for of in typical], [0, 100]) for name in ranged}
-    return ScoreRecipe(
+    return ScoreConfig(
         feature_set=task.feature_set,
         features=features,
         classes=list(task.labels.classes),
@@ -31,10 +31,10 @@ def recipe_of(task: Task, examples: Sequence[Example], features: list[str]) -> S
     )
 
 
-def withholds(task: Task, recipe: ScoreRecipe, example: Example) -> bool:
+def withholds(task: Task, config: ScoreConfig, example: Example) -> bool:
     try:
-        recipe.check_case(example.age, example.entry.form.device, example.conditions)
-        recipe.check_spread(_typical(task, example))
+        config.check_case(example.age, example.entry.form.device, example.conditions)
+        config.check_spread(_typical(task, example))
     except WithheldError:
         return True
     return False

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pharynx.analyses.pack_checks import SCORERS
-from pharynx.analyses.scoring import AGE_MARGIN, THRESHOLD, ScoreRecipe
+from pharynx.analyses.scoring import AGE_MARGIN, THRESHOLD, ScoreConfig
 from pharynx.packs.card import Card, Metric
 from pharynx_training.report.parts import Cell, Report, Section, Shaded, Table, line_of
 from pharynx_training.scores.appraisal import Appraisal
@@ -91,11 +91,11 @@ def _worst(found: Appraisal) -> list[str | Table]:
 
 
 def _training_range(card: Card, withheld: Metric) -> Section:
-    recipe = ScoreRecipe.of(card)
-    rows = [["Age", recipe.age_range]] if recipe.ages[1] else []
-    rows.append(["Device", ", ".join(recipe.devices) or "any"])
-    rows += [[name.capitalize(), ", ".join(met)] for name, met in recipe.conditions.items()]
-    rows += [[name, f"{low:.4g} to {high:.4g}"] for name, (low, high) in recipe.ranges.items()]
+    config = ScoreConfig.of(card)
+    rows = [["Age", config.age_range]] if config.ages[1] else []
+    rows.append(["Device", ", ".join(config.devices) or "any"])
+    rows += [[name.capitalize(), ", ".join(met)] for name, met in config.conditions.items()]
+    rows += [[name, f"{low:.4g} to {high:.4g}"] for name, (low, high) in config.ranges.items()]
     rule = (
         "The service withholds the score for another device or condition, an age more than "
         f"{AGE_MARGIN} years outside this range, or a feature more than half of its range's width "

@@ -104,8 +104,8 @@ def _withheld(task: Task, validation: Validation) -> Metric:
     turned_away = []
     for number, features in enumerate(validation.features):
         learning, unseen = parted(validation.appraisal.examples, validation.folds == number)
-        recipe = recipe_of(task, learning, features)
-        turned_away += [withholds(task, recipe, example) for example in unseen]
+        config = recipe_of(task, learning, features)
+        turned_away += [withholds(task, config, example) for example in unseen]
     return proportion(np.array(turned_away))
 
 

@@ -42,5 +42,5 @@ NO_SCORER = Scorer()
 def _for_any_device(folder: Path) -> Pack:
     """Whether a pack holds on a new device is what an outside cohort is there to show."""
     pack = load_pack(folder, 1, Settings().device)
-    recipe: dict[str, Any] = {**pack.card.preprocessing, "devices": []}
-    return replace(pack, card=pack.card.model_copy(update={"preprocessing": recipe}))
+    config: dict[str, Any] = {**pack.card.preprocessing, "devices": []}
+    return replace(pack, card=pack.card.model_copy(update={"preprocessing": config}))

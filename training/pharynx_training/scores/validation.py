@@ -44,7 +44,7 @@ class Fold:
 
 Learner = Callable[[Sequence[Example], int], Model]
 # Gives a fold by its number: as an earlier run left it, or else freshly made.
-Keeper = Callable[[int, Callable[[], Fold]], Fold]
+Heartbeat = Callable[[int, Callable[[], Fold]], Fold]
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def validate(
     classes: Sequence[str],
     learn: Learner,
     seed: int,
-    keep: Keeper = lambda _, make: make(),
+    keep: Heartbeat = lambda _, make: make(),
 ) -> Validation:
     folds, labels = outer_folds(examples, seed), labels_of(examples)
     scores = np.zeros((len(examples), len(classes)))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pydantic import JsonValue
 
 from pharynx.analyses.vfss.analysis import PACK
-from pharynx.analyses.vfss.config import Recipe
+from pharynx.analyses.vfss.config import InferenceConfig
 from pharynx.analyses.vfss.measures import FROM_65, YOUNG
 from pharynx.packs.card import Card, DataSource, Evidence, Metric, Network
 from pharynx_training.cephalogram.card import sources_of_films
@@ -63,7 +63,7 @@ def describe_simulated(made: Made, films: list[Case]) -> Card:
             *LIMITS,
         ],
         sources_of_films(films, " cephalograms, as the skulls of simulated patients"),
-        Recipe().model_dump(mode="json"),
+        InferenceConfig().model_dump(mode="json"),
     )
 
 

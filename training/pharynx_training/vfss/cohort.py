@@ -22,7 +22,7 @@ from pharynx_training.marks.listing import (
     read_listing,
     split_of,
 )
-from pharynx_training.validation_report import Checkup, Fault
+from pharynx_training.validation_report import Fault, ValidationReport
 
 # A copy is known by one frame in this many.
 _HASHED_EVERY = 10
@@ -76,13 +76,13 @@ class Recording(Listed):
 
 def read_recordings(manifest: Path, by_patient: bool = True) -> list[Recording]:
     """For a caller with no checkup of its own: any fault is raised."""
-    recordings = checked_recordings(manifest, checkup := Checkup(), None, by_patient)
+    recordings = checked_recordings(manifest, checkup := ValidationReport(), None, by_patient)
     checkup.settle()
     return recordings
 
 
 def checked_recordings(
-    manifest: Path, checkup: Checkup, cache: Cache | None, by_patient: bool = True
+    manifest: Path, checkup: ValidationReport, cache: Cache | None, by_patient: bool = True
 ) -> list[Recording]:
     """The usable videos of `manifest`, which is the list or the folder that holds swallows.csv."""
     manifest = manifest / "swallows.csv" if manifest.is_dir() else manifest
@@ -105,7 +105,7 @@ def checked_recordings(
     return [r for r in by_content.values() if r.labels or (r.origins and not r.unconfirmed)]
 
 
-def count(recordings: Sequence[Recording], checkup: Checkup) -> None:
+def count(recordings: Sequence[Recording], checkup: ValidationReport) -> None:
     delayed = {recording.patient for recording in recordings if recording.has_delay}
     checkup.counts |= {
         "videos": len(recordings),
@@ -115,7 +115,7 @@ def count(recordings: Sequence[Recording], checkup: Checkup) -> None:
     }
 
 
-def _add_swallow(recording: Recording, row: Row, checkup: Checkup) -> None:
+def _add_swallow(recording: Recording, row: Row, checkup: ValidationReport) -> None:
     label, origin = Label(_frame(row, "ramus_frame"), _frame(row, "hyoid_frame")), origin_of(row)
     for other, first in recording.rows.items():
         marks = (label.ramus_frame, other.ramus_frame), (label.hyoid_frame, other.hyoid_frame)
@@ -153,7 +153,7 @@ def _decode(recording: Recording, cache: Cache | None) -> None:
     )
 
 
-def _check_times(recording: Recording, checkup: Checkup) -> None:
+def _check_times(recording: Recording, checkup: ValidationReport) -> None:
     last = len(recording.seconds) - 1
     for label, row in list(recording.rows.items()):
         if max(label.frames) > last:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from pharynx.analyses.vfss.config import ENCODER, LOCATOR, TIMER, Recipe, Run
+from pharynx.analyses.vfss.config import ENCODER, LOCATOR, TIMER, InferenceConfig, Run
 from pharynx.analyses.vfss.proposal import marks_from
 from pharynx.disk import digest
 from pharynx.errors import PharynxError
@@ -30,7 +30,7 @@ from pharynx_training.vfss.evaluation import Comparison, evaluate, share_without
 from pharynx_training.vfss.fitting import Pupil, fit_locator, fit_timer
 from pharynx_training.vfss.folds import FOLDS, folds, judged
 from pharynx_training.vfss.i3d import I3D
-from pharynx_training.vfss.networks import Encoder, Locator, Timer
+from pharynx_training.vfss.networks import Encoder, Locator, TemporalHead
 from pharynx_training.vfss.results import WORDING, results_of, scored, standing_of
 from pharynx_training.vfss.simulator.recording import SimulatedRecording
 from pharynx_training.vfss.simulator.skulls import skull_of
@@ -58,7 +58,7 @@ def simulated(request: Request, films: list[Case], folder: Path) -> Card:
     rng, locator = _seeded(request, 0), Locator()
     fit = partial(fit_locator, rng, locator, skulls, steps(LOCATOR_STEPS))
     fit_once(request.cache, "throat-locator", facts, locator, fit)
-    rng, pupil = _seeded(request, 1), Pupil(Encoder(), Timer())
+    rng, pupil = _seeded(request, 1), Pupil(Encoder(), TemporalHead())
     draw = partial(draw_clip, rng, skulls)
     fit = partial(fit_timer, rng, pupil, draw, steps(TIMER_STEPS), TIMER_RATE, 1)
     fit_once(request.cache, "timer", facts, pupil, fit)
@@ -77,14 +77,16 @@ def simulated(request: Request, films: list[Case], folder: Path) -> Card:
     skulls = [skull_of(film) for film in films if film.split == "test"]
     for number in range(min(steps(HELD_OUT_STUDIES), HELD_OUT_STUDIES)):
         study = SimulatedRecording((request.seed, 2, number), skulls, STUDY_S)
-        marks = marks_from(study.frames(), Recipe(), run)
+        marks = marks_from(study.frames(), InferenceConfig(), run)
         unseen.append(Comparison.of(str(number), study.seconds, study.labels, marks))
     metrics = {"unseen_simulated_studies": evaluate(unseen)}
     # The research data keeps its few real clips beside the films.
     films_folder = request.manifest if request.manifest.is_dir() else request.manifest.parent
     if (clips := films_folder.resolve().with_name("vfss") / "swallows.csv").is_file():
         real = read_recordings(clips, by_patient=False)
-        metrics[card.REAL_CHECK] = evaluate([_compare(clip, Recipe(), run) for clip in real])
+        metrics[card.REAL_CHECK] = evaluate(
+            [_compare(clip, InferenceConfig(), run) for clip in real]
+        )
     made = card.Made(files, metrics, {}, request.command("vfss", "simulated"))
     return card.describe_simulated(made, learning)
 
@@ -113,10 +115,10 @@ def fast(request: Request, start: Start, recordings: list[Recording], folder: Pa
         fold, facts = tuning.runner(tuner.tuned(shown), run), tuner.facts(shown)
         for one in measured:
             if one.patient in patients:
-                held_out[one.path] = scored(one, tuner.recipe, fold, cache, facts)
+                held_out[one.path] = scored(one, tuner.config, fold, cache, facts)
     results = results_of([held_out[one.path] for one in measured])
     first = start.pack.ref.sha256
-    before = results_of([scored(one, tuner.recipe, run, cache, first) for one in measured])
+    before = results_of([scored(one, tuner.config, run, cache, first) for one in measured])
     change = results.metrics["response_time_error_change_s"] = error_change(results, before)
     standing = standing_of(recordings, results, start)
     made = card.Made(
@@ -185,6 +187,6 @@ def _seeded(request: Request, part: int) -> np.random.Generator:
     return np.random.default_rng((request.seed, part))
 
 
-def _compare(recording: Recording, recipe: Recipe, run: Run) -> Comparison:
-    marks = marks_from(recording.frames(), recipe, run)
+def _compare(recording: Recording, config: InferenceConfig, run: Run) -> Comparison:
+    marks = marks_from(recording.frames(), config, run)
     return Comparison.of(recording.patient, recording.seconds, recording.labels, marks)

@@ -1,6 +1,6 @@
 """`pharynx evaluate` for a VFSS pack."""
 
-from pharynx.analyses.vfss.config import Recipe
+from pharynx.analyses.vfss.config import InferenceConfig
 from pharynx_training.marks.listing import for_evaluation, labels_in_words, sightings_of
 from pharynx_training.marks.report import report_of
 from pharynx_training.report.parts import Report
@@ -18,6 +18,6 @@ def evaluate(trial: Trial) -> Report:
         checkup.fault(Fault.SIZE, "No swallow has both of its marks.")
     origins = {origin for recording in recordings for origin in recording.origins}
     trial.settle(sightings_of(recordings))
-    recipe, run = Recipe.model_validate(pack.card.preprocessing), pack.networks.run
-    videos = [scored(one, recipe, run, trial.cache, pack.ref.sha256) for one in recordings]
+    config, run = InferenceConfig.model_validate(pack.card.preprocessing), pack.networks.run
+    videos = [scored(one, config, run, trial.cache, pack.ref.sha256) for one in recordings]
     return report_of(WORDING, results_of(videos), labels_in_words(origins, recordings))

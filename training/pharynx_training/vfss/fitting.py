@@ -21,7 +21,7 @@ from pharynx.analyses.vfss.views import (
 )
 from pharynx_training.optimise import fit, linear_decay, muon_with_adamw, training_device
 from pharynx_training.vfss.clips import Clip, targets
-from pharynx_training.vfss.networks import Encoder, Locator, Timer
+from pharynx_training.vfss.networks import Encoder, Locator, TemporalHead
 from pharynx_training.vfss.simulator.skulls import Skull
 from pharynx_training.vfss.stills import Still, draw_impostor, draw_still, draw_view
 
@@ -61,7 +61,7 @@ def _cell_targets(pose: Pose | None) -> Tensor:
 class Pupil(nn.Module):
     """The encoder and the timer, with the side heads that only training uses."""
 
-    def __init__(self, encoder: Encoder, timer: Timer) -> None:
+    def __init__(self, encoder: Encoder, timer: TemporalHead) -> None:
         super().__init__()
         self.encoder, self.timer = encoder, timer
         self.barium = nn.Conv2d(32, 1, 3, padding=1)

@@ -84,7 +84,7 @@ class Encoder(nn.Module):
         return (torch.stack(features),)
 
 
-class Timer(nn.Module):
+class TemporalHead(nn.Module):
     """From descriptions to logits. A last column, 1 or 0, says whether there is a picture."""
 
     def __init__(self) -> None:

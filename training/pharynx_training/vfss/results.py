@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pharynx.analyses.vfss.config import Recipe, Run
+from pharynx.analyses.vfss.config import InferenceConfig, Run
 from pharynx.analyses.vfss.measures import YOUNG, finding_for
 from pharynx.analyses.vfss.proposal import marks_from
 from pharynx_training.cache import Cache
@@ -63,11 +63,13 @@ WORDING = Wording(
 )
 
 
-def scored(recording: Recording, recipe: Recipe, run: Run, cache: Cache, model: object) -> Scored:
+def scored(
+    recording: Recording, config: InferenceConfig, run: Run, cache: Cache, model: object
+) -> Scored:
     """`model` tells the cache which networks `run` runs."""
 
     def proposed() -> list[Label]:
-        return proposals_in(marks_from(recording.frames(), recipe, run))
+        return proposals_in(marks_from(recording.frames(), config, run))
 
     facts = recording.digest, recording.entry.form.fps, model
     proposals = cache.value("swallows", facts, list[Label], proposed)

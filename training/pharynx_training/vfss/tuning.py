@@ -12,7 +12,16 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional
 
-from pharynx.analyses.vfss.config import BLOCK, ENCODER, HISTORY, SPAN, TIMER, Floats, Recipe, Run
+from pharynx.analyses.vfss.config import (
+    BLOCK,
+    ENCODER,
+    HISTORY,
+    SPAN,
+    TIMER,
+    Floats,
+    InferenceConfig,
+    Run,
+)
 from pharynx.analyses.vfss.pictures import Pictures
 from pharynx.analyses.vfss.scanning import SHORTEST_TAKE, at_working_rate, blocks
 from pharynx.analyses.vfss.views import Grey, levels
@@ -24,7 +33,7 @@ from pharynx_training.request import Request
 from pharynx_training.vfss.clips import LENGTH, Clip, Timing, draw_clip
 from pharynx_training.vfss.cohort import Recording
 from pharynx_training.vfss.fitting import Pupil, fit_timer
-from pharynx_training.vfss.networks import Encoder, Timer
+from pharynx_training.vfss.networks import Encoder, TemporalHead
 
 PARITY = {ENCODER: {"features": 0.01}, TIMER: {"logits": 0.01}}
 STEPS, RATE = 400, 7e-4
@@ -50,8 +59,8 @@ class StoredClip:
 class Tuner:
     def __init__(self, request: Request, start: Start, recordings: Sequence[Recording]) -> None:
         self._request, self._start = request, start
-        self.recipe = Recipe.model_validate(start.pack.card.preprocessing)
-        self._pupil = Pupil(Encoder(), Timer())
+        self.config = InferenceConfig.model_validate(start.pack.card.preprocessing)
+        self._pupil = Pupil(Encoder(), TemporalHead())
         load_weights(self._pupil.encoder, start.folder / ENCODER, sample_block(), PARITY[ENCODER])
         span = sample_span(self._pupil.encoder)
         load_weights(self._pupil.timer, start.folder / TIMER, span, PARITY[TIMER])
@@ -96,7 +105,7 @@ class Tuner:
 
         def write(draft: Path) -> None:
             rng = np.random.default_rng((request.seed, int(recording.digest, 16)))
-            clips = list(enumerate(_cut_clips(rng, recording, self.recipe, pack.networks.run)))
+            clips = list(enumerate(_cut_clips(rng, recording, self.config, pack.networks.run)))
             pictures = {f"pictures{n}": clip.pictures for n, clip in clips}
             times = {f"times{n}": clip.times for n, clip in clips}
             with draft.open("wb") as file:
@@ -133,7 +142,9 @@ def _timings(recording: Recording) -> list[Timing]:
     return timings
 
 
-def _cut_clips(rng: Generator, recording: Recording, recipe: Recipe, run: Run) -> Iterator[Clip]:
+def _cut_clips(
+    rng: Generator, recording: Recording, config: InferenceConfig, run: Run
+) -> Iterator[Clip]:
     """Clips around each mark, and half as many from anywhere, as the service will see them."""
     timings = _timings(recording)
     marks = [at for timing in timings for at in (timing.ramus_s, timing.hyoid_s) if at is not None]
@@ -143,7 +154,7 @@ def _cut_clips(rng: Generator, recording: Recording, recipe: Recipe, run: Run) -
         (recording.seconds[min(label.frames)] - 0.5, recording.seconds[max(label.frames)] + 4)
         for label in untimed + recording.unconfirmed
     ]
-    for throats, times in _stretches(recording, recipe, run):
+    for throats, times in _stretches(recording, config, run):
         centres = [times.searchsorted(at) for at in marks if times[0] <= at <= times[-1]]
         centres = centres * CLIPS_A_MARK
         centres += list(rng.integers(len(times), size=len(centres) // 2 + 1))
@@ -154,11 +165,13 @@ def _cut_clips(rng: Generator, recording: Recording, recipe: Recipe, run: Run) -
                 yield Clip(throats[span].copy(), times[span], timings)
 
 
-def _stretches(recording: Recording, recipe: Recipe, run: Run) -> Iterator[tuple[Grey, Floats]]:
+def _stretches(
+    recording: Recording, config: InferenceConfig, run: Run
+) -> Iterator[tuple[Grey, Floats]]:
     for _, take in groupby(Pictures(recording.frames()), lambda picture: picture.take):
         seen = [
             (block.throats[HISTORY:], [picture.seconds for picture in block.pictures])
-            for block in blocks(at_working_rate(take), recipe, run)
+            for block in blocks(at_working_rate(take), config, run)
             if block.throats is not None
         ]
         if sum(len(times) for _, times in seen) >= SHORTEST_TAKE:

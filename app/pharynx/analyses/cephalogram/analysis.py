@@ -41,9 +41,9 @@ class Cephalogram(
         import_module("pharynx.analyses.cephalogram.proposal")
 
     def check_card(self, card: Card) -> None:
-        from pharynx.analyses.cephalogram.config import Recipe
+        from pharynx.analyses.cephalogram.config import InferenceConfig
 
-        Recipe.model_validate(card.preprocessing)
+        InferenceConfig.model_validate(card.preprocessing)
 
     def propose(self, case: Case[CephalogramForm]) -> CephalogramMarks:
         from pharynx.analyses.cephalogram.proposal import propose

@@ -12,7 +12,7 @@ from pharynx.analyses.cephalogram.landmarks import LabelOrigin, LandmarkName
 BA_TO_PNS_UNITS = 40.0
 
 
-class Nudge(BaseModel):
+class TtaTransform(BaseModel):
     """A small change of view. Averaging over several steadies a point and exposes a guess."""
 
     scale: float = 1
@@ -29,9 +29,9 @@ class Stage(BaseModel):
     centre: tuple[float, float]
     units_per_px: float
     size: tuple[int, int]
-    nudges: list[Nudge]
+    nudges: list[TtaTransform]
 
-    def to_template(self, nudge: Nudge) -> Floats:
+    def to_template(self, nudge: TtaTransform) -> Floats:
         """From the pixels of this stage's view to the template."""
         x, y = self.centre
         placed = similarity(
@@ -49,7 +49,7 @@ class Calibration(BaseModel):
     max_spread: dict[LandmarkName, float] = {}
 
 
-class Recipe(BaseModel):
+class InferenceConfig(BaseModel):
     template: dict[LandmarkName, tuple[float, float]]
     training_labels: dict[LandmarkName, LabelOrigin]
     locator_file: str

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pharynx.analyses.cephalogram.config import Recipe, Stage
+from pharynx.analyses.cephalogram.config import InferenceConfig, Stage
 from pharynx.analyses.cephalogram.film import (
     POSES,
     Film,
@@ -38,10 +38,10 @@ class Sighting:
 
 
 class Finder:
-    def __init__(self, recipe: Recipe, run: RunNetwork) -> None:
-        self._recipe, self._run = recipe, run
-        self._names = list(recipe.template)
-        self._template = np.array(list(recipe.template.values()))
+    def __init__(self, config: InferenceConfig, run: RunNetwork) -> None:
+        self._config, self._run = config, run
+        self._names = list(config.template)
+        self._template = np.array(list(config.template.values()))
 
     def find(self, film: Film) -> Sighting | None:
         """None if the locator sees no lateral skull in any pose."""
@@ -51,7 +51,7 @@ class Finder:
         film, points, spreads = located
         # The locator's rough guess has no weight, so the first stage replaces it.
         weights = np.zeros(len(points))
-        for stage in self._recipe.stages:
+        for stage in self._config.stages:
             rows = [self._names.index(name) for name in stage.landmarks]
             seen, seen_spreads = self._look(film, self._align(points, spreads), stage)
             weight = 1 / seen_spreads**2
@@ -70,13 +70,13 @@ class Finder:
 
         Every pose of one film thus reaches the later stages as the same pixels.
         """
-        side = self._recipe.locator_side
+        side = self._config.locator_side
         for attempt in range(3):
             to_film = film.whole(side)
             view = normalise(*film.sample(to_film, (side, side)))
             points, spreads, poses = (
                 output[0].astype(float)
-                for output in self._run(self._recipe.locator_file, view[None])
+                for output in self._run(self._config.locator_file, view[None])
             )
             # The locator knows upright films best, so it may only refuse one that it has turned.
             pose = int(poses[:NOT_A_FILM].argmax())

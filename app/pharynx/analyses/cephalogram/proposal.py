@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from pharynx.analyses.cephalogram.config import Recipe
+from pharynx.analyses.cephalogram.config import InferenceConfig
 from pharynx.analyses.cephalogram.film import WORKING_SIDE, Film, apply, similarity
 from pharynx.analyses.cephalogram.finder import Finder, Sighting
 from pharynx.analyses.cephalogram.landmarks import RATIO_LANDMARKS
@@ -42,18 +42,20 @@ NASOPHARYNX_UNSEEN = Reason(
 
 def propose(file: Path, pack: Pack, limits: Limits) -> CephalogramMarks:
     picture = read_picture(file, limits, WORKING_SIDE)
-    recipe = Recipe.model_validate(pack.card.preprocessing)
-    finder, film = Finder(recipe, pack.networks.run), Film.of(picture)
+    config = InferenceConfig.model_validate(pack.card.preprocessing)
+    finder, film = Finder(config, pack.networks.run), Film.of(picture)
     sighting = finder.find(film)
-    marks = marks_from(picture, sighting, recipe)
-    if has_two_skulls(film, sighting, finder, recipe.calibration.max_typical_spread):
+    marks = marks_from(picture, sighting, config)
+    if has_two_skulls(film, sighting, finder, config.calibration.max_typical_spread):
         marks.landmarks, marks.refusal = {}, SEVERAL_SKULLS
     marks.from_clinical_pack = pack.card.evidence == "clinical"
     return marks
 
 
-def marks_from(picture: Picture, sighting: Sighting | None, recipe: Recipe) -> CephalogramMarks:
-    calibration = recipe.calibration
+def marks_from(
+    picture: Picture, sighting: Sighting | None, config: InferenceConfig
+) -> CephalogramMarks:
+    calibration = config.calibration
     marks = CephalogramMarks(
         image=Frame(width=picture.width, height=picture.height, pixel_aspect=picture.pixel_aspect),
         scale=picture.scale,
@@ -70,7 +72,7 @@ def marks_from(picture: Picture, sighting: Sighting | None, recipe: Recipe) -> C
     positions = apply(film.to_upload, sighting.points).round(2)
     pixel_widths_per_unit = sighting.px_per_unit * np.abs(film.to_upload[0, :2]).sum()
     for name, (x, y), spread, on_film in zip(
-        recipe.template, positions, sighting.spreads, film.holds(sighting.points), strict=True
+        config.template, positions, sighting.spreads, film.holds(sighting.points), strict=True
     ):
         if on_film and spread <= calibration.max_spread.get(name, np.inf):
             radius = spread * calibration.radius_per_spread.get(name, 1) * pixel_widths_per_unit
@@ -79,9 +81,9 @@ def marks_from(picture: Picture, sighting: Sighting | None, recipe: Recipe) -> C
                 y=y,
                 state="proposed",
                 uncertainty_px=round(radius, 2),
-                training_labels=recipe.training_labels[name],
+                training_labels=config.training_labels[name],
             )
-    if _is_blank_around(sighting, list(recipe.template).index("Ad")):
+    if _is_blank_around(sighting, list(config.template).index("Ad")):
         marks.landmarks.pop("Ad", None)
     if not marks.landmarks.keys() >= set(RATIO_LANDMARKS):
         marks.refusal = NASOPHARYNX_UNSEEN

@@ -4,7 +4,7 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel, PositiveInt
 
-from pharynx.analyses.scoring import SEXES, ScoreRecipe, check_shapes, check_threshold
+from pharynx.analyses.scoring import SEXES, ScoreConfig, check_shapes, check_threshold
 from pharynx.packs.card import Card
 
 GATE_PACK, POPULATION_PACK = "pharyngeal-gate", "population-rate"
@@ -21,11 +21,11 @@ BLURS: tuple[Flaw, ...] = "out_of_focus", "motion_blur"
 BAD_LIGHT: tuple[Flaw, ...] = "too_dark", "too_bright", "fog"
 
 
-class GateRecipe(BaseModel):
+class GateConfig(BaseModel):
     side: PositiveInt
 
 
-class PopulationRecipe(BaseModel):
+class PopulationConfig(BaseModel):
     country: str
     youngest: int
     oldest: int  # stands for all who are older, too
@@ -33,20 +33,20 @@ class PopulationRecipe(BaseModel):
 
 def check_card(card: Card) -> None:
     if card.name == GATE_PACK:
-        side = GateRecipe.model_validate(card.preprocessing).side
+        side = GateConfig.model_validate(card.preprocessing).side
         if _input_of(card, GATE_FILE) != [1, 3, side, side]:
             raise ValueError(f"it has no {GATE_FILE} that takes a photo")
         if not all(0 < card.thresholds.get(flaw, 0) < 1 for flaw in FLAWS):
             raise ValueError("it lacks a threshold")
     elif card.name == POPULATION_PACK:
-        PopulationRecipe.model_validate(card.preprocessing)
+        PopulationConfig.model_validate(card.preprocessing)
         check_shapes(card, 1, {"rates": [1, len(SEXES) + 1]})
     else:
         _check_score(card)
 
 
 def _check_score(card: Card) -> None:
-    ScoreRecipe.of(card).check_features(FEATURE_SET, FEATURES)
+    ScoreConfig.of(card).check_features(FEATURE_SET, FEATURES)
     if _input_of(card, ENCODER_FILE) != [1, 3, SCORE_SIDE, SCORE_SIDE]:
         raise ValueError(f"it has no {ENCODER_FILE} that takes a photo")
     ((_, channels, _, _),) = card.files[ENCODER_FILE].outputs.values()

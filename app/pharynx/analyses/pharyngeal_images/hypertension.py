@@ -16,7 +16,7 @@ from pharynx.analyses.scoring import (
     MODEL_FILE,
     SEXES,
     THRESHOLD,
-    ScoreRecipe,
+    ScoreConfig,
     check_age_and_sex,
     verdict_on,
 )
@@ -51,12 +51,12 @@ def hypertension(pack: Pack, images: Sequence[Photo], case: Case[Form]) -> Hyper
             )
         raise WithheldError("No photo was accepted.")
     age, sex = check_age_and_sex(case.form)
-    recipe = ScoreRecipe.of(pack.card)
-    recipe.check_case(age, case.form.device, conditions_of(best))
+    config = ScoreConfig.of(pack.card)
+    config.check_case(age, case.form.device, conditions_of(best))
     throats = [throat_of(case, photo, SCORE_SIDE) for photo in best]
-    recipe.check_spread(looks_of(throats))
+    config.check_spread(looks_of(throats))
     views = [network_input(throat) for throat in throats]
-    person = recipe.age_as_learnt(age), SEXES.index(sex)
+    person = config.age_as_learnt(age), SEXES.index(sex)
     risk, photos_risk, heat_maps = read_views(pack.networks, views, *person)
     for photo, heat_map in zip(best, heat_maps, strict=True):
         photo.scored, photo.heat_map = True, heat_map.astype(float).round(3).tolist()

@@ -11,7 +11,7 @@ import numpy as np
 
 from pharynx.analyses.case import Case
 from pharynx.analyses.declaration import Form
-from pharynx.analyses.pharyngeal_images.config import GATE_FILE, GateRecipe
+from pharynx.analyses.pharyngeal_images.config import GATE_FILE, GateConfig
 from pharynx.analyses.pharyngeal_images.gate import Gate
 from pharynx.analyses.pharyngeal_images.photos import SHORT_SIDE, keep_frame
 from pharynx.analyses.pharyngeal_images.reasons import REASONS
@@ -29,7 +29,7 @@ STEP_S, STEPS_IN_A_STRETCH = 0.2, 3
 
 
 def gate_of(pack: Pack) -> Gate:
-    side = GateRecipe.model_validate(pack.card.preprocessing).side
+    side = GateConfig.model_validate(pack.card.preprocessing).side
     return Gate(partial(pack.networks.run, GATE_FILE), side, pack.card.thresholds)
 
 

@@ -17,7 +17,7 @@ from pharynx.analyses.scoring import (
     MODEL_FILE,
     SEXES,
     THRESHOLD,
-    ScoreRecipe,
+    ScoreConfig,
     check_age_and_sex,
     check_shapes,
     check_threshold,
@@ -32,9 +32,9 @@ def network_input(features: Sequence[float], age: float, sex: str) -> NDArray[np
 
 
 def check_card(card: Card) -> None:
-    recipe = ScoreRecipe.of(card)
-    recipe.check_features(FEATURE_SET, FEATURES)
-    count = len(recipe.features)
+    config = ScoreConfig.of(card)
+    config.check_features(FEATURE_SET, FEATURES)
+    count = len(config.features)
     check_shapes(card, count + 2, {"risk": [1], "contributions": [1, count], "offset": [1]})
     check_threshold(card)
 
@@ -43,16 +43,16 @@ def aspiration_risk(pack: Pack, result: PhonationResult, form: Form) -> Aspirati
     if result.features is None:
         raise WithheldError("The voice was not measured.")
     age, sex = check_age_and_sex(form)
-    recipe = ScoreRecipe.of(pack.card)
-    recipe.check_case(age, form.device, result.conditions)
-    values = {name: getattr(result.features, name) for name in recipe.features}
+    config = ScoreConfig.of(pack.card)
+    config.check_case(age, form.device, result.conditions)
+    values = {name: getattr(result.features, name) for name in config.features}
     if missing := [name for name, value in values.items() if value is None]:
         raise WithheldError(
             f"The voice is too irregular for {', '.join(missing)}, which the model needs. That "
             "is no sign of a low risk."
         )
-    recipe.check_spread(values)
-    row = network_input(list(values.values()), recipe.age_as_learnt(age), sex)
+    config.check_spread(values)
+    row = network_input(list(values.values()), config.age_as_learnt(age), sex)
     risk, contributions, offset = (out[0] for out in pack.networks.run(MODEL_FILE, row[None]))
     score, threshold = round(float(risk), 4), pack.card.thresholds[THRESHOLD]
     return AspirationRisk(

@@ -7,7 +7,7 @@ from pharynx.analyses.declaration import Form
 from pharynx.analyses.scoring import (
     MODEL_FILE,
     THRESHOLD,
-    ScoreRecipe,
+    ScoreConfig,
     check_shapes,
     check_threshold,
 )
@@ -27,28 +27,28 @@ OUTPUT = "probabilities"
 
 
 def check_card(card: Card) -> None:
-    recipe = ScoreRecipe.of(card)
-    recipe.check_features(FEATURE_SET, FEATURES)
-    check_shapes(card, len(recipe.features), {OUTPUT: [1, len(recipe.classes)]})
-    if recipe.classes not in (list(TWO_CLASSES), list(FOUR_CLASSES)):
+    config = ScoreConfig.of(card)
+    config.check_features(FEATURE_SET, FEATURES)
+    check_shapes(card, len(config.features), {OUTPUT: [1, len(config.classes)]})
+    if config.classes not in (list(TWO_CLASSES), list(FOUR_CLASSES)):
         raise ValueError("its classes are not those of the Hyodo score")
-    if len(recipe.classes) == 2:
+    if len(config.classes) == 2:
         check_threshold(card)
 
 
 def dysphagia(pack: Pack, result: SwallowSoundResult, form: Form) -> Dysphagia:
     if result.count is None:
         raise WithheldError("There is no measured swallow to grade.")
-    recipe = ScoreRecipe.of(pack.card)
-    recipe.check_case(form.age, form.device, result.conditions)
+    config = ScoreConfig.of(pack.card)
+    config.check_case(form.age, form.device, result.conditions)
     rows = [
-        np.array([[getattr(swallow.features, name) for name in recipe.features]], np.float32)
+        np.array([[getattr(swallow.features, name) for name in config.features]], np.float32)
         for swallow in result.swallows
         if swallow.features
     ]
     # The median, so that one cough among the swallows withholds nothing.
-    recipe.check_spread(
-        dict(zip(recipe.features, np.median(rows, axis=0)[0].tolist(), strict=True))
+    config.check_spread(
+        dict(zip(config.features, np.median(rows, axis=0)[0].tolist(), strict=True))
     )
     mean = np.mean([pack.networks.run(MODEL_FILE, row)[0][0] for row in rows], axis=0)
     threshold = pack.card.thresholds.get(THRESHOLD)
@@ -57,9 +57,9 @@ def dysphagia(pack: Pack, result: SwallowSoundResult, form: Form) -> Dysphagia:
     heard = all(swallow.state != "proposed" for swallow in result.swallows)
     return Dysphagia(
         probabilities={
-            name: round(float(p), 4) for name, p in zip(recipe.classes, mean, strict=True)
+            name: round(float(p), 4) for name, p in zip(config.classes, mean, strict=True)
         },
         threshold=threshold,
-        finding=recipe.classes[chosen] if heard else "needs_review",
+        finding=config.classes[chosen] if heard else "needs_review",
         unproven=pack.ref.unproven,
     )

@@ -21,7 +21,7 @@ SPAN, REACH = 192, 24
 AT_RAMUS, AT_HYOID, PAST_RAMUS, SWALLOWING = range(4)
 
 
-class Recipe(BaseModel):
+class InferenceConfig(BaseModel):
     """The least probability at which each thing counts as seen."""
 
     lateral_view: float = 0.8
@@ -30,6 +30,6 @@ class Recipe(BaseModel):
 
 
 def check_card(card: Card) -> None:
-    Recipe.model_validate(card.preprocessing)
+    InferenceConfig.model_validate(card.preprocessing)
     if card.files.keys() != {LOCATOR, ENCODER, TIMER}:
         raise ValueError("Only packs of the designs `fast` and `simulated` can be served.")

@@ -14,7 +14,7 @@ from pharynx.analyses.vfss.config import (
     PAST_RAMUS,
     SWALLOWING,
     Floats,
-    Recipe,
+    InferenceConfig,
 )
 from pharynx.analyses.vfss.pictures import resolution
 from pharynx.analyses.vfss.scanning import Trace
@@ -53,22 +53,22 @@ class Events:
     ends_swallowing_s: float = -math.inf
 
 
-def events_by_take(traces: Iterable[Trace], recipe: Recipe) -> list[Events]:
+def events_by_take(traces: Iterable[Trace], config: InferenceConfig) -> list[Events]:
     events = [Events([], [])]
     for trace in traces:
         # A title card or a flash between two takes finishes nothing.
-        if trace.confidence.max() >= recipe.lateral_view:
-            events.append(find_events(trace, recipe, events[-1]))
+        if trace.confidence.max() >= config.lateral_view:
+            events.append(find_events(trace, config, events[-1]))
     return events[1:]
 
 
-def find_events(trace: Trace, recipe: Recipe, before: Events | None = None) -> Events:
+def find_events(trace: Trace, config: InferenceConfig, before: Events | None = None) -> Events:
     before = before or Events([], [])
     swallows, earliest, spills = [], 0, _spills(trace.chances)
-    for start, end in _swallow_spans(trace, recipe):
-        hyoid = _hyoid(trace.chances, start, earliest, recipe)
+    for start, end in _swallow_spans(trace, config):
+        hyoid = _hyoid(trace.chances, start, earliest, config)
         ramus = _ramus(
-            trace.chances, earliest, start if isinstance(hyoid, str) else hyoid, end, recipe
+            trace.chances, earliest, start if isinstance(hyoid, str) else hyoid, end, config
         )
         if not earliest and _is_under_way(trace.chances, ramus, before.ends_with_bolus):
             ramus = "starts_late"
@@ -156,15 +156,15 @@ def _resolution(trace: Trace, start: int, end: int, marks: Iterable[int | Unseen
     return float(max([usual, *(gap for gap in gaps if gap > FLICKER * usual)]))
 
 
-def _swallow_spans(trace: Trace, recipe: Recipe) -> list[tuple[int, int]]:
+def _swallow_spans(trace: Trace, config: InferenceConfig) -> list[tuple[int, int]]:
     seconds, heat = trace.seconds, trace.chances[:, AT_HYOID]
     sure: list[tuple[int, int]] = []
-    for start, end in runs(trace.chances[:, SWALLOWING] > recipe.swallow):
+    for start, end in runs(trace.chances[:, SWALLOWING] > config.swallow):
         # With no new jump of the hyoid, a waver belongs to the swallow before it.
         if (
             sure
             and seconds[start] - seconds[sure[-1][1]] < CLOSEST_SWALLOWS_S
-            and heat[max(start - SLACK, sure[-1][1]) : start + 1].max() < recipe.mark
+            and heat[max(start - SLACK, sure[-1][1]) : start + 1].max() < config.mark
         ):
             start = sure.pop()[0]
         sure.append((start, end))
@@ -173,7 +173,7 @@ def _swallow_spans(trace: Trace, recipe: Recipe) -> list[tuple[int, int]]:
         if (
             end - start < 2
             or (end < len(seconds) and seconds[end] - seconds[start] < SHORTEST_SWALLOW_S)
-            or trace.confidence[max(start - BLOCK, 0) : end + BLOCK].max() < recipe.lateral_view
+            or trace.confidence[max(start - BLOCK, 0) : end + BLOCK].max() < config.lateral_view
         ):
             continue
         # In drinking from a cup, the next swallow begins before the last has ended.
@@ -190,17 +190,19 @@ def _centre(heat: Floats, peak: int) -> int:
     return round(float(np.average(near, weights=heat[near] ** 2 + 1e-12)))
 
 
-def _hyoid(chances: Floats, start: int, earliest: int, recipe: Recipe) -> int | Unseen:
+def _hyoid(chances: Floats, start: int, earliest: int, config: InferenceConfig) -> int | Unseen:
     heat, low = chances[:, AT_HYOID], max(start - SLACK, earliest)
     peak = low + int(heat[low : start + FLICKER].argmax())
     unsure = np.flatnonzero(chances[low:start, SWALLOWING] < 0.5)
     rise = low + int(unsure[-1]) + 1 if len(unsure) else low
-    at = _centre(heat, peak) if heat[peak] >= recipe.mark else rise
+    at = _centre(heat, peak) if heat[peak] >= config.mark else rise
     # A movement can be seen to begin only after a picture without it.
     return "starts_late" if not at or (start < FLICKER and chances[0, SWALLOWING] > 0.5) else at
 
 
-def _ramus(chances: Floats, earliest: int, hyoid: int, end: int, recipe: Recipe) -> int | Unseen:
+def _ramus(
+    chances: Floats, earliest: int, hyoid: int, end: int, config: InferenceConfig
+) -> int | Unseen:
     """The crossing from which barium stays past the ramus until the swallow."""
     heat, past = chances[:, AT_RAMUS], chances[:, PAST_RAMUS]
     last = min(hyoid + 3 * SLACK, end)
@@ -211,7 +213,7 @@ def _ramus(chances: Floats, earliest: int, hyoid: int, end: int, recipe: Recipe)
     since = np.maximum(places - SPILL, earliest)
     was_clear = 1 - (totals[places] - totals[since]) / np.maximum(places - since, 1)
     scores = heat[places] * np.minimum(2.5 * stays, 1) * np.minimum(1.5 * was_clear, 1)
-    if scores.max() >= recipe.mark:
+    if scores.max() >= config.mark:
         return _centre(heat, int(places[scores.argmax()])) or "starts_late"
     if earliest == 0 and past[:SLACK].mean() > 0.3 and stays[0] > 0.5:
         return "starts_late"

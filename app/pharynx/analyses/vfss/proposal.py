@@ -9,7 +9,7 @@ import numpy as np
 
 from pharynx.analyses.declaration import Reason
 from pharynx.analyses.runs import runs
-from pharynx.analyses.vfss.config import BLOCK, Recipe, Run
+from pharynx.analyses.vfss.config import BLOCK, InferenceConfig, Run
 from pharynx.analyses.vfss.events import events_by_take
 from pharynx.analyses.vfss.pictures import PAUSE_S, Picture, Pictures
 from pharynx.analyses.vfss.scanning import Trace, scan
@@ -45,17 +45,19 @@ def propose(
 ) -> VfssMarks:
     """`folder` gets the index that `frame_as_png` needs. `progress` is told shares up to 1."""
     frames = _reported(read_video(file, limits, fps), progress)
-    recipe = Recipe.model_validate(pack.card.preprocessing)
-    marks = marks_from(indexed(frames, folder) if folder else frames, recipe, pack.networks.run)
+    config = InferenceConfig.model_validate(pack.card.preprocessing)
+    marks = marks_from(indexed(frames, folder) if folder else frames, config, pack.networks.run)
     marks.from_clinical_pack = pack.card.evidence == "clinical"
     return marks
 
 
-def marks_from(frames: Iterable[tuple[float, Frame]], recipe: Recipe, run: Run) -> VfssMarks:
+def marks_from(
+    frames: Iterable[tuple[float, Frame]], config: InferenceConfig, run: Run
+) -> VfssMarks:
     pictures = Pictures(frames)
     takes = groupby(_read_ahead(iter(pictures)), lambda picture: picture.take)
-    traces = [scan(take, recipe, run) for _, take in takes]
-    events = events_by_take(traces, recipe)
+    traces = [scan(take, config, run) for _, take in takes]
+    events = events_by_take(traces, config)
     swallows = [
         SwallowMarks(
             id=number,
@@ -88,10 +90,10 @@ def marks_from(frames: Iterable[tuple[float, Frame]], recipe: Recipe, run: Run) 
         ]
     if not swallows and pictures.is_still():
         marks.refusal = STILL
-    elif all(trace.confidence.max() < recipe.lateral_view for trace in traces):
+    elif all(trace.confidence.max() < config.lateral_view for trace in traces):
         marks.refusal = NOT_A_STUDY
     else:
-        marks.unread_s = _unread(traces, recipe)
+        marks.unread_s = _unread(traces, config)
     return marks
 
 
@@ -118,10 +120,10 @@ def _read_ahead(pictures: Iterator[Picture]) -> Iterator[Picture]:
             yield from block
 
 
-def _unread(traces: list[Trace], recipe: Recipe) -> list[tuple[float, float]]:
+def _unread(traces: list[Trace], config: InferenceConfig) -> list[tuple[float, float]]:
     """Across takes, since many short ones can hide a swallow as well as one long one."""
     seconds = np.concatenate([trace.seconds for trace in traces])
-    blind = np.concatenate([trace.confidence < recipe.lateral_view for trace in traces])
+    blind = np.concatenate([trace.confidence < config.lateral_view for trace in traces])
     goes_on = blind[:-1] & blind[1:] & (np.diff(seconds) <= PAUSE_S)
     spans = ((seconds.item(first), seconds.item(last)) for first, last in runs(goes_on))
     return [(round(a, 2), round(b, 2)) for a, b in spans if b - a >= SHORTEST_UNREAD_S]

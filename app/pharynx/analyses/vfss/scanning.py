@@ -16,7 +16,7 @@ from pharynx.analyses.vfss.config import (
     SPAN,
     TIMER,
     Floats,
-    Recipe,
+    InferenceConfig,
     Run,
 )
 from pharynx.analyses.vfss.pictures import Picture, resolution
@@ -48,8 +48,8 @@ class Block:
     confidence: float
 
 
-def blocks(take: Iterable[Picture], recipe: Recipe, run: Run) -> Iterator[Block]:
-    tracker, pictures = Tracker(run, recipe.lateral_view), iter(take)
+def blocks(take: Iterable[Picture], config: InferenceConfig, run: Run) -> Iterator[Block]:
+    tracker, pictures = Tracker(run, config.lateral_view), iter(take)
     before: list[Picture] = []
     while block := list(islice(pictures, BLOCK)):
         if not before and len(block) < SHORTEST_TAKE:
@@ -78,9 +78,9 @@ def at_working_rate(take: Iterable[Picture]) -> Iterator[Picture]:
         number += len(block)
 
 
-def scan(take: Iterable[Picture], recipe: Recipe, run: Run) -> Trace:
+def scan(take: Iterable[Picture], config: InferenceConfig, run: Run) -> Trace:
     rows, timer = [], _Timer(run)
-    for block in blocks(at_working_rate(take), recipe, run):
+    for block in blocks(at_working_rate(take), config, run):
         rows.append(
             np.array([(p.frame, p.seconds, p.change, block.confidence) for p in block.pictures])
         )

@@ -31,7 +31,7 @@ def delivering(service: Service) -> Iterator[None]:
         outbox.offer()
         repeat(outbox.offer, OFFER_SECONDS, stopping)
     for destination in outbox.destinations:
-        repeat(Courier(service, destination, stopping).deliver_due, POLL_SECONDS, stopping)
+        repeat(OutboxDispatcher(service, destination, stopping).deliver_due, POLL_SECONDS, stopping)
     try:
         yield
     finally:
@@ -52,7 +52,7 @@ def confirmed_revisions(row: AnalysisRow) -> dict[int, Record]:
     return revisions
 
 
-class Courier:
+class OutboxDispatcher:
     def __init__(self, service: Service, destination: str, stopping: threading.Event) -> None:
         self._service, self._destination, self._stopping = service, destination, stopping
         self._outbox = service.store.deliveries

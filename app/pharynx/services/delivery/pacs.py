@@ -87,9 +87,9 @@ def _written(service: Service, row: AnalysisRow, document: Document, part: Part)
     blobs = service.store.blobs
     files, _ = blobs.by_field(row.id, row.files)
     if part == "report":
-        report: bytes = service.printer.call("dicom_report", document, files)
+        report: bytes = service.renderer.call("dicom_report", document, files)
         return report
-    capture: bytes = service.printer.call(
+    capture: bytes = service.renderer.call(
         "dicom_capture", document, files, current_marks(row), blobs.folder(row.id)
     )
     return capture

@@ -39,7 +39,7 @@ def kind_for(rules: Sequence[Rule], title: str, header: Header) -> str:
     raise PharynxError("no_rule", "No rule in PHARYNX_DICOM_RULES fits this object.")
 
 
-class Reception:
+class DicomIngest:
     def __init__(self, service: Service) -> None:
         self._service, settings = service, service.settings
         media = (ANALYSES[rule.kind].medium for rule in settings.dicom_rules)

@@ -158,7 +158,7 @@ def _measure(service: Service, row: AnalysisRow, sent: ReviewRow) -> None:
         files, attachments = service.store.blobs.by_field(row.id, row.files)
         models = [ModelRef.model_validate(model) for model in row.models]
         arguments = row.kind, marks, files, form, attachments, models, new_patient_details
-        findings = cast(Findings, service.bench.call("measure_again", *arguments))
+        findings = cast(Findings, service.media_pool.call("measure_again", *arguments))
     else:
         findings = Findings.measured(analysis, marks, Case(form))
     sent.findings = findings.model_dump(mode="json")

@@ -19,7 +19,9 @@ def frame(service: Service, caller: Caller, record_id: str, number: int) -> byte
             message = "Only a video or a picture that has been analysed has frames."
             raise PharynxError("no_such_frame", message, HTTPStatus.NOT_FOUND)
         files, _ = service.store.blobs.by_field(row.id, row.files)
-        png: bytes = service.bench.call("frame", row.kind, marks, files, files[0].parent, number)
+        png: bytes = service.media_pool.call(
+            "frame", row.kind, marks, files, files[0].parent, number
+        )
     return png
 
 
@@ -30,5 +32,5 @@ def sound(service: Service, caller: Caller, record_id: str) -> bytes:
             message = "Only a recording that has been analysed can be played."
             raise PharynxError("not_found", message, HTTPStatus.NOT_FOUND)
         files, _ = service.store.blobs.by_field(row.id, row.files)
-        wav: bytes = service.bench.call("playback", files[0], marks)
+        wav: bytes = service.media_pool.call("playback", files[0], marks)
     return wav

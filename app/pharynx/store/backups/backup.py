@@ -13,7 +13,7 @@ import sqlalchemy as sa
 
 from pharynx.disk import replacing
 from pharynx.errors import PharynxError
-from pharynx.packs.registry import Shelf
+from pharynx.packs.registry import PackRegistry
 from pharynx.settings import DATASET_KEY
 from pharynx.store import audit
 from pharynx.store.backups import archive
@@ -53,7 +53,7 @@ def back_up(store: Store, path: Path) -> Summary:
         finally:
             copy.dispose()
         store.follow_packs()
-        _add_packs(store.shelf, writer)
+        _add_packs(store.pack_registry, writer)
         if (key := store.data_dir / DATASET_KEY).exists():
             writer.add(key.name, io.BytesIO(key.read_bytes()))
         with (scratch / sqlite.FILE).open("rb") as database:
@@ -93,10 +93,10 @@ def _records(copy: sa.Engine) -> Iterator[tuple[str, list[Any]]]:
         yield from connection.execute(sa.select(AnalysisRow.id, AnalysisRow.files))
 
 
-def _add_packs(shelf: Shelf, writer: archive.Writer) -> None:
+def _add_packs(pack_registry: PackRegistry, writer: archive.Writer) -> None:
     """Also those rolled back, since records name them."""
-    history = shelf.history()
-    for folder in sorted({shelf.folder(event) for event in history.events}):
+    history = pack_registry.history()
+    for folder in sorted({pack_registry.folder(event) for event in history.events}):
         for path in sorted(folder.glob("*")):
             if path.is_file() and archive.NAME.fullmatch(path.name):
                 with path.open("rb") as file:

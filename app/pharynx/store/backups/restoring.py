@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 
 from pharynx.disk import locked, replacing
 from pharynx.errors import PharynxError
-from pharynx.packs.registry import Shelf
+from pharynx.packs.registry import PackRegistry
 from pharynx.settings import DATASET_KEY
 from pharynx.store import audit, trail
 from pharynx.store.backups import archive
@@ -33,7 +33,7 @@ class Backup:
     file: IO[bytes]
     label: archive.Label
     database: sa.Engine
-    shelf: Shelf
+    pack_registry: PackRegistry
     key: Path
     record_ids: set[str]
     replayed: Replayed
@@ -58,7 +58,9 @@ def checked(path: Path, data_dir: Path, later_trail: Path | None = None) -> Iter
                 if not all(map(archive.NAME.fullmatch, record_ids)):
                     raise archive.damaged("a record has an id that Pharynx never gives")
                 key = scratch / DATASET_KEY
-                yield Backup(file, label, database, Shelf(scratch), key, record_ids, replayed)
+                yield Backup(
+                    file, label, database, PackRegistry(scratch), key, record_ids, replayed
+                )
             finally:
                 database.dispose()
 
@@ -69,9 +71,9 @@ def require_vacant(store: Store, backup: Backup) -> None:
         raise PharynxError("store_in_use", "Stop every Pharynx process on this store first.")
     with store.engine.connect() as connection:
         _require_empty(connection)
-    installed = store.shelf.history().events
+    installed = store.pack_registry.history().events
     if store.blobs.record_ids() - backup.record_ids or (
-        backup.shelf.history().events[: len(installed)] != installed
+        backup.pack_registry.history().events[: len(installed)] != installed
     ):
         message = f"{store.blobs.place} holds files that the backup lacks. Use an empty place."
         raise PharynxError("store_not_empty", message)
@@ -87,7 +89,7 @@ def restore(store: Store, backup: Backup, enqueue: Callable[[Session, str, str],
             case ["media", record_id, name] if record_id in backup.record_ids:
                 with store.blobs.putting(record_id, name) as file:
                     shutil.copyfileobj(member, file)
-    _restore_packs(store, backup.shelf)
+    _restore_packs(store, backup.pack_registry)
     if backup.key.exists():
         with replacing(store.data_dir / DATASET_KEY) as draft:
             shutil.copyfile(backup.key, draft)
@@ -142,12 +144,12 @@ def _unpacked(file: IO[bytes], scratch: Path) -> sa.Engine:
     return open_sqlite(scratch)
 
 
-def _restore_packs(store: Store, kept: Shelf) -> None:
+def _restore_packs(store: Store, kept: PackRegistry) -> None:
     history = kept.history()
-    with store.changing_packs() as shelf:
+    with store.changing_packs() as pack_registry:
         for event in history.events:
-            shelf.folder(event).mkdir(parents=True, exist_ok=True)
+            pack_registry.folder(event).mkdir(parents=True, exist_ok=True)
             for path in kept.folder(event).glob("*"):
-                with replacing(shelf.folder(event) / path.name) as draft:
+                with replacing(pack_registry.folder(event) / path.name) as draft:
                     shutil.copyfile(path, draft)
-        shelf.catch_up(history)
+        pack_registry.catch_up(history)

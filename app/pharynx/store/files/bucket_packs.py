@@ -8,20 +8,20 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from pharynx.errors import PharynxError
-from pharynx.packs.registry import History, Shelf
+from pharynx.packs.registry import History, PackRegistry
 from pharynx.store.database import postgresql
 from pharynx.store.files.bucket import Bucket
 
 HISTORY = "packs/history.json"
 
 
-class BucketShelf:
+class BucketPackRegistry:
     def __init__(self, data_dir: Path, engine: sa.Engine, bucket: Bucket) -> None:
         self._data_dir, self._engine, self._bucket = data_dir, engine, bucket
 
     def follow(self) -> History:
         """Brings the copy up to date."""
-        copy = Shelf(self._data_dir)
+        copy = PackRegistry(self._data_dir)
         # Read first, as a history only grows.
         known = copy.history().events
         shared = History.model_validate_json(self._bucket.read(HISTORY) or "{}")
@@ -36,13 +36,13 @@ class BucketShelf:
         return shared
 
     @contextmanager
-    def changing(self) -> Iterator[Shelf]:
+    def changing(self) -> Iterator[PackRegistry]:
         """A scratch shelf, so that no copy ever serves a pack that the bucket did not take."""
         with (
             postgresql.alone(self._engine, "packs"),
             tempfile.TemporaryDirectory(dir=self._data_dir) as scratch,
         ):
-            draft = Shelf(Path(scratch))
+            draft = PackRegistry(Path(scratch))
             draft.catch_up(before := self.follow())
             yield draft
             for path in Path(scratch).glob("packs/*/*"):

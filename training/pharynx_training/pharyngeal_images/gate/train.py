@@ -3,7 +3,7 @@
 from collections import Counter
 
 from pharynx.analyses.pharyngeal_images.analysis import PharyngealImages
-from pharynx.analyses.pharyngeal_images.config import GATE_PACK, GateRecipe
+from pharynx.analyses.pharyngeal_images.config import GATE_PACK, GateConfig
 from pharynx.packs.card import Card, DataSource, Metric, Network
 from pharynx_training.packing import imagenet_weights, sources_of, version_of, write_pack
 from pharynx_training.pharyngeal_images.gate.cohort import Still, read_stills
@@ -74,7 +74,7 @@ def _card(
         metrics=metrics,
         baseline={},
         thresholds=THRESHOLDS,
-        preprocessing=GateRecipe(side=SIDE).model_dump(),
+        preprocessing=GateConfig(side=SIDE).model_dump(),
         files=files,
         command=command,
     )
