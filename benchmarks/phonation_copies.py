@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.sounds import data_folder, heard, other_sounds, voices
-from pharynx_training.perceptual_hash import Sketches, sound_sketch
+from pharynx_training.perceptual_hash import PerceptualHashIndex, sound_phash
 from tests.media.sounds import saved
 
 RATE = 16_000
@@ -23,11 +23,11 @@ def main() -> None:
     data = data_folder(__doc__)
     spoken = [path for _, path in voices(data)]
     paths = [*spoken, *other_sounds(data)]
-    sketches = [sound_sketch(heard(path)) for path in paths]
-    known = Sketches(sketches)
-    print(f"{sum(map(bool, sketches))} of {len(paths)} sounds have a sketch. Taken for one:")
-    for place, sketch in enumerate(sketches):
-        for other in (other for other in known.like(sketch) if other < place):
+    phashes = [sound_phash(heard(path)) for path in paths]
+    known = PerceptualHashIndex(phashes)
+    print(f"{sum(map(bool, phashes))} of {len(paths)} sounds have a sketch. Taken for one:")
+    for place, phash in enumerate(phashes):
+        for other in (other for other in known.matches(phash) if other < place):
             print(f"  {paths[other].name} and {paths[place].name}")
     chosen = range(0, len(spoken), 8)
     with tempfile.TemporaryDirectory() as scratch:
@@ -36,7 +36,7 @@ def main() -> None:
             for place in chosen:
                 sound = np.pad(heard(paths[place]).resampled(RATE), (round(pause_s * RATE), 0))
                 copy = saved(Path(scratch, f"copy.{ending}"), gain * sound, RATE, codec)
-                found += place in known.like(sound_sketch(heard(copy)))
+                found += place in known.matches(sound_phash(heard(copy)))
             print(f"{name}: {found} of {len(chosen)} copies of voices found")
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from benchmarks.sounds import data_folder, heard, voices
 from pharynx.media.audio import Audio, Samples
 from pharynx.media.audio_reading import read_audio
-from pharynx.media.channels import microphone
+from pharynx.media.channels import select_microphone
 from pharynx.media.limits import Limits
 from pharynx.media.table import read_table
 
@@ -37,7 +37,7 @@ def trials(voice: Audio, egg: Audio, levels_db: Sequence[int] = LEVELS_DB) -> It
     for db, side, sign in product(levels_db, (0, 1), (1, -1)):
         channels = [at_level(egg, sign * egg.samples, db)]
         channels.insert(side, at_level(voice, voice.samples, -db))
-        yield microphone(channels, None).channel == side
+        yield select_microphone(channels, None).channel == side
 
 
 def altered(voice: Audio, egg: Audio) -> dict[str, tuple[Audio, Audio]]:
@@ -86,7 +86,7 @@ def main() -> None:
     for (name, path), egg in zip(others, cycle(eggs)):
         voice = heard(path)
         voice = at_level(voice, voice.samples[: 5 * voice.rate])
-        taken = microphone([voice, echoing(voice)], None)
+        taken = select_microphone([voice, echoing(voice)], None)
         count((name, "two microphones, no EGG seen"), [not taken.electroglottographs])
         looped = np.resize(egg.resampled(voice.rate), len(voice.samples))
         count(

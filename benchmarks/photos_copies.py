@@ -9,7 +9,7 @@ from benchmarks.sounds import data_folder
 from pharynx.analyses.pharyngeal_images.photos import SHORT_SIDE
 from pharynx.media.limits import Limits
 from pharynx.media.photos import read_photo
-from pharynx_training.perceptual_hash import Sketches, photo_sketch
+from pharynx_training.perceptual_hash import PerceptualHashIndex, photo_phash
 
 # The share of the width, and the JPEG quality.
 COPIES = (1, 50), (0.5, 75)
@@ -30,14 +30,14 @@ def main() -> None:
     paths = sorted((data_folder(__doc__) / "pharyngeal_images/throat").iterdir())
     photos = [read_photo(path, Limits(), SHORT_SIDE).pixels for path in paths]
     for name, shown in ("as they are", photos), ("in one rim", map(through_a_scope, photos)):
-        sketches = list(map(photo_sketch, shown))
-        like = Sketches(sketches).like
-        pairs = [(paths[a].name, paths[b].name) for a, s in enumerate(sketches) for b in like(s)]
+        phashes = list(map(photo_phash, shown))
+        matches = PerceptualHashIndex(phashes).matches
+        pairs = [(paths[a].name, paths[b].name) for a, s in enumerate(phashes) for b in matches(s)]
         print(f"Of {len(paths)} throats {name}, taken for one:", [p for p in pairs if p[0] < p[1]])
-    like = Sketches(list(map(photo_sketch, photos))).like
+    matches = PerceptualHashIndex(list(map(photo_phash, photos))).matches
     for scale, quality in COPIES:
-        copies = (photo_sketch(copied(pixels, scale, quality)) for pixels in photos)
-        found = sum(place in like(sketch) for place, sketch in enumerate(copies))
+        copies = (photo_phash(copied(pixels, scale, quality)) for pixels in photos)
+        found = sum(place in matches(phash) for place, phash in enumerate(copies))
         print(f"{scale:.0%} of the width, quality {quality}: {found} copies found")
 
 

@@ -7,7 +7,7 @@ from benchmarks.studies import marks_for, pack, parser, print_table, write_h264
 from pharynx_training.cephalogram.cohort import read_cohort
 from pharynx_training.vfss.evaluation import Comparison, evaluate, evaluate_as_the_paper
 from pharynx_training.vfss.simulator.recording import SimulatedRecording
-from pharynx_training.vfss.simulator.skulls import can_lend, skull_of
+from pharynx_training.vfss.simulator.skulls import has_skull_landmarks, skull_of
 
 STUDY_S = 20
 # Training and the card's own check draw from the streams 0 to 2.
@@ -20,7 +20,9 @@ def main() -> None:
     options.add_argument("--seed", type=int, default=0)
     arguments = options.parse_args()
     films = read_cohort(arguments.data / "cephalogram")
-    skulls = [skull_of(film) for film in films if film.split == "test" and can_lend(film)]
+    skulls = [
+        skull_of(film) for film in films if film.split == "test" and has_skull_landmarks(film)
+    ]
     groups: dict[str, list[Comparison]] = {"all": []}
     with tempfile.TemporaryDirectory() as scratch:
         for number in range(arguments.studies):

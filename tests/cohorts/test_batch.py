@@ -17,7 +17,7 @@ from pharynx.analyses.sound.schema import SoundForm
 from pharynx.cli.main import app
 from pharynx.cohorts.folder import rows_of_folder
 from pharynx.cohorts.journal import open_journal
-from pharynx.cohorts.manifest import Reader
+from pharynx.cohorts.manifest import ManifestReader
 from pharynx.demo.visits import SAMPLES
 from pharynx.errors import PharynxError
 from pharynx.exports.wording.general import DEMO_STAMP
@@ -206,7 +206,7 @@ def test_no_manifest_and_no_earlier_table_is_lost(options, complaint):
 
 def run(manifest, settings=None, **options):
     Path("files/m.csv").write_text(manifest)
-    reader = Reader(ANALYSES["phonation"], Path("files"))
+    reader = ManifestReader(ANALYSES["phonation"], Path("files"))
     with open_journal(Path("journal")) as journal:
         journal.plan((None, row) for row in reader.rows(Path("files/m.csv")))
         done = Batch(reader, journal, settings or Settings(), **options)

@@ -5,7 +5,7 @@ import pytest
 from pharynx.analyses.registry import ANALYSES
 from pharynx.cohorts.manifest import read_manifest
 from pharynx.errors import PharynxError
-from pharynx_training.marks.report import Reading, Results, _subgroups
+from pharynx_training.marks.report import CaseResult, Results, _subgroups
 from pharynx_training.vfss.results import WORDING
 from tests.media.test_table import workbook
 
@@ -124,7 +124,7 @@ def test_a_marks_report_takes_two_spellings_for_one_device(read, tmp_path):
     for number in range(10):
         (tmp_path / str(number)).touch()
     entries = read("vfss", "\n".join(["file,patient_id,device", *rows])).entries
-    readings = [Reading(entry, entry.row, 0.2, 0.3, "", "") for entry in entries]
+    readings = [CaseResult(entry, entry.row, 0.2, 0.3, "", "") for entry in entries]
     table = _subgroups(WORDING, Results({}, readings), None)
     assert [row[:2] for row in table.rows] == [["All", 10], ["Device: Arm 2", 10]]
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from pharynx.errors import PharynxError
-from pharynx.media.audio_reading import read_again, read_audio, read_background
-from pharynx.media.deidentify.copier import Copier
+from pharynx.media.audio_reading import read_audio, read_background, read_stored_audio
+from pharynx.media.deidentify.deidentifier import Deidentifier
 from pharynx.media.limits import Limits
 from tests.media.sounds import RATE, electroglottogram, gulp, hiss, saved, vowel
 
@@ -50,7 +50,7 @@ def test_a_background_is_heard_through_its_recordings_microphone(tmp_path):
 
 def test_a_dataset_gets_the_channel_that_its_record_names(tmp_path):
     path = saved(tmp_path / "voice.wav", [vowel(), electroglottogram()])
-    copy, _ = Copier(Limits()).sound(path, tmp_path / "copy", 1, 2)
+    copy, _ = Deidentifier(Limits()).sound(path, tmp_path / "copy", 1, 2)
     assert np.array_equal(read(copy).samples, read(path, 1).samples)
 
 
@@ -96,5 +96,5 @@ def test_kay_chunks_are_channels(tmp_path):
 
 def test_a_record_that_took_kay_chunks_for_one_channel_keeps_its_times(tmp_path):
     path = kay(tmp_path / "neck.nsp", 8000, SDA_=gulp(), SD_B=gulp() / 2)
-    assert read_again(path, Limits(), 0, 2).duration_s == 1
-    assert read_again(path, Limits(), 0, 1).duration_s == pytest.approx(2, abs=0.01)
+    assert read_stored_audio(path, Limits(), 0, 2).duration_s == 1
+    assert read_stored_audio(path, Limits(), 0, 1).duration_s == pytest.approx(2, abs=0.01)

@@ -10,7 +10,7 @@ from pydicom.encaps import encapsulate
 from pydicom.tag import Tag
 
 from pharynx.errors import PharynxError
-from pharynx.media.deidentify.copier import Copier
+from pharynx.media.deidentify.deidentifier import Deidentifier
 from pharynx.media.dicom_header import read_header
 from pharynx.media.limits import Limits
 from pharynx.media.reading import view_picture
@@ -149,7 +149,7 @@ def test_frames_beyond_the_declared_number_are_read(tmp_path, syntax, declares):
     assert read_header(path).is_cine
     with pytest.raises(PharynxError, match="single image"):
         read(path)
-    copy, _ = Copier(Limits()).video(path, tmp_path / "copy")
+    copy, _ = Deidentifier(Limits()).video(path, tmp_path / "copy")
     assert pydicom.dcmread(copy).NumberOfFrames == 12
 
 
@@ -200,7 +200,7 @@ def enhanced(frames, **elements):
 )
 def test_functional_groups_give_window_shutter_and_aspect(tmp_path, elements, greys):
     path = saved(enhanced(2, **elements), tmp_path)
-    copy, _ = Copier(Limits()).video(path, tmp_path / "copy")
+    copy, _ = Deidentifier(Limits()).video(path, tmp_path / "copy")
     assert copy.suffix == ".dcm"
     pictures = videos.read(path)[1]
     assert [picture.shape for picture in pictures] == [(HEIGHT, WIDTH // 2)] * 2

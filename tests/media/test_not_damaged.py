@@ -13,7 +13,7 @@ from pydicom import uid
 
 from pharynx.errors import PharynxError
 from pharynx.media.audio_reading import inspect_audio, read_audio
-from pharynx.media.deidentify.copier import Copier
+from pharynx.media.deidentify.deidentifier import Deidentifier
 from pharynx.media.limits import Limits
 from pharynx.media.photos import is_video
 from pharynx.media.reading import inspect_picture
@@ -40,7 +40,7 @@ def pixels_of(content, folder):
 def test_a_jpeg_needs_no_end_marker(tmp_path, options, ending):
     whole = pixels_of(jpeg(**options), tmp_path)
     assert np.array_equal(pixels_of(jpeg(**options)[:-2] + ending, tmp_path), whole)
-    copy, _ = Copier(Limits()).film(tmp_path / "photo", tmp_path / "copy")
+    copy, _ = Deidentifier(Limits()).film(tmp_path / "photo", tmp_path / "copy")
     assert np.array_equal(files.read(copy).pixels, whole)
 
 

@@ -44,5 +44,5 @@ def send_photos(client, *contents, headers=None, **fields):
     return client.post(f"/v1/analyses/{KIND}", files=files, data=fields, headers=headers)
 
 
-def codes(judged):
-    return [reason["code"] for reason in judged["reasons"]]
+def codes(assessed):
+    return [reason["code"] for reason in assessed["reasons"]]

@@ -12,11 +12,11 @@ from pharynx_training.pharyngeal_images.gate.cohort import read_stills
 from pharynx_training.pharyngeal_images.population import read_survey
 from pharynx_training.pharyngeal_images.simulation import draw_throat
 from pharynx_training.pharyngeal_images.train import HISTORY
-from pharynx_training.request import Request
+from pharynx_training.request import TrainingRequest
 from pharynx_training.scores.folds import check_clinics, folds_of, outer_folds
 from pharynx_training.scores.simulation import Patient
-from pharynx_training.seen import Seen
 from pharynx_training.statistics import sensitivity_at
+from pharynx_training.training_index import TrainingIndex
 from pharynx_training.validation_report import Fault
 from tests.media.files import dicom, saved
 from tests.photos.files import flat, jpeg, written
@@ -33,7 +33,7 @@ def sheet(tmp_path):
 
 
 def cohort_of(manifest):
-    request = Request(manifest, manifest.parent / "out", evidence="clinical")
+    request = TrainingRequest(manifest, manifest.parent / "out", evidence="clinical")
     return read_cohort(request, HISTORY)
 
 
@@ -50,7 +50,9 @@ def test_photos_are_gathered_by_visit_and_a_patient_stays_with_one_clinic(sheet)
     cohort = cohort_of(sheet(HEADER, *lines))
     visits = [(len(np.load(e.photos)), e.clinic) for e in cohort.examples if e.patient == "p0"]
     assert visits == [(2, "a"), (1, "a")]
-    assert cohort.checkup.left_out_counts() == {"the service refuses it as `no_accepted_photo`": 1}
+    assert cohort.validation.left_out_counts() == {
+        "the service refuses it as `no_accepted_photo`": 1
+    }
     assert [example.label for example in cohort.examples[:4]] == [0, 1, 0, 1]
 
 
@@ -66,7 +68,7 @@ def test_photos_are_gathered_by_visit_and_a_patient_stays_with_one_clinic(sheet)
 )
 def test_a_doubtful_row_is_an_error_that_names_its_line(sheet, line, complaint):
     with pytest.raises(PharynxError, match=f"line 3: .*{complaint}"):
-        cohort_of(sheet(HEADER, "0.jpg,p0,60,F,yes,A", line)).checkup.settle()
+        cohort_of(sheet(HEADER, "0.jpg,p0,60,F,yes,A", line)).validation.raise_if_invalid()
 
 
 def test_a_photo_under_two_ids_joins_them_though_its_boxes_differ(sheet, tmp_path):
@@ -74,7 +76,7 @@ def test_a_photo_under_two_ids_joins_them_though_its_boxes_differ(sheet, tmp_pat
     lines = ["0.jpg,a,60,F,1,,yes,,0,0,64,64", "copy.jpg,b,60,F,1,,yes,,9,9,70,70"]
     cohort = cohort_of(sheet(HEADER, *lines, "1.jpg,b,60,F,1,,yes,,0,0,64,64"))
     assert [example.patient for example in cohort.examples] == ["a", "a"]
-    assert "line 3: this visit shares a photo with list.csv, line 2" in str(cohort.checkup)
+    assert "line 3: this visit shares a photo with list.csv, line 2" in str(cohort.validation)
 
 
 def test_a_photo_is_known_again_when_it_was_shrunk_and_compressed(sheet, tmp_path, monkeypatch):
@@ -84,8 +86,10 @@ def test_a_photo_is_known_again_when_it_was_shrunk_and_compressed(sheet, tmp_pat
         written(tmp_path / f"{name}.jpg", jpeg(pixels, quality=70))
     cohort = cohort_of(sheet(HEADER, *(f"{n}.jpg,{n},60,F,1,,yes,,0,0,200,200" for n in "abc")))
     assert [example.patient for example in cohort.examples] == ["a", "c"]
-    Seen.of(cohort.sightings[:1]).check_apart(cohort.sightings[1:], cohort.checkup)
-    assert cohort.checkup.faults == {
+    TrainingIndex.of(cohort.case_hashes[:1]).check_no_overlap(
+        cohort.case_hashes[1:], cohort.validation
+    )
+    assert cohort.validation.faults == {
         Fault.OVERLAP: ["list.csv, line 3: the pack learnt from this recording."]
     }
 

@@ -51,18 +51,18 @@ def test_tuned_folds_each_have_an_encoder_and_their_heat_maps_are_autograds(tmp_
         np.save(tmp_path / f"{n}.npy", random.integers(0, 256, (1 + n % 2, 384, 384, 3), np.uint8))
         entry = type("Entry", (), {"form": type("Form", (), {"age": 50 + n, "sex": "male"})})
         examples.append(Example(entry, str(n), n % 2, None, {}, "", None, tmp_path / f"{n}.npy"))
-    reader = members.Reader(Encoder(SMALL, None))
+    frozen = members.FrozenEncoder(Encoder(SMALL, None))
     tuned = []
 
     def fit_member(some):
-        tuned.append(members.fit_tuned(reader, some, effort=0.1))
+        tuned.append(members.fit_tuned(frozen, some, effort=0.1))
         return tuned[-1]
 
     # The export raises unless the served heat maps are autograd's.
-    files = ensemble.learn(fit_member, examples, seed=0).export(tmp_path)
-    assert files["encoder.onnx"].outputs["maps"] == [1, 2 * reader.encoder.channels, 12, 12]
-    stems = [m.reader.encoder.network.conv_stem.weight for m in tuned]
-    assert not any(torch.equal(stem, reader.encoder.network.conv_stem.weight) for stem in stems)
+    files = ensemble.fit_ensemble(fit_member, examples, seed=0).export(tmp_path)
+    assert files["encoder.onnx"].outputs["maps"] == [1, 2 * frozen.encoder.channels, 12, 12]
+    stems = [m.frozen.encoder.network.conv_stem.weight for m in tuned]
+    assert not any(torch.equal(stem, frozen.encoder.network.conv_stem.weight) for stem in stems)
     Networks(tmp_path, files, 1).warm_up()
 
 

@@ -18,20 +18,20 @@ from pharynx.media.limits import Limits
 from pharynx.packs.pack import read_card, shipped_folder
 from pharynx_training import cache as caching
 from pharynx_training.cache import Cache
-from pharynx_training.packing import write_pack
-from pharynx_training.perceptual_hash import Sketches, sound_sketch
+from pharynx_training.evaluation_request import EvaluationRequest
+from pharynx_training.pack_writer import write_pack
+from pharynx_training.perceptual_hash import PerceptualHashIndex, sound_phash
 from pharynx_training.phonation.train import PAS
-from pharynx_training.processes import in_processes
+from pharynx_training.processes import process_map
 from pharynx_training.scores.entries import read_entries
-from pharynx_training.scores.measuring import measure_cohort
-from pharynx_training.scores.power import least_gain, outlook
-from pharynx_training.scores.ranges import recipe_of
-from pharynx_training.scores.sounds import SoundMeasure
+from pharynx_training.scores.extraction import extract_cohort
+from pharynx_training.scores.power import min_detectable_gain, power_note
+from pharynx_training.scores.ranges import config_of
+from pharynx_training.scores.sounds import SoundExtractor
 from pharynx_training.scores.task import Task
-from pharynx_training.seen import Seen
 from pharynx_training.statistics import auroc
 from pharynx_training.swallow_sound.train import DESIGNS, features_of
-from pharynx_training.trial import Trial
+from pharynx_training.training_index import TrainingIndex
 from pharynx_training.validation_report import Fault, ValidationReport
 from tests.harness import environment, pharynx_here
 from tests.media.sounds import gulp, saved, scene
@@ -57,10 +57,10 @@ def read(tmp_path):
 
     def read(*lines):
         (tmp_path / "list.csv").write_text(HEADER + "\n".join(lines), encoding="utf-8")
-        checkup = ValidationReport()
-        entries = read_entries(tmp_path / "list.csv", SwallowSound(), HYODO, checkup, "clinical")
-        measure = SoundMeasure("swallow-sound", features_of, Cache(tmp_path / "cache"))
-        return measure_cohort(entries, HYODO, measure, checkup)
+        validation = ValidationReport()
+        entries = read_entries(tmp_path / "list.csv", SwallowSound(), HYODO, validation, "clinical")
+        measure = SoundExtractor("swallow-sound", features_of, Cache(tmp_path / "cache"))
+        return extract_cohort(entries, HYODO, measure, validation)
 
     return read
 
@@ -68,7 +68,7 @@ def read(tmp_path):
 def test_a_patient_is_found_under_both_their_id_and_its_pseudonym(read, tmp_path, monkeypatch):
     monkeypatch.setenv("PHARYNX_DATA_DIR", str(tmp_path))
     alias = exported_id(site_key(tmp_path), "007")
-    faults = read("a.wav,7,70,F,1", f"b.wav,{alias},70,F,1").checkup.faults
+    faults = read("a.wav,7,70,F,1", f"b.wav,{alias},70,F,1").validation.faults
     assert "line 2: this is the patient of" in faults[Fault.CONTRADICTION][0]
 
 
@@ -77,35 +77,35 @@ def test_a_split_keeps_rows_for_the_test_and_a_patient_on_one_side(tmp_path):
         (tmp_path / "list.csv").write_text(
             "\n".join(["file,patient_id,age,sex,hyodo,split", *lines])
         )
-        entries = read_entries(tmp_path / "list.csv", SwallowSound(), HYODO, checkup, **options)
+        entries = read_entries(tmp_path / "list.csv", SwallowSound(), HYODO, validation, **options)
         return [entry.patient for entry in entries]
 
     for name in "abcd":
         (tmp_path / name).touch()
     # The last has no label, so it needs no age.
-    checkup, lines = (
+    validation, lines = (
         ValidationReport(),
         ["a,1,70,F,1,train", "b,2,70,F,1,Test", "c,3,70,F,0,NA", "d,4,,F,"],
     )
     assert (read(*lines), read(*lines, for_test=True)) == (["1", "3"], ["2"])
-    assert not checkup.faults
+    assert not validation.faults
     read("a,07,70,F,1,train", "b,7.0,70,F,1,test")
-    assert "line 3: this patient is also in `train`" in checkup.faults[Fault.CONTRADICTION][0]
+    assert "line 3: this patient is also in `train`" in validation.faults[Fault.CONTRADICTION][0]
 
 
 def test_a_tuned_pack_vouches_only_for_the_lists_that_it_has(tmp_path, monkeypatch):
-    def doubts(seen):
-        return "may have learnt" in Trial(None, None, None, seen, None).independence()
+    def warns(seen):
+        return "may have learnt" in EvaluationRequest(None, None, None, seen, None).independence()
 
     monkeypatch.setenv("PHARYNX_DATA_DIR", str(tmp_path))
-    fresh, tuned = Seen.of([]), Seen.of([], None)
-    assert (doubts(fresh), doubts(Seen.of([], fresh))) == (False, False)
-    assert (doubts(tuned), doubts(Seen.of([], tuned))) == (True, True)
+    fresh, tuned = TrainingIndex.of([]), TrainingIndex.of([], None)
+    assert (warns(fresh), warns(TrainingIndex.of([], fresh))) == (False, False)
+    assert (warns(tuned), warns(TrainingIndex.of([], tuned))) == (True, True)
 
 
 def test_a_process_that_dies_is_a_plain_error():
     with pytest.raises(PharynxError, match="Run the command again"):
-        in_processes(os._exit, [1])
+        process_map(os._exit, [1])
 
 
 def test_a_pack_can_be_written_to_the_present_folder_and_not_below_a_file(tmp_path, monkeypatch):
@@ -139,10 +139,12 @@ def test_every_fault_is_listed_at_once_under_its_heading(read, tmp_path):
         "f.wav,7,70,f,1,,,simulated": (Fault.CELL, "not clinical"),
         "c.wav,8,70,f,1,90,91": (Fault.CELL, "c.wav"),
     }
-    checkup = read("a.wav,1,70,f,1", "text.wav,3,70,f,1", *lines, "b.wav,1,70,f,0").checkup
+    validation = read("a.wav,1,70,f,1", "text.wav,3,70,f,1", *lines, "b.wav,1,70,f,0").validation
     for number, (kind, complaint) in enumerate(lines.values(), 4):
-        assert any(f"line {number}:" in f and complaint in f for f in checkup.faults[kind]), number
-    assert "line 13: this patient has another class on list.csv, line 2" in str(checkup)
+        assert any(f"line {number}:" in f and complaint in f for f in validation.faults[kind]), (
+            number
+        )
+    assert "line 13: this patient has another class on list.csv, line 2" in str(validation)
 
 
 def test_listed_spans_replace_the_proposed_ones_and_a_copy_joins_its_patients(read, tmp_path):
@@ -151,16 +153,16 @@ def test_listed_spans_replace_the_proposed_ones_and_a_copy_joins_its_patients(re
     lines = ["a.wav,1,70,f,1", "quieter.flac,2,70,f,1", "b.wav,2,70,f,1,1,2"]
     cohort = read(*lines, "silent.wav,3,70,f,0", "c.wav,4,70,f,")
     assert [(e.patient, e.rows.shape) for e in cohort.examples] == [("1", (2, 83)), ("1", (1, 83))]
-    assert (cohort.checkup.left_out_counts().total(), cohort.checkup.faults) == (3, {})
+    assert (cohort.validation.left_out_counts().total(), cohort.validation.faults) == (3, {})
 
 
 def test_digital_silence_makes_no_two_sounds_alike(tmp_path):
-    def sketch(seed):
+    def phash(seed):
         sound = np.concatenate([gulp(seed=seed), np.zeros(200_000), gulp(seed=seed + 9)])
-        return sound_sketch(read_audio(saved(tmp_path / "a.wav", sound, 8000), Limits()))
+        return sound_phash(read_audio(saved(tmp_path / "a.wav", sound, 8000), Limits()))
 
-    sketches = [sketch(seed) for seed in range(4)]
-    assert [Sketches(sketches).like(one) for one in sketches] == [[0], [1], [2], [3]]
+    phashes = [phash(seed) for seed in range(4)]
+    assert [PerceptualHashIndex(phashes).matches(one) for one in phashes] == [[0], [1], [2], [3]]
 
 
 def test_the_cache_is_private_and_follows_the_facts_and_the_code(tmp_path, monkeypatch):
@@ -172,7 +174,7 @@ def test_the_cache_is_private_and_follows_the_facts_and_the_code(tmp_path, monke
     assert [kept("a", 1), kept("a", 2), kept("b", 3)] == [1, 1, 3]
     assert {stat.S_IMODE(path.stat().st_mode) for path in tmp_path.glob("*/x-*")} == {0o600}
     assert {stat.S_IMODE(path.stat().st_mode) for path in tmp_path.iterdir()} == {0o700}
-    monkeypatch.setattr(caching, "_definition", lambda: "changed")
+    monkeypatch.setattr(caching, "_code_hash", lambda: "changed")
     assert kept("a", 4) == 4
 
 
@@ -182,7 +184,7 @@ def test_the_estimated_gain_is_shown_in_about_four_of_five_simulated_cohorts(siz
     shifts = np.linspace(0, 4, 200)
     many = random.normal(size=20_000), np.arange(20_000) % 2 == 1
     areas = [auroc(many[0] + shift * many[1], many[1]) for shift in shifts]
-    means = np.interp([0.7, 0.7 + least_gain(np.array(sizes), 0.7)], areas, shifts)
+    means = np.interp([0.7, 0.7 + min_detectable_gain(np.array(sizes), 0.7)], areas, shifts)
     noises = random.multivariate_normal([0, 0], [[1, 0.5], [0.5, 1]], (1000, len(ill)))
     gains = np.array([auroc(b, ill) - auroc(a, ill) for a, b in (noises + np.outer(ill, means)).mT])
     assert 0.72 < np.mean(gains > 1.96 * gains.std()) < 0.88
@@ -190,7 +192,7 @@ def test_the_estimated_gain_is_shown_in_about_four_of_five_simulated_cohorts(siz
 
 def test_the_outlook_counts_a_site_that_gives_the_class_away():
     def outlook_of(site_of):
-        return outlook([example(n, n % 2, [0], site=site_of(n)) for n in range(200)])
+        return power_note([example(n, n % 2, [0], site=site_of(n)) for n in range(200)])
 
     assert "makes it 1.00" in (parted := outlook_of(lambda n: "AB"[n % 2]))
     assert "no model is likely" in parted
@@ -202,7 +204,7 @@ def test_the_outlook_counts_a_site_that_gives_the_class_away():
 @pytest.mark.parametrize(("oldest", "ages"), [(89, "40 to 89"), (103, "40 to 90 and over")])
 def test_a_card_states_no_age_above_90(oldest, ages):
     examples = [example(n, n, [0], age) for n, age in enumerate([40, oldest])]
-    assert recipe_of(Task("", HYODO, 1, ["a"], ""), examples, ["a"]).age_range == ages
+    assert config_of(Task("", HYODO, 1, ["a"], ""), examples, ["a"]).age_range == ages
 
 
 def test_a_patient_is_known_again_in_an_export_and_without_the_zeros_that_excel_drops():

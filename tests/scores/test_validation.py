@@ -15,9 +15,9 @@ pytestmark = pytest.mark.full
 pytest.importorskip("sklearn", reason="`make test-full` installs it")
 
 from pharynx_training.phonation import additive  # noqa: E402
-from pharynx_training.scores.validation import Model, validate  # noqa: E402
+from pharynx_training.scores.cross_validation import Model, cross_validate  # noqa: E402
 
-learn_additive = partial(additive.learn, candidates=list(FEATURES), effort=0.5)
+learn_additive = partial(additive.fit_additive, candidates=list(FEATURES), effort=0.5)
 
 
 @pytest.fixture
@@ -34,7 +34,7 @@ def reading_the_feature(examples, seed):
 
 
 def validated(examples, learn):
-    return validate(examples, ["no", "yes"], learn, seed=0).appraisal
+    return cross_validate(examples, ["no", "yes"], learn, seed=0).results
 
 
 def test_no_patient_is_scored_by_a_model_that_learnt_from_them():
@@ -100,7 +100,7 @@ def test_no_split_sinks_the_baseline_below_age_and_sex(random):
     examples = [example(n, n % 2, [0.5], ages[n]) for n in range(40)]
     by_age = auroc(ages, np.arange(40) % 2 == 1)
     for seed in range(3):
-        found = validate(examples, ["no", "yes"], reading_the_feature, seed).appraisal
+        found = cross_validate(examples, ["no", "yes"], reading_the_feature, seed).results
         assert found.baseline["auroc"].value >= by_age - 0.02
 
 
@@ -115,6 +115,6 @@ def test_the_additive_model_finds_a_curve_and_a_cut_off_that_depends_on_sex(rand
     odds = 2 * (table[:, 4] ** 2 - 1) + 2 * table[:, 20] * np.where(np.arange(500) % 3, 1, -1)
     ill = random.random(500) < 1 / (1 + np.exp(-odds))
     examples = [example(n, ill[n], table[n]) for n in range(500)]
-    model = additive.learn(examples[:350], 0, list(FEATURES), effort=1)
+    model = additive.fit_additive(examples[:350], 0, list(FEATURES), effort=1)
     assert set(model.features[:2]) == {list(FEATURES)[4], list(FEATURES)[20]}
     assert np.mean(model.predict(examples[350:]).argmax(1) == labels_of(examples[350:])) > 0.75

@@ -26,7 +26,7 @@ from pharynx.store.trail import EntryRow
 from tests.harness import Server, encoded
 from tests.media import sounds, videos
 from tests.media.files import read
-from tests.media.test_bare import DAY, NAME, NUMBER, exif
+from tests.media.test_deidentify import DAY, NAME, NUMBER, exif
 from tests.service.test_site_figures import voice
 from tests.service.test_store import sender
 

@@ -12,9 +12,9 @@ from pharynx.media.table_writing import write_table
 from pharynx.settings import Settings
 from pharynx_training.cephalogram.cohort import label_origins, read_cohort
 from pharynx_training.cephalogram.from_scratch import prepare
+from pharynx_training.cephalogram.orientation import upright_examples
 from pharynx_training.cephalogram.train import train
-from pharynx_training.cephalogram.upright import upright_examples
-from pharynx_training.request import Request
+from pharynx_training.request import TrainingRequest
 from pharynx_training.validation_report import Fault
 from tests.harness import pharynx, pharynx_here
 
@@ -46,7 +46,7 @@ def test_raters_are_averaged_and_the_weakest_origin_counts(site):
 
 
 def test_test_patients_are_neither_learnt_from_nor_reserved(site):
-    prepared = prepare(Request(site, site / "pack"), "cascade")
+    prepared = prepare(TrainingRequest(site, site / "pack"), "cascade")
     patients = sorted(case.patient for case in prepared.split.cases)
     assert patients == sorted(map(str, range(65)))
     assert (len(prepared.split.reserved), set(prepared.config.template)) == (10, set(POINTS))
@@ -90,7 +90,7 @@ def test_a_flaw_is_named_before_training(site, table, line, complaint):
     (site / "copy.png").write_bytes((site / "0.png").read_bytes())
     append(site / table, line)
     with pytest.raises(PharynxError, match=complaint):
-        prepare(Request(site, site / "pack"), "cascade")
+        prepare(TrainingRequest(site, site / "pack"), "cascade")
 
 
 def test_every_flaw_is_listed_at_once_under_its_heading(site):
@@ -100,10 +100,10 @@ def test_every_flaw_is_listed_at_once_under_its_heading(site):
         append(site / "films.csv", f"{file},9{number},train")
         append(site / "landmarks.csv", f"{file},Ba,10,30,clinician")
     append(site / "landmarks.csv", "1.png,S,900,1,clinician\n2.png,Ad,3,40,clinician")
-    request = Request(site, site / "pack", "cascade", dry_run=True)
+    request = TrainingRequest(site, site / "pack", "cascade", dry_run=True)
     with pytest.raises(PharynxError):
         train(request)
-    assert {kind: len(found) for kind, found in request.checkup.faults.items()} == {
+    assert {kind: len(found) for kind, found in request.validation.faults.items()} == {
         Fault.MISSING: 2,
         Fault.UNREADABLE: 1,
         Fault.DUPLICATE: 1,
@@ -116,7 +116,7 @@ def test_a_patients_copy_of_a_film_and_their_id_in_capitals_stay_on_one_side(sit
     (site / "films.csv").write_text((site / "films.csv").read_text().replace(",000,", ",ab,"))
     append(site / "films.csv", "copy.bmp,AB,train")
     append(site / "landmarks.csv", "copy.bmp,Ba,12,30,clinician")
-    cases = prepare(Request(site, site / "pack"), "cascade").split.cases
+    cases = prepare(TrainingRequest(site, site / "pack"), "cascade").split.cases
     (case,) = (case for case in cases if case.patient == "ab")
     assert list(case.points[LANDMARKS.index("Ba")]) == [11, 30]
 
@@ -145,7 +145,7 @@ def test_a_patient_is_known_without_their_zeros_and_under_their_pseudonym(site):
         Image.new("L", (64, 48), number).save(site / f"{number}.png")
         append(site / "films.csv", f"{number}.png,{patient},train")
     with pytest.raises(PharynxError, match=r"(?s)also in `test`.*line 3: this is the patient of"):
-        prepare(Request(site, site / "pack"), "cascade")
+        prepare(TrainingRequest(site, site / "pack"), "cascade")
 
 
 def test_a_film_is_blind_only_if_no_rater_saw_a_proposal(site):
@@ -165,7 +165,7 @@ def test_a_dry_run_counts_and_writes_no_pack(site):
 
 def test_tuning_says_when_its_starting_pack_sees_no_skull_in_the_films(site):
     with pytest.raises(PharynxError, match=r"sees no lateral skull \(45\)"):
-        train(Request(site, site / "pack", dry_run=True))
+        train(TrainingRequest(site, site / "pack", dry_run=True))
 
 
 def test_a_folder_in_use_is_not_overwritten(site):

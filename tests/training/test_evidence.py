@@ -8,23 +8,23 @@ import pytest
 
 from pharynx.analyses.cephalogram.config import InferenceConfig
 from pharynx.analyses.cephalogram.film import Film
-from pharynx.analyses.cephalogram.finder import Sighting
+from pharynx.analyses.cephalogram.finder import Detection
 from pharynx.analyses.cephalogram.landmarks import RATIO_LANDMARKS
 from pharynx.errors import PharynxError
 from pharynx.media.picture import Picture
 from pharynx.packs.card import Metric
-from pharynx_training.cephalogram import calibration, evaluation, retention
-from pharynx_training.cephalogram.card import standing_of
+from pharynx_training.cephalogram import calibration, evaluation, forgetting
+from pharynx_training.cephalogram.card import evidence_of
 from pharynx_training.cephalogram.cohort import Case
 from pharynx_training.cephalogram.split import FROM_A_PACK, split_train
-from pharynx_training.marks.evidence import HeldOut, Standing
-from pharynx_training.marks.report import Reading, called
-from pharynx_training.marks.start import Start
+from pharynx_training.marks.evidence import EvidenceLevel, HeldOut
+from pharynx_training.marks.report import CaseResult, misclassification_rate
+from pharynx_training.marks.starting_pack import StartingPack
 from pharynx_training.statistics import proportion
 from pharynx_training.vfss import results
 from pharynx_training.vfss.cohort import Label, Recording
 from pharynx_training.vfss.evaluation import Comparison
-from pharynx_training.vfss.folds import judged
+from pharynx_training.vfss.folds import evaluation_recordings
 
 
 def between(low, high):
@@ -35,7 +35,7 @@ def wrong(count, of):
     return proportion(np.arange(of) < count)
 
 
-FLOORS = {"cephalogram": evaluation.FLOOR, "vfss": results.FLOOR}
+CRITERIA = {"cephalogram": evaluation.CLINICAL_CRITERIA, "vfss": results.CLINICAL_CRITERIA}
 GOOD = {
     "an_ratio_error": between(0.02, 0.04),
     "hypertrophy_called_normal": wrong(0, 12),
@@ -47,20 +47,20 @@ GOOD = {
 }
 
 
-def standing(kind, origins=("clinician",), patients=50, start=None, sources=(), **figures):
-    start = start or Start.of(kind, None)
-    return Standing.of(
-        origins, HeldOut(patients, GOOD | figures, True, sources), FLOORS[kind], start
+def level(kind, origins=("clinician",), patients=50, start=None, sources=(), **figures):
+    start = start or StartingPack.of(kind, None)
+    return EvidenceLevel.of(
+        origins, HeldOut(patients, GOOD | figures, True, sources), CRITERIA[kind], start
     )
 
 
-@pytest.mark.parametrize("kind", FLOORS)
+@pytest.mark.parametrize("kind", CRITERIA)
 def test_only_clinicians_labels_on_enough_patients_make_a_clinical_pack(kind):
-    assert standing(kind).evidence == "clinical"
-    assert standing(kind, ["clinician", "simulated"]).evidence == "simulated"
-    weaker = Start.of(kind, None).pack.card.evidence
-    assert standing(kind, ["clinician", "model-labelled"]).evidence == weaker
-    assert standing(kind, patients=49).evidence == weaker
+    assert level(kind).evidence == "clinical"
+    assert level(kind, ["clinician", "simulated"]).evidence == "simulated"
+    weaker = StartingPack.of(kind, None).pack.card.evidence
+    assert level(kind, ["clinician", "model-labelled"]).evidence == weaker
+    assert level(kind, patients=49).evidence == weaker
 
 
 @pytest.mark.parametrize(
@@ -76,23 +76,23 @@ def test_only_clinicians_labels_on_enough_patients_make_a_clinical_pack(kind):
     ],
 )
 def test_a_figure_short_of_the_floor_is_named(kind, figure, value, why):
-    found = standing(kind, **{figure: value})
+    found = level(kind, **{figure: value})
     assert found.evidence != "clinical"
     assert why in found.why
 
 
 def test_a_start_that_may_know_the_held_out_patients_proves_nothing():
-    shipped = Start.of("cephalogram", None)
+    shipped = StartingPack.of("cephalogram", None)
     card = shipped.pack.card.model_copy(update={"files": {}})
     own = replace(shipped, pack=SimpleNamespace(card=card))
-    assert "may have learnt" in standing("cephalogram", start=own).why
-    assert "may have learnt" in standing("cephalogram", sources=["isbi2015"]).why
+    assert "may have learnt" in level("cephalogram", start=own).why
+    assert "may have learnt" in level("cephalogram", sources=["isbi2015"]).why
 
 
 def test_a_pack_of_clinicians_labels_below_the_floor_says_why_it_has_a_lesser_name():
     words = "all clinicians', but it ranks as simulated, like its starting pack,"
-    assert words in standing("vfss", patients=49).why
-    assert "all clinicians'" not in standing("vfss", ["clinician", "simulated"]).why
+    assert words in level("vfss", patients=49).why
+    assert "all clinicians'" not in level("vfss", ["clinician", "simulated"]).why
 
 
 @pytest.mark.parametrize(("blind", "evidence"), [(49, "model-labelled"), (60, "clinical")])
@@ -104,7 +104,7 @@ def test_films_are_reserved_from_the_blind_and_confirmed_proposals_prove_nothing
     ]
     split = split_train(cohort, 0, FROM_A_PACK)
     good = SimpleNamespace(metrics=GOOD, measured_patients=lambda: len(split.reserved))
-    assert (len(split.reserved), standing_of(split, good, None).evidence) == (51, evidence)
+    assert (len(split.reserved), evidence_of(split, good, None).evidence) == (51, evidence)
 
 
 @pytest.mark.parametrize(
@@ -121,9 +121,9 @@ def test_swallows_are_judged_on_the_blind_however_many_were_confirmed(blind, lat
 
     videos = [video(number) for number in range(120)]
     recordings = [recording for recording, _ in videos]
-    assert judged(recordings) == recordings[: blind or None]
+    assert evaluation_recordings(recordings) == recordings[: blind or None]
     figures = results.results_of(videos[: blind or None])
-    assert why in results.standing_of(recordings, figures, None).why
+    assert why in results.evidence_of(recordings, figures, None).why
 
 
 def test_a_hyoid_mark_that_is_far_off_counts_as_the_wrong_finding_that_it_gives():
@@ -141,17 +141,17 @@ def test_a_hyoid_mark_that_is_far_off_counts_as_the_wrong_finding_that_it_gives(
 
 def test_a_patient_with_many_films_counts_once():
     def reading(patient, finding):
-        return Reading(SimpleNamespace(patient=patient), None, 0.7, 0.7, "hypertrophy", finding)
+        return CaseResult(SimpleNamespace(patient=patient), None, 0.7, 0.7, "hypertrophy", finding)
 
     readings = [reading("a", "hypertrophy")] * 20 + [
         reading("A", "normal"),
         reading("b", "borderline"),
     ]
-    assert called(readings, "hypertrophy", "normal").note == "1 of 2"
+    assert misclassification_rate(readings, "hypertrophy", "normal").note == "1 of 2"
 
 
 POINTS = {"Ba": (60, 130), "Ar": (105, 92), "PNS": (260, 146), "Ad": (186, 94), "S": (170, 10)}
-RECIPE = InferenceConfig(
+CONFIG = InferenceConfig(
     template=POINTS,
     training_labels=dict.fromkeys(POINTS, "clinician"),
     locator_file="",
@@ -162,7 +162,7 @@ PICTURE = Picture(np.random.default_rng(0).integers(256, size=(200, 300), dtype=
 
 
 def seen(spread=1.0, shift=0):
-    return Sighting(Film(PICTURE.pixels), np.add([*POINTS.values()], shift), np.full(5, spread), 5)
+    return Detection(Film(PICTURE.pixels), np.add([*POINTS.values()], shift), np.full(5, spread), 5)
 
 
 def looks(label_error_px, spread, blind=False, count=60):
@@ -176,7 +176,7 @@ def looks(label_error_px, spread, blind=False, count=60):
 
 
 def before(reserved):
-    earlier = calibration.compare([(case, PICTURE, seen()) for case, _, _ in reserved], RECIPE)
+    earlier = calibration.compare([(case, PICTURE, seen()) for case, _, _ in reserved], CONFIG)
     return {film.case.path: film for film in earlier}
 
 
@@ -184,7 +184,7 @@ def intervals(reserved):
     """How much wider than the starting pack's they are, and the share of labels inside."""
     earlier = before(reserved)
     films = calibration.cross_calibrated(
-        reserved, RECIPE, lambda some: calibration.recalibrate(some, RECIPE, earlier), seed=0
+        reserved, CONFIG, lambda some: calibration.recalibrate(some, CONFIG, earlier), seed=0
     )
     now, then = (
         np.array([evaluation.measure(film.marks, None).result.an_ratio_interval for film in side])
@@ -212,12 +212,12 @@ def test_the_interval_follows_the_errors_and_covers_patients_that_did_not_set_it
 
 def test_a_pack_that_moved_an_unlabelled_landmark_is_not_written():
     reserved = looks(1, spread=1, count=3)
-    moved = calibration.compare([(case, PICTURE, seen(shift=6)) for case, _, _ in reserved], RECIPE)
+    moved = calibration.compare([(case, PICTURE, seen(shift=6)) for case, _, _ in reserved], CONFIG)
     with pytest.raises(PharynxError, match="moved the unlabelled landmarks"):
-        retention.check_landmarks(moved, before(reserved), RATIO_LANDMARKS)
+        forgetting.check_landmarks(moved, before(reserved), RATIO_LANDMARKS)
 
 
 def test_a_pack_that_measures_what_its_start_refused_is_not_written():
     credulous, strict = SimpleNamespace(find=lambda _: seen()), SimpleNamespace(find=lambda _: None)
     with pytest.raises(PharynxError, match="measures 6 wrong pictures"):
-        retention.check_refusals(looks(1, spread=1, count=3), RECIPE, (credulous, strict), seed=0)
+        forgetting.check_refusals(looks(1, spread=1, count=3), CONFIG, (credulous, strict), seed=0)

@@ -11,7 +11,7 @@ from pharynx_training.cephalogram import card as cards
 from pharynx_training.cephalogram import designs
 from pharynx_training.cephalogram.train import train
 from pharynx_training.marks import evidence
-from pharynx_training.request import Request
+from pharynx_training.request import TrainingRequest
 from tests.training.films import analysed_with, train_films, write_manifest
 
 pytestmark = pytest.mark.full
@@ -91,9 +91,9 @@ def small_designs(monkeypatch):
 def test_a_site_with_four_landmarks_trains_a_pack_that_gives_findings(site, data, monkeypatch):
     # So brief a run cannot meet the floor, which test_evidence.py tests.
     monkeypatch.setattr(evidence, "HELD_OUT_PATIENTS", 5)
-    monkeypatch.setattr(cards, "FLOOR", ())
+    monkeypatch.setattr(cards, "CLINICAL_CRITERIA", ())
     pack = site.with_name("pack")
-    figures = train(Request(site, pack, "cascade")).metrics["reserved"]
+    figures = train(TrainingRequest(site, pack, "cascade")).metrics["reserved"]
     assert figures["clinician_landmarks_error_mm"].value < 3.5
     assert "not estimable" in figures["sensitivity"].note
     assert not any(str(site.parent).encode() in path.read_bytes() for path in pack.iterdir())
@@ -105,8 +105,12 @@ def test_a_site_with_four_landmarks_trains_a_pack_that_gives_findings(site, data
 
 
 def test_headnet_trains_exports_and_is_served(site, data):
-    card = train(Request(site, site.with_name("headnet"), "headnet"))
+    card = train(TrainingRequest(site, site.with_name("headnet"), "headnet"))
     assert (set(card.files), card.evidence) == ({"locator.onnx", "headnet.onnx"}, "model-labelled")
     assert analysed_with(site.with_name("headnet"), data)[1].version == card.version
     with pytest.raises(PharynxError, match="not of the design that is tuned"):
-        train(Request(site, site.with_name("tuned"), initial_weights=site.with_name("headnet")))
+        train(
+            TrainingRequest(
+                site, site.with_name("tuned"), initial_weights=site.with_name("headnet")
+            )
+        )

@@ -3,7 +3,7 @@ import pytest
 
 from pharynx.packs.estimates import macro_auroc
 from pharynx_training import statistics
-from pharynx_training.splits import folds_by_patient, reserve_patients
+from pharynx_training.splits import folds_by_patient, hold_out_patients
 
 
 def test_wilsons_interval_matches_newcombes_example():
@@ -42,12 +42,12 @@ def test_a_tolerance_bound_keeps_its_promise():
 
 def test_the_reserved_patients_do_not_depend_on_row_order():
     patients = [f"p{n}" for n in range(100)]
-    reserved = reserve_patients(patients, 0.15, seed=0)
+    reserved = hold_out_patients(patients, 0.15, seed=0)
     assert len(reserved) == 15
     assert (
-        reserve_patients(patients[::-1] * 2, 0.15, seed=0)
+        hold_out_patients(patients[::-1] * 2, 0.15, seed=0)
         == reserved
-        != reserve_patients(patients, 0.15, seed=1)
+        != hold_out_patients(patients, 0.15, seed=1)
     )
 
 

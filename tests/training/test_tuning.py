@@ -11,7 +11,7 @@ from pharynx.errors import PharynxError
 from pharynx.packs.pack import read_card, shipped_folder
 from pharynx_training.cephalogram import from_pack
 from pharynx_training.cephalogram.designs import ENCODER, PARITY
-from pharynx_training.request import Request
+from pharynx_training.request import TrainingRequest
 from tests.harness import pharynx_here
 from tests.training.films import analysed_with, train_films, write_manifest
 
@@ -94,16 +94,16 @@ def test_only_an_outside_cohort_is_evaluated(pack, site):
 
 
 def test_a_seed_gives_the_same_weights_with_no_cache_and_another_seed_others(site, tmp_path):
-    from pharynx_training.cephalogram.tuning import Tuner
+    from pharynx_training.cephalogram.tuning import FineTuner
 
-    request = Request(site / "films.xlsx", site / "unused", effort=0.005)
+    request = TrainingRequest(site / "films.xlsx", site / "unused", effort=0.005)
     prepared = from_pack.prepare(request)
     template = from_pack.template_rows(prepared.config.template)
 
     def weights(folder, seed):
         (folder := tmp_path / folder).mkdir()
         run = replace(request, out=folder / "pack", seed=seed)
-        tuner = Tuner(run, prepared.start, prepared.examples, template, "")
+        tuner = FineTuner(run, prepared.start, prepared.examples, template, "")
         return tuner.tuned(prepared.config.stages[1], folder).sha256
 
     assert weights("first", 0) == weights("again", 0) != weights("other", 1)

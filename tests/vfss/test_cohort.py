@@ -4,14 +4,14 @@ import pytest
 from pharynx.analyses.vfss.config import InferenceConfig
 from pharynx.errors import PharynxError
 from pharynx_training.cache import Cache
-from pharynx_training.request import Request
+from pharynx_training.request import TrainingRequest
 from pharynx_training.validation_report import Fault
 from pharynx_training.vfss.cohort import Label, read_recordings
 from pharynx_training.vfss.evaluation import Comparison, evaluate, evaluate_as_the_paper
 from pharynx_training.vfss.folds import folds
 from pharynx_training.vfss.results import results_of, scored
 from pharynx_training.vfss.simulator.recording import SimulatedRecording
-from pharynx_training.vfss.simulator.script import DELAYS_S, RAMUS, draw_script
+from pharynx_training.vfss.simulator.scenario import DELAYS_S, RAMUS, draw_scenario
 from pharynx_training.vfss.train import train
 from pharynx_training.vfss.windows import MARGIN, cut_excerpts, window_starts
 from tests.media.videos import number_of, numbered, write_video
@@ -37,9 +37,9 @@ def listed(folder, *lines):
 
 
 def dry_run(manifest, design):
-    request = Request(manifest, manifest.with_name("pack"), design, dry_run=True)
+    request = TrainingRequest(manifest, manifest.with_name("pack"), design, dry_run=True)
     assert train(request) is None
-    return request.checkup
+    return request.validation
 
 
 @pytest.mark.parametrize(
@@ -63,8 +63,8 @@ def test_a_faulty_list_is_refused_with_its_line(folder, line, problem):
 
 def test_the_papers_method_says_what_it_leaves_out(folder):
     more = "0.mp4,000,12,10,clinician", "1.mp4,001,,10,clinician", "2.mp4,002,10,10,clinician"
-    checkup = dry_run(listed(folder, *LINES, *more), "i3d")
-    assert (checkup.left_out_counts().total(), checkup.counts["swallows"]) == (3, 9)
+    validation = dry_run(listed(folder, *LINES, *more), "i3d")
+    assert (validation.left_out_counts().total(), validation.counts["swallows"]) == (3, 9)
     with pytest.raises(PharynxError, match="at least 5 patients"):
         dry_run(listed(folder, *LINES[3:], *more), "i3d")
 
@@ -72,10 +72,10 @@ def test_the_papers_method_says_what_it_leaves_out(folder):
 def test_every_flaw_is_listed_at_once_under_its_heading(folder):
     files = "8.mp4", "9.mp4", "copy.mp4", "broken.mp4"
     flaws = [f"{file},{file},1,2,clinician" for file in files] + ["1.mp4,001,70,99,clinician"]
-    request = Request(listed(folder, *LINES, *flaws), folder / "pack", dry_run=True)
+    request = TrainingRequest(listed(folder, *LINES, *flaws), folder / "pack", dry_run=True)
     with pytest.raises(PharynxError):
         train(request)
-    assert {kind: len(found) for kind, found in request.checkup.faults.items()} == {
+    assert {kind: len(found) for kind, found in request.validation.faults.items()} == {
         Fault.MISSING: 2,
         Fault.UNREADABLE: 1,
         Fault.DUPLICATE: 1,
@@ -141,7 +141,7 @@ def test_a_seed_gives_the_same_study_and_another_seed_another():
 
 
 def test_the_script_covers_every_delay_and_its_bolus_crosses_on_time():
-    swallows = draw_script(np.random.default_rng(0), 3000)
+    swallows = draw_scenario(np.random.default_rng(0), 3000)
     delays = [swallow.hyoid_s - swallow.ramus_s for swallow in swallows]
     assert (min(delays), max(delays)) == pytest.approx(DELAYS_S, abs=0.05)
     for swallow in swallows:

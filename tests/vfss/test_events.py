@@ -1,23 +1,23 @@
 import numpy as np
 import pytest
 
-from pharynx.analyses.vfss.config import FEATURES, REACH, InferenceConfig
-from pharynx.analyses.vfss.events import events_by_take, find_events
-from pharynx.analyses.vfss.scanning import Trace, _Timer
+from pharynx.analyses.vfss.config import CONTEXT, FEATURES, InferenceConfig
+from pharynx.analyses.vfss.events import events_by_segment, find_events
+from pharynx.analyses.vfss.scanning import Trace, _TemporalHeadStream
 from pharynx_training.vfss.clips import Timing, targets
 
 TIMES = np.arange(400) / 30
 
 
-def take(*swallows, confidence=1.0, start_s=0):
+def segment(*swallows, confidence=1.0, start_s=0):
     """What a faultless timer would give for swallows with these ramus, hyoid and end frames."""
     timings = [Timing(*(at and (at - 0.5) / 30 for at in swallow)) for swallow in swallows]
-    ones, chances = np.ones(len(TIMES)), targets(timings, TIMES)
-    return Trace(2 * np.arange(400), TIMES + start_s, ones, confidence * ones, chances)
+    ones, probs = np.ones(len(TIMES)), targets(timings, TIMES)
+    return Trace(2 * np.arange(400), TIMES + start_s, ones, confidence * ones, probs)
 
 
 def events(*swallows, **options):
-    return find_events(take(*swallows, **options), InferenceConfig())
+    return find_events(segment(*swallows, **options), InferenceConfig())
 
 
 def marks(found):
@@ -54,16 +54,19 @@ def test_a_bolus_that_no_swallow_follows_is_pointed_out():
 
 
 def test_a_delay_that_a_pause_cuts_is_not_timed_from_the_push_after_it():
-    before, after = events_by_take(
-        [take((394, 500, 520)), take((6, 4, 30), start_s=15)], InferenceConfig()
+    before, after = events_by_segment(
+        [segment((394, 500, 520)), segment((6, 4, 30), start_s=15)], InferenceConfig()
     )
     assert (before.unanswered_frames, marks(after)) == ([788], [("starts_late", 4)])
 
 
 @pytest.mark.parametrize(("start_s", "rows"), [(15, 0), (60, 1)])
 def test_a_swallow_goes_on_across_a_short_freeze(start_s, rows):
-    takes = take((385, 390, 420)), take((-15, -10, 20), start_s=start_s)
-    assert [len(found.swallows) for found in events_by_take(takes, InferenceConfig())] == [1, rows]
+    segments = segment((385, 390, 420)), segment((-15, -10, 20), start_s=start_s)
+    assert [len(found.swallows) for found in events_by_segment(segments, InferenceConfig())] == [
+        1,
+        rows,
+    ]
 
 
 def test_a_second_crossing_is_pointed_out():
@@ -78,12 +81,12 @@ def test_no_swallow_counts_where_no_throat_is_seen():
 @pytest.mark.parametrize("count", [1, 143, 144, 145, 700])
 def test_the_sliding_timer_answers_as_one_long_pass_would(count):
     def blur(values):
-        padded = np.pad(values, ((REACH, REACH), (0, 0)))
-        return 0.1 * (padded[: -2 * REACH] + values + padded[2 * REACH :])[:, :4]
+        padded = np.pad(values, ((CONTEXT, CONTEXT), (0, 0)))
+        return 0.1 * (padded[: -2 * CONTEXT] + values + padded[2 * CONTEXT :])[:, :4]
 
-    descriptions = np.random.default_rng(0).normal(size=(count, FEATURES + 1)).astype(np.float32)
-    descriptions[:, -1] = 1
-    timer = _Timer(lambda file, batch: [blur(batch[0])[None]])
+    embeddings = np.random.default_rng(0).normal(size=(count, FEATURES + 1)).astype(np.float32)
+    embeddings[:, -1] = 1
+    temporal_head = _TemporalHeadStream(lambda file, batch: [blur(batch[0])[None]])
     for first in range(0, count, 32):
-        timer.add(descriptions[first : first + 32])
-    assert timer.finish() == pytest.approx(1 / (1 + np.exp(-blur(descriptions))), abs=1e-5)
+        temporal_head.add(embeddings[first : first + 32])
+    assert temporal_head.finish() == pytest.approx(1 / (1 + np.exp(-blur(embeddings))), abs=1e-5)

@@ -11,10 +11,10 @@ from pharynx.analyses.vfss.proposal import marks_from
 from pharynx.errors import PharynxError
 from pharynx.packs.pack import load_pack
 from pharynx_training.cache import Cache
-from pharynx_training.marks.start import Start
-from pharynx_training.request import Request
-from pharynx_training.seen import Seen
-from pharynx_training.trial import Trial
+from pharynx_training.evaluation_request import EvaluationRequest
+from pharynx_training.marks.starting_pack import StartingPack
+from pharynx_training.request import TrainingRequest
+from pharynx_training.training_index import TrainingIndex
 from pharynx_training.vfss.cohort import Label, Recording, read_recordings
 from pharynx_training.vfss.evaluate import evaluate
 from pharynx_training.vfss.simulator.recording import SimulatedRecording
@@ -59,9 +59,9 @@ def test_tuning_learns_where_a_site_puts_its_marks(manifest, pack, tmp_path):
     studies = (SimulatedRecording((1, STREAM, n), [], 8, (160, 128), (15, 1)) for n in range(6))
     unseen = [(study, list(study.frames())) for study in studies]
     videos, shipped = read_recordings(manifest), pack.networks.run
-    request = Request(manifest, tmp_path / "pack", effort=0.2)
-    pupil = tuning.Tuner(request, Start.of("vfss", None), videos).tuned(videos)
-    assert lateness(tuning.runner(pupil, shipped)) > lateness(shipped) + 0.5
+    request = TrainingRequest(manifest, tmp_path / "pack", effort=0.2)
+    student = tuning.FineTuner(request, StartingPack.of("vfss", None), videos).tuned(videos)
+    assert lateness(tuning.runner(student, shipped)) > lateness(shipped) + 0.5
 
 
 def test_no_clip_shows_a_swallow_that_nobody_confirmed(manifest, pack):
@@ -81,7 +81,7 @@ def test_no_clip_shows_a_swallow_that_nobody_confirmed(manifest, pack):
 def test_five_patients_give_a_pack_that_is_not_clinical_and_resume(manifest, tmp_path, monkeypatch):
     from pharynx_training.vfss import tuning
 
-    card = train(Request(manifest, tmp_path / "pack", effort=0.005))
+    card = train(TrainingRequest(manifest, tmp_path / "pack", effort=0.005))
     before, after = card.baseline, card.metrics["five_folds"]
     assert after["f1"].value == before["f1"].value == 1
     assert after["swallows_found"].n == before["swallows_found"].n >= 5
@@ -93,11 +93,11 @@ def test_five_patients_give_a_pack_that_is_not_clinical_and_resume(manifest, tmp
 
     cache, folder = Cache(tmp_path / "pharynx-cache"), tmp_path / "pack"
     with pytest.raises(PharynxError, match="learnt from this recording"):
-        evaluate(Trial(pack, manifest, cache, Seen.read(folder), folder))
-    report = evaluate(Trial(load_pack(SHIPPED, 1), manifest, cache, None, SHIPPED))
+        evaluate(EvaluationRequest(pack, manifest, cache, TrainingIndex.read(folder), folder))
+    report = evaluate(EvaluationRequest(load_pack(SHIPPED, 1), manifest, cache, None, SHIPPED))
     assert report.headlines["Mean error of the response time, s"] == before["response_time_error_s"]
     monkeypatch.delattr(tuning, "fit_timer")
-    assert train(Request(manifest, tmp_path / "resumed", effort=0.005)).files == card.files
+    assert train(TrainingRequest(manifest, tmp_path / "resumed", effort=0.005)).files == card.files
 
 
 def test_the_papers_method_reports_five_folds_and_is_not_served(manifest, tmp_path, monkeypatch):
@@ -106,7 +106,7 @@ def test_the_papers_method_reports_five_folds_and_is_not_served(manifest, tmp_pa
     monkeypatch.setattr(sliding, "CALIBRATION_SWALLOWS", 1)
     monkeypatch.setattr(designs, "I3D_SIDE", 32)
     monkeypatch.setattr(designs, "I3D_WIDTH", 0.125)
-    card = train(Request(manifest, tmp_path / "pack", "i3d", effort=0.03))
+    card = train(TrainingRequest(manifest, tmp_path / "pack", "i3d", effort=0.03))
     figures = card.metrics["five_folds"]
     assert figures.keys() >= {"f1_at_iou_0.2", "f1_at_iou_0.4", "start_error_s", "end_error_s"}
     assert figures["f1_at_iou_0.2"].n >= figures["left_out_of_iou"].n >= 5
@@ -118,7 +118,7 @@ def test_the_papers_method_reports_five_folds_and_is_not_served(manifest, tmp_pa
 
 def test_the_i3d_learns_to_tell_the_reflex_from_before_and_after():
     from pharynx_training.vfss.i3d import I3D
-    from pharynx_training.vfss.sliding import fit_network, slider_of
+    from pharynx_training.vfss.sliding import calibrate_window, fit_network
     from pharynx_training.vfss.windows import MARGIN, Excerpt
 
     def excerpt(length):
@@ -133,8 +133,8 @@ def test_the_i3d_learns_to_tell_the_reflex_from_before_and_after():
     torch.manual_seed(0)
     shown, network = [excerpt(4), excerpt(6)], I3D(0.125)
     fit_network(rng, network, shown, 1.5, is_pretrained=False)
-    slider = slider_of(network, shown)
-    (found,) = slider.compare(excerpt(5)).proposals
+    sliding_window = calibrate_window(network, shown)
+    (found,) = sliding_window.compare(excerpt(5)).proposals
     assert (found.ramus_frame, found.hyoid_frame) == pytest.approx((MARGIN, MARGIN + 5), abs=2)
 
 
@@ -163,7 +163,7 @@ def test_the_simulated_design_writes_a_pack_and_keeps_its_networks(data, tmp_pat
     (tmp_path / "landmarks.csv").write_text("\n".join(p for p in points if p.startswith(names)))
     (tmp_path / "images").symlink_to(data / "cephalogram/images")
     monkeypatch.setattr(designs, "STUDY_S", 7)
-    card = train(Request(tmp_path / "films.csv", tmp_path / "pack", "simulated", 0, 0.001))
+    card = train(TrainingRequest(tmp_path / "films.csv", tmp_path / "pack", "simulated", 0, 0.001))
     assert (card.evidence, len(list(tmp_path.glob("pharynx-cache/*/t*")))) == ("simulated", 2)
     assert "not tried on real swallows" in card.limitations[0]
     Vfss().check_card(load_pack(tmp_path / "pack", 1).card)

@@ -29,46 +29,50 @@ ValueT = TypeVar("ValueT")
 
 @dataclass(frozen=True)
 class Cache:
-    """`facts` is all that a result depends on: hashes of contents, labels, the seed. No paths.
+    """`cache_key` is all that a result depends on: hashes of contents, labels, the seed. No paths.
 
     The code counts as a fact too. An entry is whole or absent, however a run ends.
     """
 
     root: Path
 
-    def file(self, name: str, facts: object, write: Callable[[Path], object]) -> Path:
-        if not (path := self._path(name, facts)).is_file():
+    def file(self, name: str, cache_key: object, write: Callable[[Path], object]) -> Path:
+        if not (path := self._path(name, cache_key)).is_file():
             with replacing(path) as draft:
                 write(draft)
                 draft.chmod(0o600)
         return path
 
-    def value(self, name: str, facts: object, shape: object, make: Callable[[], ValueT]) -> ValueT:
+    def value(
+        self, name: str, cache_key: object, shape: object, make: Callable[[], ValueT]
+    ) -> ValueT:
         """`shape` is its type, which may be any that pydantic writes as JSON."""
         adapter: TypeAdapter[list[ValueT]] = TypeAdapter(
             list[shape],  # type: ignore[valid-type]
             config=ConfigDict(ser_json_inf_nan="constants"),
         )
-        path = self.file(name, facts, lambda draft: draft.write_bytes(adapter.dump_json([make()])))
+        path = self.file(
+            name, cache_key, lambda draft: draft.write_bytes(adapter.dump_json([make()]))
+        )
         return adapter.validate_json(path.read_bytes())[0]
 
     def arrays(
-        self, name: str, facts: object, make: Callable[[], Mapping[str, NDArray[Any]]]
+        self, name: str, cache_key: object, make: Callable[[], Mapping[str, NDArray[Any]]]
     ) -> dict[str, NDArray[Any]]:
         def write(draft: Path) -> None:
             with draft.open("wb") as file:
                 np.savez(file, allow_pickle=False, **make())
 
-        with np.load(self.file(name, facts, write)) as kept:
+        with np.load(self.file(name, cache_key, write)) as kept:
             return dict(kept)
 
-    def folder(self, name: str, facts: object) -> Path:
+    def folder(self, name: str, cache_key: object) -> Path:
         """For a run's checkpoints. Write each with `disk.replacing`."""
-        (path := self._path(name, facts)).mkdir(mode=0o700, exist_ok=True)
+        (path := self._path(name, cache_key)).mkdir(mode=0o700, exist_ok=True)
         return path
 
-    def _path(self, name: str, facts: object) -> Path:
-        folder = self.root / _definition()
+    def _path(self, name: str, cache_key: object) -> Path:
+        folder = self.root / _code_hash()
         try:
             # It holds patients' features and pictures, and `root` may be an open folder.
             self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -78,12 +82,12 @@ class Cache:
         except OSError as error:
             message = f"{self.root} cannot hold the cache: {error.strerror}. Name one with --cache."
             raise PharynxError("bad_cache", message) from error
-        key = json.dumps(facts, sort_keys=True, default=to_jsonable_python)
+        key = json.dumps(cache_key, sort_keys=True, default=to_jsonable_python)
         return folder / f"{name}-{hashlib.sha256(key.encode()).hexdigest()[:32]}"
 
 
 @cache
-def _definition() -> str:
+def _code_hash() -> str:
     """A hash of the code that decodes, measures and learns, which no one can forget to raise."""
     hashes = [version(library) for library in _LIBRARIES]
     for package in "pharynx.media", "pharynx.packs", "pharynx.analyses", "pharynx_training":

@@ -24,7 +24,7 @@ def export(
 ) -> Network:
     """Writes `network` for one sample at a time. `tolerances` names its outputs, in order."""
     network = copy.deepcopy(network).cpu().eval()
-    round_kernels(network)
+    fake_quantise(network)
     for exporter in "torch.onnx", "onnx_ir", "onnxscript":
         logging.getLogger(exporter).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
@@ -37,36 +37,36 @@ def export(
         )
     assert program is not None
     model = program.model_proto
-    _store_kernels_as_bytes(model)
+    _store_kernels_as_int8(model)
     with torch.no_grad():
         expected = [output.numpy() for output in network(samples)]
     return write_checked(model, samples.numpy(), expected, tolerances, path)
 
 
-def as_bytes(kernel: NDArray[np.float32]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
+def quantise(kernel: NDArray[np.float32]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
     """Whole numbers, and the step between them for each output channel."""
     step = np.abs(kernel).max((1, 2, 3), keepdims=True).clip(1e-30) / np.float32(127)
     return np.round(kernel / step).astype(np.int8), step
 
 
-def round_kernels(network: nn.Module) -> None:
+def fake_quantise(network: nn.Module) -> None:
     """Rounds before export, so that storing bytes loses nothing more and parity stays exact.
 
     Folding batch normalisation scales each output channel, which changes only its step.
     """
     for layer in network.modules():
         if isinstance(layer, nn.Conv2d | nn.Conv3d) and layer.weight.numel() > LARGE_KERNEL:
-            counts, step = as_bytes(layer.weight.detach().numpy())
+            counts, step = quantise(layer.weight.detach().numpy())
             layer.weight.data = torch.from_numpy(counts * step)
 
 
-def _store_kernels_as_bytes(model: onnx.ModelProto) -> None:
+def _store_kernels_as_int8(model: onnx.ModelProto) -> None:
     """Quarters the file. onnxruntime widens the kernels again, once, as it loads them."""
     graph = model.graph
     kernels = {node.input[1] for node in graph.node if node.op_type == "Conv"}
     for weight in list(graph.initializer):
         if weight.name in kernels and np.prod(weight.dims) > LARGE_KERNEL:
-            name, (counts, step) = weight.name, as_bytes(numpy_helper.to_array(weight))
+            name, (counts, step) = weight.name, quantise(numpy_helper.to_array(weight))
             weight.CopyFrom(numpy_helper.from_array(counts, f"{name}.bytes"))
             graph.initializer.append(numpy_helper.from_array(step, f"{name}.step"))
             widen = helper.make_node(

@@ -15,10 +15,10 @@ BYTES = (SLICES - 1) * (len(EDGES_HZ) - 2) // 8
 # Of a photo's frequencies. In the lower ones all throats are alike.
 DETAIL = slice(10, 26)
 # Unrelated ones differ in half of their bits.
-MOST_DIFFERING = 0.2
+MAX_HAMMING_SHARE = 0.2
 
 
-def sound_sketch(audio: Audio) -> str:
+def sound_phash(audio: Audio) -> str:
     """Empty for a sound too brief to be told from others.
 
     The bits are those of Haitsma and Kalker (ISMIR 2002): whether the tilt between two neighbouring
@@ -38,7 +38,7 @@ def sound_sketch(audio: Audio) -> str:
     return np.packbits(np.diff(np.diff(sums, 2), axis=0) > 0).tobytes().hex()
 
 
-def photo_sketch(pixels: Pixels) -> str:
+def photo_phash(pixels: Pixels) -> str:
     """The signs of a cosine transform of the middle, since a scope's rim is on all its photos."""
     down, across = 0.3 * min(pixels.shape[:2]) / np.array(pixels.shape[:2])
     middle = view_of(pixels, Window(0.5 - across, 0.5 - down, 0.5 + across, 0.5 + down), 64)
@@ -47,14 +47,14 @@ def photo_sketch(pixels: Pixels) -> str:
     return np.packbits(cv2.dct(middle.mean(2) + noise)[DETAIL, DETAIL] > 0).tobytes().hex()
 
 
-class Sketches:
-    def __init__(self, sketches: list[str]) -> None:
-        self._places = np.flatnonzero([bool(sketch) for sketch in sketches])
-        self._bits = np.frombuffer(bytes.fromhex("".join(sketches)), np.uint8).reshape(-1, BYTES)
+class PerceptualHashIndex:
+    def __init__(self, phashes: list[str]) -> None:
+        self._places = np.flatnonzero([bool(phash) for phash in phashes])
+        self._bits = np.frombuffer(bytes.fromhex("".join(phashes)), np.uint8).reshape(-1, BYTES)
 
-    def like(self, sketch: str) -> list[int]:
+    def matches(self, phash: str) -> list[int]:
         """The places of those that are of the same sound or photo."""
-        if not sketch:
+        if not phash:
             return []
-        differing = np.bitwise_count(self._bits ^ np.frombuffer(bytes.fromhex(sketch), np.uint8))
-        return list(self._places[differing.sum(1) <= MOST_DIFFERING * 8 * BYTES].tolist())
+        differing = np.bitwise_count(self._bits ^ np.frombuffer(bytes.fromhex(phash), np.uint8))
+        return list(self._places[differing.sum(1) <= MAX_HAMMING_SHARE * 8 * BYTES].tolist())

@@ -20,11 +20,11 @@ ItemT = TypeVar("ItemT")
 ResultT = TypeVar("ResultT")
 
 
-def in_processes(
+def process_map(
     work: Callable[[ItemT], ResultT], items: Iterable[ItemT], title: str = ""
 ) -> list[ResultT]:
     """The first error ends the rest. With a `title`, a terminal shows the progress."""
-    pool = ProcessPoolExecutor(usable_cpus(), multiprocessing.get_context("spawn"), _begin)
+    pool = ProcessPoolExecutor(usable_cpus(), multiprocessing.get_context("spawn"), _init_worker)
     try:
         futures, hidden = [pool.submit(work, item) for item in items], not sys.stderr.isatty()
         shown = track(futures, title, console=Console(stderr=True), disable=hidden or not title)
@@ -39,12 +39,12 @@ def in_processes(
         pool.shutdown(cancel_futures=True)
 
 
-def _begin() -> None:
+def _init_worker() -> None:
     logs.configure()
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 
-def _end_with_parent() -> None:
+def _exit_with_parent() -> None:
     """A pool whose parent was killed would wait for work forever."""
     if parent := multiprocessing.parent_process():
         parent.join()

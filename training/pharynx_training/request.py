@@ -12,7 +12,7 @@ from pharynx_training.validation_report import ValidationReport
 
 
 @dataclass(frozen=True)
-class Request:
+class TrainingRequest:
     manifest: Path
     out: Path
     design: str | None = None
@@ -25,7 +25,7 @@ class Request:
     evidence: str | None = None
     initial_weights: Path | None = None
     encoder: str | None = None
-    checkup: ValidationReport = field(default_factory=ValidationReport)
+    validation: ValidationReport = field(default_factory=ValidationReport)
 
     def __post_init__(self) -> None:
         check_unused(self.out)
@@ -36,14 +36,14 @@ class Request:
     def cache(self) -> Cache:
         return Cache(self.cache_folder or self.out.resolve().parent / DEFAULT_FOLDER)
 
-    def design_among(self, designs: Collection[str]) -> str:
+    def choose_design(self, designs: Collection[str]) -> str:
         """The first is the default."""
         design = self.design or next(iter(designs))
         if design not in designs:
             raise PharynxError("unknown_design", f"The designs are: {', '.join(designs)}.")
         return design
 
-    def refuse(self, design: str, *options: str) -> None:
+    def reject_options(self, design: str, *options: str) -> None:
         """An option that a design cannot honour is an error, not something to pass over."""
         for option in options:
             if getattr(self, option):

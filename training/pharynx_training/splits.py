@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-def reserve_patients(patients: Iterable[str], share: float, seed: int) -> set[str]:
+def hold_out_patients(patients: Iterable[str], share: float, seed: int) -> set[str]:
     ranked = _shuffled(patients, seed)
     return set(ranked[: round(len(ranked) * share)])
 
@@ -19,8 +19,8 @@ def folds_by_patient(
     classes: dict[str, set[int]] = {patient: set() for patient in patients}
     for patient, label in zip(patients, labels, strict=True):
         classes[patient].add(label)
-    dealt = sorted(_shuffled(patients, seed), key=lambda patient: sorted(classes[patient]))
-    fold = {patient: place % count for place, patient in enumerate(dealt)}
+    assigned = sorted(_shuffled(patients, seed), key=lambda patient: sorted(classes[patient]))
+    fold = {patient: place % count for place, patient in enumerate(assigned)}
     return np.array([fold[patient] for patient in patients])
 
 

@@ -36,7 +36,7 @@ class ValidationReport:
     # The rows that a run goes on without, by the reason.
     left_out: dict[str, list[str]] = field(default_factory=dict)
     # What may be right and is worth a look, by its heading.
-    doubts: dict[str, list[str]] = field(default_factory=dict)
+    warnings: dict[str, list[str]] = field(default_factory=dict)
     # What is usable, such as the patients of each class.
     counts: dict[str, int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
@@ -48,8 +48,8 @@ class ValidationReport:
         for problem in problems:
             self.fault(_FAULTS.get(problem.code, Fault.CELL), problem.message)
 
-    def doubt(self, heading: str, message: str) -> None:
-        self.doubts.setdefault(heading, []).append(message)
+    def warn(self, heading: str, message: str) -> None:
+        self.warnings.setdefault(heading, []).append(message)
 
     @contextmanager
     def catching(self, kind: Fault) -> Iterator[None]:
@@ -67,13 +67,13 @@ class ValidationReport:
     def left_out_counts(self) -> Counter[str]:
         return Counter({why: len(rows) for why, rows in self.left_out.items()})
 
-    def settle(self) -> None:
+    def raise_if_invalid(self) -> None:
         """Call it when all is checked, and before anything is learnt or scored."""
         if self.faults:
             raise PharynxError("bad_cohort", f"The cohort cannot be used as it is.\n\n{self}")
 
     def __str__(self) -> str:
-        lists = {f"Left out: {why}": rows for why, rows in self.left_out.items()} | self.doubts
+        lists = {f"Left out: {why}": rows for why, rows in self.left_out.items()} | self.warnings
         lists |= {kind.value: self.faults[kind] for kind in Fault if kind in self.faults}
         parts = [[f"{heading} ({len(rows)})", *rows] for heading, rows in lists.items()]
         if self.counts:

@@ -130,11 +130,13 @@ class Analyser:
         return analysis.frame(marks, case, number)
 
     def playback(self, file: Path, marks: SoundMarks) -> bytes:
-        from pharynx.media.audio_reading import read_again
+        from pharynx.media.audio_reading import read_stored_audio
         from pharynx.media.playback import as_wav
 
         recording = marks.recording
-        return as_wav(read_again(file, self._settings, recording.channel, recording.channels))
+        return as_wav(
+            read_stored_audio(file, self._settings, recording.channel, recording.channels)
+        )
 
     def _in_service(self, names: Iterable[str]) -> dict[str, Pack]:
         sources = {name: source_in_service(name, self._settings) for name in names}

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from pharynx.analyses.declaration import Form, FormT
 from pharynx.errors import PharynxError
-from pharynx.media.origin import Header, Origin, leading
+from pharynx.media.origin import Header, Origin, primary_header
 
 _FROM_OBJECT = Form.model_fields.keys() & Origin.model_fields.keys()
 
@@ -67,4 +67,4 @@ def completed_from_files(form: FormT, paths: Iterable[Path]) -> FormT:
     if not (headers := [header for path in paths if (header := read_header(path))]):
         return form
     check(Form(), headers)
-    return completed(form, leading(headers).origin)
+    return completed(form, primary_header(headers).origin)

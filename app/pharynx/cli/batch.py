@@ -38,14 +38,14 @@ def batch(
 
     from pharynx.analyses.registry import analysis_of
     from pharynx.cohorts.folder import rows_of_folder
-    from pharynx.cohorts.manifest import Reader
+    from pharynx.cohorts.manifest import ManifestReader
     from pharynx.cohorts.output import Output
     from pharynx.exports.wording.general import DEMO_STAMP
     from pharynx.jobs.batch import Batch
 
     analysis, settings = analysis_of(kind), settings_for(context)
     output = Output(analysis, out, source, overwrite)
-    reader = Reader(analysis, source if source.is_dir() else source.parent)
+    reader = ManifestReader(analysis, source if source.is_dir() else source.parent)
     rows = rows_of_folder(source, [output.progress]) if source.is_dir() else reader.rows(source)
     console = Console(stderr=True)
     columns = *Progress.get_default_columns(), MofNCompleteColumn()

@@ -26,9 +26,9 @@ def evaluate(
     from pharynx.analyses.pack_checks import analysis_using, check_runnable
     from pharynx.packs.pack import load_pack
     from pharynx_training.cache import DEFAULT_FOLDER, Cache
+    from pharynx_training.evaluation_request import EvaluationRequest
     from pharynx_training.report.page import render
-    from pharynx_training.seen import Seen
-    from pharynx_training.trial import Trial
+    from pharynx_training.training_index import TrainingIndex
 
     if out.exists() or not out.parent.is_dir():
         message = f"{out} is taken or has no folder. Name a new file with --out."
@@ -36,18 +36,22 @@ def evaluate(
     settings = Settings()
     loaded = load_pack(pack, settings.threads, settings.device)
     check_runnable(loaded.card)
-    trial = Trial(
-        loaded, manifest, Cache(cache or out.parent / DEFAULT_FOLDER), Seen.read(pack), pack
+    request = EvaluationRequest(
+        loaded,
+        manifest,
+        Cache(cache or out.parent / DEFAULT_FOLDER),
+        TrainingIndex.read(pack),
+        pack,
     )
-    report = trainers_module(analysis_using(loaded.card).kind, "evaluate").evaluate(trial)
-    title = "Evaluation on an outside cohort" if trial.seen else "Evaluation, overlap unchecked"
-    page = render(title, trial.independence(), loaded.card, report, trial.checkup)
+    report = trainers_module(analysis_using(loaded.card).kind, "evaluate").evaluate(request)
+    title = "Evaluation on an outside cohort" if request.seen else "Evaluation, overlap unchecked"
+    page = render(title, request.independence(), loaded.card, report, request.validation)
     try:
         with replacing(out) as draft:
             draft.write_text(page, encoding="utf-8")
     except OSError as error:
         raise PharynxError("bad_output", f"{out} cannot be written: {error.strerror}.") from error
-    print(trial.checkup, end="\n\n")
+    print(request.validation, end="\n\n")
     for name, metric in report.headlines.items():
         print(f"  {name:32} {metric}")
-    print(report.verdict, trial.independence(), f"Wrote {out}", sep="\n")
+    print(report.verdict, request.independence(), f"Wrote {out}", sep="\n")

@@ -59,14 +59,14 @@ def train(
     from pharynx.analyses.pack_checks import shortfall_of
     from pharynx.analyses.registry import analysis_of
     from pharynx_training.report.page import REPORT_FILE
-    from pharynx_training.request import Request
+    from pharynx_training.request import TrainingRequest
 
     analysis = analysis_of(kind)
     if (outcome or evidence) and not analysis.score:
         raise PharynxError(
             "invalid_request", f"{kind} has no score, so no --outcome or --evidence."
         )
-    request = Request(
+    request = TrainingRequest(
         manifest,
         out,
         design,
@@ -82,7 +82,7 @@ def train(
     if not dry_run and not all(map(find_spec, ("torch", "timm", "onnxscript", "skl2onnx"))):
         raise PharynxError("no_torch", "Training needs the `train` extra: pip install '.[train]'.")
     card = trainers_module(kind, "train").train(request)
-    if listing := str(request.checkup):
+    if listing := str(request.validation):
         print(listing, end="\n\n")
     if card is None:
         print("The files and labels are fit for training.")

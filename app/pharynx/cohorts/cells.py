@@ -39,7 +39,7 @@ def choice_of(row: Row, column: str, choices: Iterable[Choice]) -> Choice:
     return choice
 
 
-def answer_of(row: Row, column: str) -> int | None:
+def yes_no_of(row: Row, column: str) -> int | None:
     """1 for yes, 0 for no."""
     if row.is_blank(column):
         return None
@@ -53,7 +53,7 @@ def label_of(row: Row, column: str, analysis: AnyAnalysis) -> int | None:
     """On the scale that the kind declares for this outcome. Any other label is yes or no."""
     declared = analysis.outcomes.model_fields.get(column)
     if declared is None or declared.annotation != int | None:
-        return answer_of(row, column)
+        return yes_no_of(row, column)
     if (number := row.number(column)) is None:
         return None
     scale = analysis.outcomes.model_json_schema()["properties"][column]["anyOf"][0]

@@ -9,7 +9,7 @@ from pharynx.media.table import Row
 
 # Files are read by content, so any other ending may be a recording's.
 _TABLES = ".csv", ".xlsx"
-_CLUTTER = "thumbs.db", "desktop.ini", "dicomdir", "__macosx"
+_SYSTEM_FILES = "thumbs.db", "desktop.ini", "dicomdir", "__macosx"
 
 
 def rows_of_folder(folder: Path, ignored: Collection[Path] = ()) -> Iterator[Row]:
@@ -25,7 +25,7 @@ def rows_of_folder(folder: Path, ignored: Collection[Path] = ()) -> Iterator[Row
 def _files(folder: Path, visited: set[Path]) -> Iterator[Path]:
     for name in sorted(os.listdir(folder)):  # noqa: PTH208, as names take less memory
         path = folder / name
-        if name.startswith(".") or name.lower() in _CLUTTER:
+        if name.startswith(".") or name.lower() in _SYSTEM_FILES:
             continue
         try:
             if not path.is_dir():

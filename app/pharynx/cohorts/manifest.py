@@ -12,7 +12,7 @@ from pharynx.analyses.declaration import Form
 from pharynx.analyses.registry import AnyAnalysis
 from pharynx.cohorts.cells import ID_FIELDS, day_of, fields_of, label_of
 from pharynx.errors import PharynxError
-from pharynx.media.table import NOT_AVAILABLE, Row, as_seen, stream_table
+from pharynx.media.table import NOT_AVAILABLE, Row, normalise_text, stream_table
 
 SPAN_COLUMNS = "start_s", "peak_s", "end_s"
 # With any of these columns a file has a row for each of its marks.
@@ -73,7 +73,7 @@ class Manifest:
 
 
 @dataclass(frozen=True)
-class Reader:
+class ManifestReader:
     """The steps of `read_manifest`, for a caller that must not hold every row."""
 
     analysis: AnyAnalysis
@@ -91,7 +91,7 @@ class Reader:
         """The same for the rows of one case. None for a row that stands alone."""
         if self.analysis.max_files > 1:
             # Everyone whose id is `NA` is not one patient.
-            ids = (as_seen(row.cells.get(name, "")) for name in ID_FIELDS)
+            ids = (normalise_text(row.cells.get(name, "")) for name in ID_FIELDS)
             patient, visit = ("" if one.lower() in NOT_AVAILABLE else one for one in ids)
             return json.dumps([patient.casefold(), visit]) if patient or visit else None
         if row.cells["file"] and any(n in row.cells for n in MARK_COLUMNS[self.analysis.kind]):
@@ -107,46 +107,46 @@ class Reader:
         spans: list[dict[str, float]] = []
         for row in rows:
             failures: list[PharynxError] = []
-            with _noting(failures):
+            with _collect_errors(failures):
                 row.check_width()
             if not failures:
-                with _noting(failures):
+                with _collect_errors(failures):
                     path = row.file("file", self.folder)
                     if paths.setdefault(path, row) is not row:
                         self._check_repeat(row, paths[path])
-                with _noting(failures):
-                    self._agree(row, stated)
-                with _noting(failures):
+                with _collect_errors(failures):
+                    self._merge_row(row, stated)
+                with _collect_errors(failures):
                     spans += filter(None, [self._span(row)])
             problems += [Problem(row, error.code, error.message) for error in failures]
-        facts = {name: value for name, (value, _) in stated.items()}
-        if not problems and (empty := [n for n in self.required if n not in facts]):
+        values = {name: value for name, (value, _) in stated.items()}
+        if not problems and (empty := [n for n in self.required if n not in values]):
             message = rows[0].error(f"`{empty[0]}` is empty or `NA`.").message
             problems.append(Problem(rows[0], "bad_table", message))
         if problems:
             raise UnusableCaseError(problems)
-        form, day = self.analysis.form, facts.pop("taken_on", "")
+        form, day = self.analysis.form, values.pop("taken_on", "")
         return Entry(
             rows=tuple(rows),
             paths=tuple(paths),
-            attachments={n: facts[n] for n in self.analysis.attachments if n in facts},
-            form=form(**{n: facts[n] for n in form.model_fields if n in facts}),
-            site=facts.get("site", ""),
+            attachments={n: values[n] for n in self.analysis.attachments if n in values},
+            form=form(**{n: values[n] for n in form.model_fields if n in values}),
+            site=values.get("site", ""),
             day=day,
-            labels={n: facts[n] for n in self.labels if n in facts},
+            labels={n: values[n] for n in self.labels if n in values},
             spans=spans,
         )
 
-    def _agree(self, row: Row, stated: dict[str, tuple[Any, Row]]) -> None:
-        facts = fields_of(row, self.analysis)
-        facts["taken_on"] = day_of(row)
-        facts["site"] = row.stated("clinic") or row.stated("site") or None
-        facts |= {n: row.file(n, self.folder) for n in self.analysis.attachments if row.stated(n)}
-        facts |= {n: label_of(row, n, self.analysis) for n in self.labels}
-        for name, value in facts.items():
+    def _merge_row(self, row: Row, stated: dict[str, tuple[Any, Row]]) -> None:
+        values = fields_of(row, self.analysis)
+        values["taken_on"] = day_of(row)
+        values["site"] = row.stated("clinic") or row.stated("site") or None
+        values |= {n: row.file(n, self.folder) for n in self.analysis.attachments if row.stated(n)}
+        values |= {n: label_of(row, n, self.analysis) for n in self.labels}
+        for name, value in values.items():
             if value is not None:
                 first, where = stated.setdefault(name, (value, row))
-                if first != value and _folded(first) != _folded(value):
+                if first != value and _casefolded(first) != _casefolded(value):
                     hint = " If these are two visits, tell them apart in a column `accession`."
                     raise row.error(
                         f"`{name}` differs from {where.place}."
@@ -182,7 +182,7 @@ def read_manifest(
     """
     if path.is_dir():
         raise PharynxError("bad_table", "Name the CSV or xlsx file that lists the recordings.")
-    reader = Reader(analysis, path.parent, required, labels)
+    reader = ManifestReader(analysis, path.parent, required, labels)
     cases: dict[str | int, list[Row]] = {}
     for number, row in enumerate(reader.rows(path, columns)):
         cases.setdefault(reader.case_key(row) or number, []).append(row)
@@ -210,12 +210,12 @@ def _repeated(row: Row, first: Row) -> PharynxError:
     return row.error(f"the file is also on {first.place}.", "duplicate_file")
 
 
-def _folded(value: object) -> object:
+def _casefolded(value: object) -> object:
     return value.casefold() if isinstance(value, str) else value
 
 
 @contextmanager
-def _noting(failures: list[PharynxError]) -> Iterator[None]:
+def _collect_errors(failures: list[PharynxError]) -> Iterator[None]:
     try:
         yield
     except PharynxError as error:

@@ -15,7 +15,7 @@ def check_unused(folder: Path) -> None:
 
 
 @contextmanager
-def appearing(out: Path, mode: int = 0o777) -> Iterator[Path]:
+def atomic_folder(out: Path, mode: int = 0o777) -> Iterator[Path]:
     """A draft to fill, which takes the place of `out` if the block ends well."""
     out = out.resolve()
     try:

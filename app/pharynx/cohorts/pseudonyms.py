@@ -14,7 +14,7 @@ from pharynx.settings import DATASET_KEY
 _DIGITS = 16
 
 
-def person_of(patient_id: str) -> str:
+def normalise_id(patient_id: str) -> str:
     """Without case, the zeros that Excel drops and the `.0` that pandas adds.
 
     To take two people for one is the safe side.
@@ -27,12 +27,12 @@ def pseudonym(key: bytes, name: str) -> str:
 
 
 def exported_id(key: bytes, patient_id: str) -> str:
-    return f"p{pseudonym(key, person_of(patient_id))}"
+    return f"p{pseudonym(key, normalise_id(patient_id))}"
 
 
 def fingerprint(key: bytes, patient_id: str) -> str:
     """The same for a patient's own id in a sheet and for their id in an export."""
-    exported = re.fullmatch(f"p[0-9a-f]{{{_DIGITS}}}", person := person_of(patient_id))
+    exported = re.fullmatch(f"p[0-9a-f]{{{_DIGITS}}}", person := normalise_id(patient_id))
     return pseudonym(key, person if exported else exported_id(key, person))
 
 

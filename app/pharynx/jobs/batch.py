@@ -9,7 +9,7 @@ from contextlib import closing
 from pharynx.analyses.case import ignore_progress
 from pharynx.analyses.findings import Findings
 from pharynx.cohorts.journal import Journal
-from pharynx.cohorts.manifest import Entry, Reader
+from pharynx.cohorts.manifest import Entry, ManifestReader
 from pharynx.cohorts.measuring import Analysed, describe_inputs, describe_setup, fingerprint
 from pharynx.errors import PharynxError
 from pharynx.jobs.pool import Child, CrashError, HangError, Pool, Spec
@@ -27,7 +27,7 @@ class _NoAnalyserError(Exception):
 
 class Batch:
     def __init__(
-        self, reader: Reader, journal: Journal, settings: Settings, factory: str = MEASURER
+        self, reader: ManifestReader, journal: Journal, settings: Settings, factory: str = MEASURER
     ) -> None:
         self._reader, self._journal = reader, journal
         self._settings, self._factory = settings, factory

@@ -46,10 +46,10 @@ def is_clipped(samples: Samples, lossy: bool) -> bool:
     if lossy and np.mean(np.abs(samples) >= 0.99) > 0.002:
         return True
     centred = samples - samples.mean()
-    return _piles_up(centred) or _piles_up(-centred)
+    return _has_flat_top(centred) or _has_flat_top(-centred)
 
 
-def _piles_up(samples: Samples) -> bool:
+def _has_flat_top(samples: Samples) -> bool:
     top = np.percentile(samples, 99.9)
     levels = np.unique(samples[(samples > top / 2) & (samples <= top)])
     # In 8-bit or mu-law sound, a few steps are all there is.

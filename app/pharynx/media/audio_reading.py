@@ -15,11 +15,11 @@ from av.container import InputContainer
 from numpy.typing import NDArray
 
 from pharynx.errors import PharynxError
-from pharynx.media import joined, nsp
+from pharynx.media import concatenated, nsp
 from pharynx.media.audio import Audio
 from pharynx.media.audio_packets import Block, decoded_blocks
-from pharynx.media.channels import microphone
-from pharynx.media.guards import Nameless, check_file, damaged, plain_errors
+from pharynx.media.channels import select_microphone
+from pharynx.media.guards import UnnamedFile, check_file, damaged, sanitised_errors
 from pharynx.media.limits import Limits
 
 # FFmpeg also reads playlists, which would make it open other files and addresses.
@@ -44,36 +44,36 @@ def inspect_audio(path: Path, limits: Limits) -> None:
 
 def read_audio(path: Path, limits: Limits, channel: int | None = None) -> Audio:
     """That `channel`, or the microphone's. They are counted through all the sound tracks."""
-    return microphone(_channels(path, limits), channel)
+    return select_microphone(_read_channels(path, limits), channel)
 
 
-def read_again(path: Path, limits: Limits, channel: int, channels: int) -> Audio:
+def read_stored_audio(path: Path, limits: Limits, channel: int, channels: int) -> Audio:
     """As a stored record describes it, so that its marks stay where they were."""
     # Up to 0.4.0, the channels of a Kay file were read end to end, as one.
-    return _channels(path, limits, joins_chunks=channels == 1)[channel]
+    return _read_channels(path, limits, joins_chunks=channels == 1)[channel]
 
 
 def read_background(path: Path, limits: Limits, channel: int, channels: int) -> Audio:
     """Through the microphone of its recording, if it has as many channels as that."""
-    own = _channels(path, limits)
-    return microphone(own, channel if len(own) == channels else None)
+    own = _read_channels(path, limits)
+    return select_microphone(own, channel if len(own) == channels else None)
 
 
-def _channels(path: Path, limits: Limits, joins_chunks: bool = False) -> list[Audio]:
+def _read_channels(path: Path, limits: Limits, joins_chunks: bool = False) -> list[Audio]:
     with _opened(path, limits) as (container, streams):
         tracks, is_chunked = len(streams), container.format.name == "nsp"
     by_chunk = is_chunked and not (joins_chunks and nsp.count(path) > 1)
-    channels = _track(path, 0, limits, 0, by_chunk)
+    channels = _read_track(path, 0, limits, 0, by_chunk)
     for track in range(1, tracks):
         # A player, too, plays a file whose other tracks are of no use.
         with suppress(PharynxError):
-            channels += _track(path, track, limits, sum(len(one.samples) for one in channels))
+            channels += _read_track(path, track, limits, sum(len(one.samples) for one in channels))
     if not channels:
         raise PharynxError("empty_file", "The file holds no sound. Record it again.")
     return channels
 
 
-def _track(
+def _read_track(
     path: Path, number: int, limits: Limits, held: int, by_chunk: bool = False
 ) -> list[Audio]:
     """Its channels. `held` samples of other tracks count toward the limit."""
@@ -84,7 +84,7 @@ def _track(
         chunks = ((block, stream.rate) for block in nsp.blocks(path))
         for block, block_rate in chunks if by_chunk else _blocks(path, container, stream):
             if blocks and (len(block), block_rate) != (len(blocks[0]), rate):
-                raise _unlike_parts()
+                raise _mismatched_parts()
             blocks.append(block)
             count, rate = count + block.shape[1], block_rate
             limits.check_audio_seconds(count / rate)
@@ -102,18 +102,18 @@ def _track(
 
 
 def _blocks(path: Path, container: InputContainer, stream: av.AudioStream) -> Iterator[Block]:
-    if parts := joined.parts(path, container.format.name):
+    if parts := concatenated.parts(path, container.format.name):
         for part in parts:
             with _container(io.BytesIO(part)) as own:
                 # A record names one codec, and says by it whether the sound is lossy.
                 if own.streams.audio[0].codec.name != stream.codec.name:
-                    raise _unlike_parts()
+                    raise _mismatched_parts()
                 yield from decoded_blocks(own, own.streams.audio[0])
     else:
         yield from decoded_blocks(container, stream)
 
 
-def _unlike_parts() -> PharynxError:
+def _mismatched_parts() -> PharynxError:
     return PharynxError(
         "undecodable",
         "The file joins recordings that differ in sample rate, coding or their number of "
@@ -131,7 +131,7 @@ def _opened(path: Path, limits: Limits) -> Iterator[tuple[InputContainer, list[a
         if not readable:
             message = "The file has no sound track that Pharynx reads."
             raise PharynxError("no_sound", message, HTTPStatus.UNSUPPORTED_MEDIA_TYPE)
-        with plain_errors("recording"):
+        with sanitised_errors("recording"):
             yield container, sorted(readable, key=lambda stream: stream is not best)
 
 
@@ -143,7 +143,7 @@ def _container(file: BinaryIO) -> InputContainer:
         options["ignore_length"] = str(int(_is_longer_wav(file)))
     file.seek(0)
     try:
-        return av.open(Nameless(file), "r", container_options=options, metadata_errors="ignore")
+        return av.open(UnnamedFile(file), "r", container_options=options, metadata_errors="ignore")
     except (av.FFmpegError, OSError) as error:
         raise PharynxError(
             "unsupported_format",

@@ -13,7 +13,7 @@ from pharynx.media.limits import check_channel
 LEVEL_SECONDS = 0.05
 
 
-def microphone(channels: Sequence[Audio], wanted: int | None) -> Audio:
+def select_microphone(channels: Sequence[Audio], wanted: int | None) -> Audio:
     """The `wanted` channel, or else the live one that is no electroglottograph."""
     if wanted is not None:
         check_channel(wanted, len(channels))

@@ -14,7 +14,7 @@ from pydicom.pixels import pixel_array
 from pharynx.errors import PharynxError
 from pharynx.media import dicom_charsets, dicom_codecs
 from pharynx.media.dicom_display import displayed, drop_wrong_windows
-from pharynx.media.dicom_frames import frame_count, held_frames
+from pharynx.media.dicom_frames import count_stored_frames, frame_count
 from pharynx.media.dicom_groups import for_frame
 from pharynx.media.dicom_numbers import BadElementError, drop_unreadable, numbers
 from pharynx.media.limits import Limits
@@ -62,7 +62,7 @@ def counted_header(path: Path) -> Dataset:
     """With the Number of Frames that the pixel data holds."""
     dataset = open_dataset(path, header_only=True)
     with path.open("rb") as file:
-        count = held_frames(file, dataset)
+        count = count_stored_frames(file, dataset)
     if count > 1 or "NumberOfFrames" in dataset:
         dataset.add_new("NumberOfFrames", "IS", count)
     return dataset

@@ -13,7 +13,7 @@ from pydicom import Dataset, uid
 from pydicom.pixels import apply_color_lut
 
 from pharynx.media.dicom_numbers import number, numbers
-from pharynx.media.picture import by_range_in_use, to_bytes
+from pharynx.media.picture import stretch_contrast, to_uint8
 
 # Their modality LUT undoes the log coding, for arithmetic (PS3.3 C.8.7.1.1.2 and C.8.19.6.13).
 _SHOWN_AS_STORED = (
@@ -25,14 +25,14 @@ _SHOWN_AS_STORED = (
 )
 # A window is for other pixels if it saturates this share of them and leaves a grey to under this
 # share of the values in use, or if it leaves fewer greys than this.
-_SATURATED, _VALUES_SHOWN, _FEWEST_GREYS = 0.5, 0.3, 32
+_SATURATED, _VALUES_SHOWN, _MIN_GREYS = 0.5, 0.3, 32
 
 
 def displayed(stored: NDArray[Any], dataset: Dataset) -> NDArray[np.uint8]:
     if dataset.PhotometricInterpretation == "PALETTE COLOR":
         stored = apply_color_lut(stored, dataset)[..., :3]
     if stored.ndim == 3:
-        return stored if stored.dtype == np.uint8 else by_range_in_use(stored)
+        return stored if stored.dtype == np.uint8 else stretch_contrast(stored)
     grey = _values_of_interest(_modality_values(stored, dataset), dataset)
     # MONOCHROME1 and an INVERSE shape state the same inversion, so both together invert once.
     monochrome1 = dataset.PhotometricInterpretation == "MONOCHROME1"
@@ -60,7 +60,7 @@ def drop_wrong_windows(dataset: Dataset, levels: NDArray[Any], counts: NDArray[n
 
 def _hides(greys: NDArray[np.uint8], counts: NDArray[np.int64]) -> bool:
     """From the grey of each value in use, and how many pixels have it."""
-    if np.ptp(greys) < min(_FEWEST_GREYS, len(greys) // 2):
+    if np.ptp(greys) < min(_MIN_GREYS, len(greys) // 2):
         return True
     # The two extremes are borders, lettering and burnt-out air, which any window saturates.
     saturated = np.isin(greys[1:-1], (0, 255))
@@ -83,7 +83,7 @@ def _modality_values(stored: NDArray[Any], dataset: Dataset) -> NDArray[Any]:
     ):
         return stored
     if dataset.get("ModalityLUTSequence"):
-        table, first = _table(
+        table, first = _lut(
             dataset.ModalityLUTSequence[0], dataset, signed=stored.dtype.kind == "i"
         )
         return table.take(stored.astype(np.int32) - first, mode="clip")
@@ -95,22 +95,22 @@ def _modality_values(stored: NDArray[Any], dataset: Dataset) -> NDArray[Any]:
 
 def _values_of_interest(values: NDArray[Any], dataset: Dataset) -> NDArray[np.uint8]:
     if dataset.get("VOILUTSequence"):
-        table, first = _table(dataset.VOILUTSequence[0], dataset, signed=values.min() < 0)
-        shades = to_bytes(table, float(table.min()), float(table.max()))
+        table, first = _lut(dataset.VOILUTSequence[0], dataset, signed=values.min() < 0)
+        shades = to_uint8(table, float(table.min()), float(table.max()))
         return shades.take(values.astype(np.int32) - first, mode="clip")
     if (window := _window(dataset)) is None:
         padding = np.array(numbers(dataset, "PixelPaddingValue") or [math.nan])
         if not math.isnan(padding[0]):
             padding = _modality_values(padding.astype(np.int32), dataset)
-        return by_range_in_use(values, padding[0])
+        return stretch_contrast(values, padding[0])
     centre, width = window
     if dataset.get("VOILUTFunction") == "SIGMOID":
-        return to_bytes(np.tanh((values.astype(np.float32) - centre) * 2 / width), -1, 1)
+        return to_uint8(np.tanh((values.astype(np.float32) - centre) * 2 / width), -1, 1)
     top = centre + width / 2 - (dataset.get("VOILUTFunction") != "LINEAR_EXACT")
-    return to_bytes(values, centre - width / 2, top)
+    return to_uint8(values, centre - width / 2, top)
 
 
-def _table(item: Dataset, dataset: Dataset, signed: bool) -> tuple[NDArray[Any], int]:
+def _lut(item: Dataset, dataset: Dataset, signed: bool) -> tuple[NDArray[Any], int]:
     """A LUT's entries and the input that maps to the first (PS3.3 C.11.1.1.1)."""
     count, first = item.LUTDescriptor[0] % 2**16 or 2**16, item.LUTDescriptor[1]
     if signed and first >= 2**15:
@@ -131,18 +131,18 @@ def close_shutters(grey: NDArray[np.uint8], dataset: Dataset) -> None:
         draw = ImageDraw.Draw(opening)
         if shape == "RECTANGULAR":
             sides = "LeftVertical", "UpperHorizontal", "RightVertical", "LowerHorizontal"
-            edges = [at for side in sides for at in _places(dataset, f"Shutter{side}Edge")]
+            edges = [at for side in sides for at in _coordinates(dataset, f"Shutter{side}Edge")]
             if len(edges) != 4 or edges[0] >= edges[2] or edges[1] >= edges[3]:
                 continue
             draw.rectangle(edges, 1)
         elif shape == "CIRCULAR":
-            centre = _places(dataset, "CenterOfCircularShutter")
+            centre = _coordinates(dataset, "CenterOfCircularShutter")
             radius = number(dataset, "RadiusOfCircularShutter") or 0
             if len(centre) != 2 or radius <= 0:
                 continue
             draw.circle(centre[::-1], radius, 1)
         elif shape == "POLYGONAL":
-            if len(vertices := _places(dataset, "VerticesOfThePolygonalShutter")) < 6:
+            if len(vertices := _coordinates(dataset, "VerticesOfThePolygonalShutter")) < 6:
                 continue
             draw.polygon(vertices[::-1], 1)
         else:
@@ -150,5 +150,5 @@ def close_shutters(grey: NDArray[np.uint8], dataset: Dataset) -> None:
         grey[~np.asarray(opening)] = 0
 
 
-def _places(dataset: Dataset, keyword: str) -> list[float]:
+def _coordinates(dataset: Dataset, keyword: str) -> list[float]:
     return [place - 1 for place in numbers(dataset, keyword)]

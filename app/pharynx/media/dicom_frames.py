@@ -18,7 +18,7 @@ def frame_count(dataset: Dataset) -> int:
     return max(1, int(number(dataset, "NumberOfFrames") or 1))
 
 
-def held_frames(file: BinaryIO, dataset: Dataset) -> int:
+def count_stored_frames(file: BinaryIO, dataset: Dataset) -> int:
     """As declared, or more if the pixel data holds more."""
     syntax, declared = dataset.file_meta.TransferSyntaxUID, frame_count(dataset)
     if not syntax.is_transfer_syntax or syntax in uid.MPEGTransferSyntaxes:

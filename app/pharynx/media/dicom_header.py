@@ -14,8 +14,8 @@ from pydicom.multival import MultiValue
 
 from pharynx.media.dicom import check_inflated, is_dicom, open_dataset
 from pharynx.media.dicom_charsets import is_misdecoded
-from pharynx.media.dicom_frames import held_frames
-from pharynx.media.guards import plain_errors
+from pharynx.media.dicom_frames import count_stored_frames
+from pharynx.media.guards import sanitised_errors
 from pharynx.media.origin import MANUFACTURER, Header, Origin
 
 # Many patients share these, so taking one for an id would merge their records.
@@ -34,7 +34,7 @@ def read_header(path: Path) -> Header | None:
     """None if the file is not DICOM."""
     if not is_dicom(path):
         return None
-    with plain_errors("DICOM file"), path.open("rb") as file:
+    with sanitised_errors("DICOM file"), path.open("rb") as file:
         check_inflated(path, _INFLATED_MEGABYTES)
         dataset = open_dataset(file, header_only=True)
         syntax = dataset.file_meta.TransferSyntaxUID
@@ -42,7 +42,7 @@ def read_header(path: Path) -> Header | None:
         pixels_at = file.tell() + element_header
         return Header(
             origin=_origin(dataset),
-            born_on=_real_day(dataset, "PatientBirthDate"),
+            born_on=_known_date(dataset, "PatientBirthDate"),
             modality=text(dataset, "Modality").upper(),
             study_description=_words(dataset, "StudyDescription"),
             own_description=_words(dataset, "SeriesDescription", "ProtocolName", "ViewPosition"),
@@ -87,7 +87,7 @@ def universal_issuer(dataset: Dataset) -> tuple[str, str]:
 def _frames(file: BinaryIO, dataset: Dataset) -> int:
     """The reader of the pixels names any fault."""
     with suppress(Exception):
-        return held_frames(file, dataset)
+        return count_stored_frames(file, dataset)
     stated = text(dataset, "NumberOfFrames")
     return int(stated) if stated.isdecimal() else 1
 
@@ -95,7 +95,7 @@ def _frames(file: BinaryIO, dataset: Dataset) -> int:
 def _origin(dataset: Dataset) -> Origin:
     anonymised = text(dataset, "PatientIdentityRemoved").upper() == "YES"
     # Anonymisers shift dates or make them up.
-    days = () if anonymised else (_real_day(dataset, keyword) for keyword in _DATES)
+    days = () if anonymised else (_known_date(dataset, keyword) for keyword in _DATES)
     taken_on = next(filter(None, days), None)
     return Origin(
         study_uid=text(dataset, "StudyInstanceUID") or None,
@@ -104,7 +104,7 @@ def _origin(dataset: Dataset) -> Origin:
         patient_id=_identifier(dataset, "PatientID"),
         issuer=text(dataset, "IssuerOfPatientID") or universal_issuer(dataset)[0] or None,
         accession=_identifier(dataset, "AccessionNumber"),
-        age=_age_on(taken_on, _real_day(dataset, "PatientBirthDate")) or _stated_age(dataset),
+        age=_age_on(taken_on, _known_date(dataset, "PatientBirthDate")) or _stated_age(dataset),
         sex=_SEXES.get(text(dataset, "PatientSex").upper()),
         device=_joined(dataset, "Manufacturer", "ManufacturerModelName") or None,
         taken_on=taken_on,
@@ -117,7 +117,7 @@ def _identifier(dataset: Dataset, keyword: str) -> str | None:
     return None if _PLACEHOLDER.fullmatch(value) else value
 
 
-def _real_day(dataset: Dataset, keyword: str) -> date | None:
+def _known_date(dataset: Dataset, keyword: str) -> date | None:
     """Devices write 1900 or earlier where they know no date."""
     found = day(dataset, keyword)
     return found if found and found.year > 1900 else None

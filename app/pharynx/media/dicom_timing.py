@@ -44,12 +44,12 @@ def acquisition_times(dataset: Dataset) -> NDArray[np.float64]:
 
 def _by_frame_time(dataset: Dataset) -> Clock | None:
     ms = _positive(dataset, "FrameTime")
-    return _even(ms / 1000) if ms else None
+    return _uniform_clock(ms / 1000) if ms else None
 
 
 def _by_cine_rate(dataset: Dataset) -> Clock | None:
     rate = _positive(dataset, "CineRate")
-    return _even(1 / rate) if rate else None
+    return _uniform_clock(1 / rate) if rate else None
 
 
 def _by_vector(dataset: Dataset) -> Clock | None:
@@ -58,8 +58,8 @@ def _by_vector(dataset: Dataset) -> Clock | None:
     if len(gaps) == count or (len(gaps) != count - 1 and gaps[:1] == [0]):
         gaps = gaps[1:]
     if len(gaps) != count - 1 and len(set(gaps)) == 1 and gaps[0] > 0:
-        return _even(gaps[0] / 1000)
-    return _listed(np.cumsum([0, *gaps]) / 1000, count, "FrameTimeVector")
+        return _uniform_clock(gaps[0] / 1000)
+    return _listed_clock(np.cumsum([0, *gaps]) / 1000, count, "FrameTimeVector")
 
 
 def _by_acquisition(dataset: Dataset) -> Clock | None:
@@ -67,7 +67,7 @@ def _by_acquisition(dataset: Dataset) -> Clock | None:
     # The slices of a stack are listed by their place, not by their time.
     if (np.diff(times) < 0).any():
         return None
-    return _listed(times, frame_count(dataset), "PerFrameFunctionalGroupsSequence")
+    return _listed_clock(times, frame_count(dataset), "PerFrameFunctionalGroupsSequence")
 
 
 def _positive(dataset: Dataset, keyword: str) -> float | None:
@@ -76,11 +76,11 @@ def _positive(dataset: Dataset, keyword: str) -> float | None:
     return value
 
 
-def _even(step_s: float) -> Clock:
+def _uniform_clock(step_s: float) -> Clock:
     return lambda index: index * step_s
 
 
-def _listed(times: NDArray[np.float64], count: int, keyword: str) -> Clock | None:
+def _listed_clock(times: NDArray[np.float64], count: int, keyword: str) -> Clock | None:
     gaps = np.diff(times)
     if not len(gaps) or not np.median(gaps):
         return None

@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 
 from pharynx.media.audio import Samples
 
-BLOCK_S, MOST_BLOCKS, FEWEST_BLOCKS = 0.08, 40, 3
+BLOCK_S, MAX_BLOCKS, MIN_BLOCKS = 0.08, 40, 3
 LOWEST_PITCH_HZ, HIGHEST_PITCH_HZ, MAINS_HZ = 45, 750, (50, 60, 100, 120, 150, 180)
 NARROWEST_BAND_HZ, TOP_HZ, DEPTH_DB = 300, 5000, 70
 # Autocorrelation at one period. The second is low enough for a very hoarse voice.
 PERIODIC, VOICED = 0.4, 0.2
 # For an EGG with up to this ripple in dB, how many times as much its microphone must have.
 # Hardly any microphone is as smooth as the first, so there a smaller lead will do.
-LEADS = (2.5, 1.25), (4.5, 1.6)
+RIPPLE_RATIOS = (2.5, 1.25), (4.5, 1.6)
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def electroglottographs(channels: NDArray[np.float32], rate: int) -> list[int]:
     """The channels with a voice's pitch and no formants, where another has the formants."""
     size = round(BLOCK_S * rate)
     count = channels.shape[1] // size
-    if len(channels) < 2 or count < FEWEST_BLOCKS:
+    if len(channels) < 2 or count < MIN_BLOCKS:
         return []
     blocks = [channel[: count * size].reshape(count, size) for channel in channels]
     return [
@@ -48,13 +48,15 @@ def electroglottographs(channels: NDArray[np.float32], rate: int) -> list[int]:
 
 def _is_egg(own: Samples, others: list[NDArray[np.float32]], rate: int) -> bool:
     # By the slope, since a moving larynx swings an EGG further than the vocal folds do.
-    loudest = np.argsort([np.diff(block[::2]).std() for block in own])[-MOST_BLOCKS:]
+    loudest = np.argsort([np.diff(block[::2]).std() for block in own])[-MAX_BLOCKS:]
     voiced = loudest[_analysed(own[loudest], rate).periodicity > PERIODIC]
-    if len(voiced) < FEWEST_BLOCKS:
+    if len(voiced) < MIN_BLOCKS:
         return False
     suspect = _analysed(own[voiced], rate)
     ripple_db = _ripple_db(suspect)
-    if (lead := next((lead for most_db, lead in LEADS if ripple_db <= most_db), None)) is None:
+    if (
+        lead := next((lead for most_db, lead in RIPPLE_RATIOS if ripple_db <= most_db), None)
+    ) is None:
         return False
     beside = (_analysed(other[voiced], rate) for other in others)
     return any(

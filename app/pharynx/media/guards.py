@@ -32,7 +32,7 @@ def is_zip(path: Path) -> bool:
         return file.read(4) in (b"PK\3\4", b"PK\5\6", b"PK\7\x08")
 
 
-class Nameless:
+class UnnamedFile:
     """FFmpeg would let the file's ending sway its reading of the content."""
 
     def __init__(self, file: BinaryIO) -> None:
@@ -52,7 +52,7 @@ def damaged(what: str) -> PharynxError:
 
 
 @contextmanager
-def plain_errors(what: str) -> Iterator[None]:
+def sanitised_errors(what: str) -> Iterator[None]:
     """Decoders' warnings and errors quote header values and paths, so none is passed on."""
     try:
         with warnings.catch_warnings(action="ignore"):

@@ -16,7 +16,7 @@ _WIDE_TO_SRGB = np.array(
 )
 
 
-def to_ordinary(pixels: NDArray[np.uint8], transfer: Transfer) -> NDArray[np.uint8]:
+def to_sdr(pixels: NDArray[np.uint8], transfer: Transfer) -> NDArray[np.uint8]:
     """Whatever is brighter than diffuse white is clipped."""
     light = (_nits(np.arange(256) / 255, transfer) / _WHITE_NITS).astype(np.float32)[pixels]
     narrowed = np.asarray(cv2.transform(light, _WIDE_TO_SRGB), np.float32).clip(0, 1)

@@ -19,9 +19,10 @@ _TIFFS = {b"II*\0": "<HI", b"MM\0*": ">HI", b"II+\0": "<QQ", b"MM\0+": ">QQ"}
 _TYPE_BYTES = dict(enumerate((1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8), start=1))
 _POINTER_TYPES, _LAST_GPS_TAG, _MAX_ENTRIES, _MAX_VALUE_BYTES = (4, 13, 16, 18), 31, 1000, 1024
 _XMP = re.compile(rb"<rdf:RDF.{0,2000000}?(?:</rdf:RDF>|\Z)", re.DOTALL)
-_PLACE = rb"[\w-]{1,40}:(?:gps\w*|\w{0,20}(?:latitude|longt?itude))"
+_GPS_PROPERTY = rb"[\w-]{1,40}:(?:gps\w*|\w{0,20}(?:latitude|longt?itude))"
 _XMP_GPS = re.compile(
-    rb"""\s%b\s*=\s*(?:"[^"]*"|'[^']*')|<(%b)(?:\s[^<>]*)?>.{0,2000}?</\1>""" % (_PLACE, _PLACE),
+    rb"""\s%b\s*=\s*(?:"[^"]*"|'[^']*')|<(%b)(?:\s[^<>]*)?>.{0,2000}?</\1>"""
+    % (_GPS_PROPERTY, _GPS_PROPERTY),
     re.DOTALL | re.IGNORECASE,
 )
 _MATROSKA_TAGS_CHECKSUM = re.compile(rb"\x12\x54\xc3\x67.{1,8}?(\xbf)\x84", re.DOTALL)
@@ -33,11 +34,11 @@ def remove_location(path: Path, is_video: bool) -> None:
     original = path.read_bytes()
     content = bytearray(_without_dicom_gps(path) or original if dicom.is_dicom(path) else original)
     if content.startswith(_PNG):
-        content = _bare_png(original)
+        content = _strip_png(original)
     else:
         # Searched for, not walked to: phones nest further pictures and a video in one file.
         for magic, layout in _TIFFS.items():
-            for start in _places(content, magic):
+            for start in _find_all(content, magic):
                 with suppress(struct.error, OverflowError):  # most are chance matches
                     _remove_gps_directory(content, start, layout)
         for packet in list(_XMP.finditer(content)):
@@ -50,7 +51,7 @@ def remove_location(path: Path, is_video: bool) -> None:
             file.truncate()
 
 
-def _places(content: bytearray, text: bytes) -> Iterator[int]:
+def _find_all(content: bytearray, text: bytes) -> Iterator[int]:
     place = -1
     while (place := content.find(text, place + 1)) >= 0:
         yield place
@@ -106,13 +107,13 @@ def _remove_from_video(content: bytearray) -> None:
         for checksum in list(_MATROSKA_TAGS_CHECKSUM.finditer(content)):
             content[checksum.start(1)] = 0xEC  # now padding, since it no longer holds
     # 3GPP's location box.
-    for place in _places(content, b"loci\0\0\0\0"):
+    for place in _find_all(content, b"loci\0\0\0\0"):
         size = int.from_bytes(content[place - 4 : place])
         if 12 <= size <= min(_MAX_VALUE_BYTES, len(content) - place + 4):
             content[place : place + size - 4] = b"free".ljust(size - 4, b"\0")
 
 
-def _bare_png(original: bytes) -> bytearray:
+def _strip_png(original: bytes) -> bytearray:
     """Its metadata may be compressed or in hexadecimal, so all goes but the orientation."""
     kept: list[bytes] = []
     place = len(_PNG)

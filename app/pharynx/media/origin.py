@@ -66,6 +66,6 @@ class Header:
     pixels_at: int
 
 
-def leading(headers: Iterable[Header]) -> Header:
+def primary_header(headers: Iterable[Header]) -> Header:
     """Of a set of files, the first that names the patient."""
     return min(headers, key=lambda h: (not h.origin.ids, h.origin.anonymised, not h.origin.issuer))

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageCms
 
 from pharynx.errors import PharynxError
-from pharynx.media.guards import is_zip, plain_errors
+from pharynx.media.guards import is_zip, sanitised_errors
 from pharynx.media.limits import Limits
 from pharynx.media.location import remove_location
 from pharynx.media.picture import Picture
@@ -25,7 +25,7 @@ NOMINAL_FPS = 30
 def receive_photo(path: Path, limits: Limits) -> None:
     """For a stored upload: refuses it by its header, or removes where it was taken."""
     moving = is_video(path, limits)
-    with plain_errors("file"):
+    with sanitised_errors("file"):
         remove_location(path, moving)
 
 
@@ -39,7 +39,7 @@ def is_video(path: Path, limits: Limits) -> bool:
     else:
         return False
     try:
-        inspect_video(path, _short(limits))
+        inspect_video(path, _clip_limits(limits))
     except PharynxError as error:
         if error.code not in ("unsupported_format", "no_video"):
             raise
@@ -72,10 +72,10 @@ def _prepared(picture: Picture, short_side: int) -> Picture:
 
 
 def read_clip(path: Path, limits: Limits, fps: float | None) -> Iterator[tuple[float, Frame]]:
-    return read_video(path, _short(limits), fps or NOMINAL_FPS)
+    return read_video(path, _clip_limits(limits), fps or NOMINAL_FPS)
 
 
-def _short(limits: Limits) -> Limits:
+def _clip_limits(limits: Limits) -> Limits:
     return limits.model_copy(update={"video_seconds": limits.photo_video_seconds})
 
 

@@ -42,29 +42,29 @@ class Picture:
         return np.asarray(image)
 
 
-def to_bytes(values: NDArray[Any], black: float, white: float) -> NDArray[np.uint8]:
+def to_uint8(values: NDArray[Any], black: float, white: float) -> NDArray[np.uint8]:
     scaled = np.nan_to_num(values.astype(np.float32), copy=False, nan=black)
     scaled -= black
     scaled *= 255 / (white - black) if white > black else 0
     return np.asarray(scaled.clip(0, 255, out=scaled).round(out=scaled), np.uint8)
 
 
-def by_depth(values: NDArray[Any]) -> NDArray[np.uint8]:
+def scale_by_bit_depth(values: NDArray[Any]) -> NDArray[np.uint8]:
     """White is that of 16 bits, or of 12 if no value needs more."""
-    return to_bytes(values, 0, 2**16 - 1 if values.max() >= 2**12 else 2**12 - 1)
+    return to_uint8(values, 0, 2**16 - 1 if values.max() >= 2**12 else 2**12 - 1)
 
 
-def by_range_in_use(values: NDArray[Any], padding: float = math.nan) -> NDArray[np.uint8]:
+def stretch_contrast(values: NDArray[Any], padding: float = math.nan) -> NDArray[np.uint8]:
     """Stretches the values that the picture uses over 8 bits. `padding` is not one of them."""
     stride = max(1, max(values.shape) // 1000)
     levels = np.unique(values[::stride, ::stride]).astype(float)
     levels = levels[np.isfinite(levels) & (levels != padding)]
     if len(levels) < 2:
-        return to_bytes(values, float(values.min()), float(values.max()))
+        return to_uint8(values, float(values.min()), float(values.max()))
     # Lettering, borders and hot pixels lie beyond a wide gap, and would crush the rest.
     while len(levels) > 16:
         gaps = np.diff(levels)
         if gaps.max() < (levels[-1] - levels[0]) / 3:
             break
         levels = max(np.split(levels, [gaps.argmax() + 1]), key=len)
-    return to_bytes(values, levels[0], levels[-1])
+    return to_uint8(values, levels[0], levels[-1])

@@ -7,7 +7,7 @@ from PIL import UnidentifiedImageError
 
 from pharynx.errors import PharynxError
 from pharynx.media import dicom, raster
-from pharynx.media.guards import check_file, plain_errors
+from pharynx.media.guards import check_file, sanitised_errors
 from pharynx.media.limits import Limits
 from pharynx.media.picture import Picture
 
@@ -15,7 +15,7 @@ from pharynx.media.picture import Picture
 def inspect_picture(path: Path, limits: Limits) -> None:
     """Refuses a file that its size or header rules out, without decoding it."""
     check_file(path, "picture", limits.picture_megabytes)
-    with plain_errors("picture"):
+    with sanitised_errors("picture"):
         try:
             (dicom if dicom.is_dicom(path) else raster).inspect(path, limits)
         except UnidentifiedImageError as error:
@@ -29,7 +29,7 @@ def inspect_picture(path: Path, limits: Limits) -> None:
 
 def view_picture(path: Path, short_side: int, as_exposed: bool = False) -> Picture:
     """A stored record's file, which is not checked again. The record knows its geometry."""
-    with plain_errors("picture"):
+    with sanitised_errors("picture"):
         if dicom.is_dicom(path):
             return dicom.read(path, for_viewer=True)
         return raster.read(path, short_side, as_exposed)
@@ -43,7 +43,7 @@ def read_picture(
     `as_exposed` keeps deep colour as dark or as pale as it is, where an X-ray is stretched.
     """
     inspect_picture(path, limits)
-    with plain_errors("picture"):
+    with sanitised_errors("picture"):
         return (
             dicom.read(path) if dicom.is_dicom(path) else raster.read(path, short_side, as_exposed)
         )

@@ -49,7 +49,7 @@ class Row:
             raise self.error("there are more cells than columns.")
 
     def text(self, column: str, required: bool = False) -> str:
-        value = as_seen(self.cells.get(column, ""))
+        value = normalise_text(self.cells.get(column, ""))
         if required and not value:
             raise self.error(f"`{column}` is empty.")
         if value == UNCALCULATED:
@@ -137,17 +137,17 @@ def stream_table(
                 )
 
 
-def as_seen(text: str) -> str:
+def normalise_text(text: str) -> str:
     """One spelling for all that look alike, whatever their spaces and however accents are coded."""
     return _SPACES.sub(" ", unicodedata.normalize("NFC", _INVISIBLE.sub("", text))).strip()
 
 
 def stripped(cell: str) -> str:
-    return "" if as_seen(cell) in ("", _MISSING) else cell.strip()
+    return "" if normalise_text(cell) in ("", _MISSING) else cell.strip()
 
 
 def column_name(title: str) -> str:
-    return "_".join(as_seen(title).lower().replace("-", " ").split())
+    return "_".join(normalise_text(title).lower().replace("-", " ").split())
 
 
 def _header(lines: Lines, required: Collection[str]) -> Line | None:
@@ -199,12 +199,12 @@ def _lines(path: Path, delimiter: str, strict: bool = True) -> Lines:
         number = 1
         try:
             for cells in reader:
-                yield number, [_unguarded(stripped(cell)) for cell in cells]
+                yield number, [_unescape_formula(stripped(cell)) for cell in cells]
                 number = reader.line_num + 1
         except csv.Error as error:
             problem = 'a cell begins with " and does not end with it. Remove the quotes.'
             raise PharynxError("bad_table", f"{path.name}, line {number}: {problem}") from error
 
 
-def _unguarded(cell: str) -> str:
+def _unescape_formula(cell: str) -> str:
     return cell.removeprefix("'") if FORMULA.match(cell) else cell

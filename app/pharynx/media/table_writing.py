@@ -36,10 +36,10 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, 
 def _write_csv(path: Path, lines: Iterable[Sequence[Cell]]) -> None:
     # Excel takes a file with no byte order mark for its own code page.
     with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
-        csv.writer(file).writerows(map(_guarded, line) for line in lines)
+        csv.writer(file).writerows(map(_escape_formula, line) for line in lines)
 
 
-def _guarded(cell: Cell) -> Cell:
+def _escape_formula(cell: Cell) -> Cell:
     if isinstance(cell, bool):
         return str(cell).lower()
     if isinstance(cell, str) and FORMULA.match(cell) and not PLAIN_NUMBER.fullmatch(cell):

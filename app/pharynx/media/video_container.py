@@ -16,7 +16,7 @@ from av.stream import Disposition
 from av.video.reformatter import ColorRange, ColorTrc, VideoReformatter
 
 from pharynx.errors import PharynxError
-from pharynx.media.guards import Nameless
+from pharynx.media.guards import UnnamedFile
 from pharynx.media.hdr import Transfer
 from pharynx.media.limits import Limits
 from pharynx.media.video_frame import Frame, check_count, check_length, check_size
@@ -93,7 +93,7 @@ def frames(file: BinaryIO, since: int | None = None, lead_s: float = 0) -> Itera
 def opened(file: BinaryIO) -> InputContainer:
     file.seek(0)
     try:
-        return av.open(Nameless(file), "r", options=_OPTIONS, metadata_errors="ignore")
+        return av.open(UnnamedFile(file), "r", options=_OPTIONS, metadata_errors="ignore")
     except av.FFmpegError as error:
         raise PharynxError(
             "unsupported_format",

@@ -157,10 +157,10 @@ def _display(dataset: Dataset, sample: tuple[NDArray[Any], NDArray[np.int64]]) -
 @contextmanager
 def embedded_video(path: Path) -> Iterator[BinaryIO]:
     with path.open("rb") as file:
-        yield io.BufferedReader(_Joined(file))
+        yield io.BufferedReader(_FragmentReader(file))
 
 
-class _Joined(io.RawIOBase):
+class _FragmentReader(io.RawIOBase):
     """Encapsulated pixel data as the one file that it was cut from."""
 
     def __init__(self, file: BinaryIO) -> None:

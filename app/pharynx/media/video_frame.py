@@ -9,25 +9,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pharynx.errors import PharynxError
-from pharynx.media.hdr import Transfer, to_ordinary
+from pharynx.media.hdr import Transfer, to_sdr
 from pharynx.media.limits import Limits
 
 _BLACK, _STRETCH = 16, 255 / 219
 # A phone's slow motion.
-_MOST_FPS = 240
+_MAX_FPS = 240
 
 
 @dataclass(frozen=True)
 class Frame:
     """`stored` is grey as the file has it; `picture` gives it as a viewer shows it.
 
-    `seconds` counts from the first frame, and is None if the file has no timing. `bookmark` is
+    `seconds` counts from the first frame, and is None if the file has no timing. `seek_point` is
     where to resume decoding to meet this frame again. `progress` is the share of the file read.
     """
 
     stored: NDArray[np.uint8]
     seconds: float | None
-    bookmark: int | None
+    seek_point: int | None
     progress: float
     pixel_aspect: float = 1
     quarter_turns: int = 0
@@ -47,7 +47,7 @@ class Frame:
         if self.colour is None:
             return np.dstack([self.picture(short_side)] * 3)
         pixels = replace(self, stored=self.colour(), studio_swing=False).picture(short_side)
-        return to_ordinary(pixels, self.hdr) if self.hdr else pixels
+        return to_sdr(pixels, self.hdr) if self.hdr else pixels
 
     def picture(self, short_side: int | None = None) -> NDArray[np.uint8]:
         """Upright, deinterlaced, with square pixels, and halved while `short_side` allows."""
@@ -87,7 +87,7 @@ def check_size(width: int, height: int, limits: Limits) -> None:
 
 
 def check_count(frames: int, limits: Limits) -> None:
-    if frames > (most := round(limits.video_seconds * _MOST_FPS)):
+    if frames > (most := round(limits.video_seconds * _MAX_FPS)):
         message = f"The video is over the limit of {most} frames. Send it in parts."
         raise PharynxError("too_long", message)
 

@@ -17,7 +17,7 @@ import cv2
 from pharynx.disk import replacing
 from pharynx.errors import PharynxError
 from pharynx.media.dicom import is_dicom
-from pharynx.media.guards import plain_errors
+from pharynx.media.guards import sanitised_errors
 from pharynx.media.video_dicom import frame_at
 from pharynx.media.video_frame import Frame
 from pharynx.media.video_reading import decode
@@ -25,18 +25,18 @@ from pharynx.media.video_reading import decode
 INDEX_FILE = "frames.index"
 
 _ENTRY = struct.Struct("<dqI")
-_NO_BOOKMARK = -(2**63)
+_NO_SEEK_POINT = -(2**63)
 # Some containers seek to the key frame after the one asked for, or between two.
 _LEADS_S = 0, 2, 15
-_PATIENCE = 1200
+_MAX_FRAMES_AFTER_SEEK = 1200
 
 
 def indexed(frames: Iterable[tuple[float, Frame]], folder: Path) -> Iterator[tuple[float, Frame]]:
     """Passes the frames on, and lists them in `folder`."""
     with replacing(folder / INDEX_FILE) as draft, draft.open("wb") as index:
         for seconds, frame in frames:
-            bookmark = _NO_BOOKMARK if frame.bookmark is None else frame.bookmark
-            index.write(_ENTRY.pack(seconds, bookmark, _checksum(frame)))
+            seek_point = _NO_SEEK_POINT if frame.seek_point is None else frame.seek_point
+            index.write(_ENTRY.pack(seconds, seek_point, _checksum(frame)))
             yield seconds, frame
 
 
@@ -51,21 +51,21 @@ def find_frame(video: Path, folder: Path, number: int) -> Frame:
     if not 0 <= number < len(entries):
         message = f"The video's frames are numbered from 0 to {len(entries) - 1}."
         raise PharynxError("no_such_frame", message, HTTPStatus.NOT_FOUND)
-    with plain_errors("video"):
+    with sanitised_errors("video"):
         # A cine's frames are found by number, so one shown in better greys today is still the one.
         if is_dicom(video) and (frame := frame_at(video, number)):
             return frame
-    _, bookmark, checksum = entries[number]
-    known = (mark for _, mark, _ in entries[number::-1] if mark != _NO_BOOKMARK)
+    _, seek_point, checksum = entries[number]
+    known = (mark for _, mark, _ in entries[number::-1] if mark != _NO_SEEK_POINT)
     if (since := next(known, None)) is not None:
         for lead_s in _LEADS_S:
             # A seek that fails says nothing of the frame, which the count below still finds.
             with suppress(PharynxError):
-                for frame in islice(decode(video, since, lead_s), _PATIENCE):
-                    if frame.bookmark is None or bookmark in (frame.bookmark, _NO_BOOKMARK):
+                for frame in islice(decode(video, since, lead_s), _MAX_FRAMES_AFTER_SEEK):
+                    if frame.seek_point is None or seek_point in (frame.seek_point, _NO_SEEK_POINT):
                         if _checksum(frame) == checksum:
                             return frame
-                    elif frame.bookmark > bookmark != _NO_BOOKMARK:
+                    elif frame.seek_point > seek_point != _NO_SEEK_POINT:
                         break
     counted = next(islice(decode(video), number, None), None)
     if counted is None or _checksum(counted) != checksum:

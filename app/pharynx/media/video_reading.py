@@ -6,7 +6,7 @@ from pathlib import Path
 from pharynx.errors import PharynxError
 from pharynx.media import video_container, video_dicom
 from pharynx.media.dicom import is_dicom
-from pharynx.media.guards import check_file, plain_errors
+from pharynx.media.guards import check_file, sanitised_errors
 from pharynx.media.limits import Limits
 from pharynx.media.video_frame import Frame, check_count, check_length, check_size
 
@@ -14,7 +14,7 @@ from pharynx.media.video_frame import Frame, check_count, check_length, check_si
 def inspect_video(path: Path, limits: Limits) -> None:
     """Refuses a file that its size or header rules out, without decoding it."""
     check_file(path, "video", limits.video_megabytes)
-    with plain_errors("video"):
+    with sanitised_errors("video"):
         if is_dicom(path):
             video_dicom.inspect(path, limits)
         else:
@@ -64,7 +64,7 @@ def decode(path: Path, since: int | None = None, lead_s: float = 0) -> Iterator[
             else video_container.frames(file, since, lead_s)
         )
         while True:
-            with plain_errors("video"):
+            with sanitised_errors("video"):
                 frame = next(frames, None)
             if frame is None:
                 return

@@ -33,11 +33,11 @@ class History(BaseModel):
 
     def installs(self, name: str) -> list[Event]:
         """Those not rolled back, oldest first. The last is in service."""
-        standing: list[Event] = []
+        active: list[Event] = []
         for event in self.events:
             if event.name == name:
-                standing = [*standing, event] if event.action == "install" else standing[:-1]
-        return standing
+                active = [*active, event] if event.action == "install" else active[:-1]
+        return active
 
 
 class PackRegistry:

@@ -15,7 +15,7 @@ from pharynx.analyses.analyser import LoadedModel
 from pharynx.analyses.feedback import Move, Prediction
 from pharynx.analyses.registry import ANALYSES
 from pharynx.analyses.teaching import FEEDBACK
-from pharynx.cohorts.pseudonyms import person_of
+from pharynx.cohorts.pseudonyms import normalise_id
 from pharynx.packs.card import Card, Metric
 from pharynx.packs.estimates import MIN_CASES, bootstrap, macro_auroc
 from pharynx.store.records.reviewed import as_reviewed, lately_reviewed, rows_of
@@ -115,7 +115,7 @@ def _observed(row: AnalysisRow) -> _Observed:
     # The pack that re-analysed a record has often been trained on it.
     observations = [] if row.reanalysis_of else FEEDBACK[row.kind].observations(as_reviewed(row))
     return _Observed(
-        row.patient_id and person_of(row.patient_id),
+        row.patient_id and normalise_id(row.patient_id),
         frozenset(file["sha256"] for file in row.files if "field" not in file),
         {
             (hashes[seen.pack], seen.figure): seen

@@ -8,7 +8,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from pharynx.analyses.cephalogram.film import Floats, Planes
-from pharynx_training.draws import log_uniform
+from pharynx_training.distributions import log_uniform
 
 
 def smooth_noise(random: Generator, size: tuple[int, int], knots: int, planes: int = 1) -> Planes:
@@ -16,14 +16,14 @@ def smooth_noise(random: Generator, size: tuple[int, int], knots: int, planes: i
     return np.asarray(cv2.resize(coarse, size, interpolation=cv2.INTER_CUBIC), np.float32)
 
 
-def stretch(random: Generator, amount: float) -> Floats:
+def random_affine(random: Generator, amount: float) -> Floats:
     """A slight change of proportions about the origin."""
     transform = np.eye(3)
     transform[:2, :2] += random.normal(0, amount, (2, 2))
     return transform
 
 
-def follow_warp(points: Floats, warp: Planes) -> Floats:
+def warp_points(points: Floats, warp: Planes) -> Floats:
     """Where points appear in a view whose pixels are displaced by `warp`."""
     moved = points
     for _ in range(6):
@@ -35,7 +35,7 @@ def follow_warp(points: Floats, warp: Planes) -> Floats:
     return moved
 
 
-def other_device(random: Generator, grey: Planes) -> Planes:
+def augment_intensity(random: Generator, grey: Planes) -> Planes:
     """Another exposure, tone curve, edge filter, sharpness and noise."""
     size = grey.shape[1], grey.shape[0]
     tone: NDArray[Any] = grey / 255

@@ -7,7 +7,7 @@ import numpy as np
 
 from pharynx.analyses.cephalogram.config import Calibration, InferenceConfig
 from pharynx.analyses.cephalogram.film import Film, Floats
-from pharynx.analyses.cephalogram.finder import Finder, Sighting
+from pharynx.analyses.cephalogram.finder import Detection, LandmarkDetector
 from pharynx.analyses.cephalogram.landmarks import LANDMARKS, RATIO_LANDMARKS
 from pharynx.analyses.cephalogram.measures import ratio_spread
 from pharynx.analyses.cephalogram.proposal import marks_from
@@ -28,27 +28,32 @@ INTERVAL_CONFIDENCE = 0.8
 MARGIN = 1.6
 MIN_FILMS = 5
 # The fewest whose largest error bounds 90% of new ones with that confidence.
-FILMS_FOR_A_BOUND = 16
+MIN_FILMS_FOR_BOUND = 16
 FOLDS = 5
 
-Look = tuple[Case, Picture, Sighting | None]
+Prediction = tuple[Case, Picture, Detection | None]
 
 
-def finder_of(config: InferenceConfig, folder: Path, files: Mapping[str, Network]) -> Finder:
+def detector_of(
+    config: InferenceConfig, folder: Path, files: Mapping[str, Network]
+) -> LandmarkDetector:
     """The exported files are measured, through the service's own code."""
-    return Finder(config, Networks(folder, files, usable_cpus()).run)
+    return LandmarkDetector(config, Networks(folder, files, usable_cpus()).run)
 
 
-def look_at(cases: Sequence[Case], finder: Finder) -> list[Look]:
+def predict(cases: Sequence[Case], detector: LandmarkDetector) -> list[Prediction]:
     pictures = ((case, case.picture()) for case in cases)
-    return [(case, picture, finder.find(Film.of(picture))) for case, picture in pictures]
+    return [(case, picture, detector.find(Film.of(picture))) for case, picture in pictures]
 
 
-def compare(reserved: Sequence[Look], config: InferenceConfig) -> list[Comparison]:
-    return [Comparison(case, marks_from(picture, seen, config)) for case, picture, seen in reserved]
+def compare(reserved: Sequence[Prediction], config: InferenceConfig) -> list[Comparison]:
+    return [
+        Comparison(case, marks_from(picture, detection, config))
+        for case, picture, detection in reserved
+    ]
 
 
-def calibrate(reserved: Sequence[Look], config: InferenceConfig) -> Calibration:
+def calibrate(reserved: Sequence[Prediction], config: InferenceConfig) -> Calibration:
     """`recipe` must still be uncalibrated, so that a point's radius is its raw spread."""
     films = compare(reserved, config)
     if sum(not np.isnan(film.raw_ratio + film.labelled_ratio) for film in films) < MIN_FILMS:
@@ -57,13 +62,19 @@ def calibrate(reserved: Sequence[Look], config: InferenceConfig) -> Calibration:
             f"The model found the nasopharynx on fewer than {MIN_FILMS} reserved films, so it "
             "cannot be calibrated. Train for longer or on more films.",
         )
-    sightings = [seen for *_, seen in reserved if seen and np.isfinite(seen.typical_spread())]
+    detections = [
+        detection
+        for *_, detection in reserved
+        if detection and np.isfinite(detection.typical_spread())
+    ]
     widest = dict(
-        zip(config.template, np.max([seen.spreads for seen in sightings], 0), strict=True)
+        zip(
+            config.template, np.max([detection.spreads for detection in detections], 0), strict=True
+        )
     )
     scores = np.array([film.errors_px / film.radii_px for film in films])
     calibration = Calibration(
-        max_typical_spread=MARGIN * max(seen.typical_spread() for seen in sightings),
+        max_typical_spread=MARGIN * max(detection.typical_spread() for detection in detections),
         max_spread={name: MARGIN * widest[name] for name in RATIO_LANDMARKS},
     )
     for name in config.template:
@@ -74,12 +85,14 @@ def calibrate(reserved: Sequence[Look], config: InferenceConfig) -> Calibration:
         )
 
     films = compare(reserved, config.model_copy(update={"calibration": calibration}))
-    calibration.interval_factor = tolerance_bound(_misses(films), COVERAGE, INTERVAL_CONFIDENCE)
+    calibration.interval_factor = tolerance_bound(
+        _ratio_residuals(films), COVERAGE, INTERVAL_CONFIDENCE
+    )
     return calibration
 
 
 def recalibrate(
-    reserved: Sequence[Look], start: InferenceConfig, before: Mapping[Path, Comparison]
+    reserved: Sequence[Prediction], start: InferenceConfig, before: Mapping[Path, Comparison]
 ) -> Calibration:
     """For a tuned pack, whose refusal limits stay those of `start`, as its spreads do.
 
@@ -94,50 +107,55 @@ def recalibrate(
     def widest(as_before: float, misses: Floats, confidence: float) -> float:
         misses = misses[np.isfinite(misses)]
         needed = tolerance_bound(misses, COVERAGE, confidence) if len(misses) else 0
-        return needed if blind and len(misses) >= FILMS_FOR_A_BOUND else max(needed, as_before)
+        return needed if blind and len(misses) >= MIN_FILMS_FOR_BOUND else max(needed, as_before)
 
     films = compare(reserved, config)
     spreads, radii = (np.array([film.radii_px for film in side]) for side in (films, earlier))
     scores = np.array([film.errors_px for film in films]) / spreads
     for name in start.template:
         at, factor = LANDMARKS.index(name), start.calibration.radius_per_spread.get(name, 1)
-        as_before = _typical(radii[:, at] / spreads[:, at], factor)
+        as_before = _median_or(radii[:, at] / spreads[:, at], factor)
         calibration.radius_per_spread[name] = widest(as_before, scores[:, at], 0.5)
 
     films = compare(reserved, config)
     factor = start.calibration.interval_factor
-    as_before = _typical(factor * _ratio_spreads(earlier) / _ratio_spreads(films), factor)
-    calibration.interval_factor = widest(as_before, _misses(films), INTERVAL_CONFIDENCE)
+    as_before = _median_or(factor * _ratio_spreads(earlier) / _ratio_spreads(films), factor)
+    calibration.interval_factor = widest(as_before, _ratio_residuals(films), INTERVAL_CONFIDENCE)
     return calibration
 
 
 def cross_calibrated(
-    reserved: Sequence[Look],
+    reserved: Sequence[Prediction],
     config: InferenceConfig,
-    calibrated_on: Callable[[Sequence[Look]], Calibration],
+    calibrated_on: Callable[[Sequence[Prediction]], Calibration],
     seed: int,
 ) -> list[Comparison]:
     """Each film under a calibration from other patients, so that its coverage is a fair test."""
     patients = [case.patient for case, _, _ in reserved]
     folds = folds_by_patient(patients, [0] * len(patients), FOLDS, seed)
-    recipes = {}
+    configs = {}
     for fold in set(folds):
-        others = [look for look, own in zip(reserved, folds, strict=True) if own != fold]
-        recipes[fold] = config.model_copy(update={"calibration": calibrated_on(others)})
-    return [compare([look], recipes[fold])[0] for look, fold in zip(reserved, folds, strict=True)]
+        others = [
+            prediction for prediction, own in zip(reserved, folds, strict=True) if own != fold
+        ]
+        configs[fold] = config.model_copy(update={"calibration": calibrated_on(others)})
+    return [
+        compare([prediction], configs[fold])[0]
+        for prediction, fold in zip(reserved, folds, strict=True)
+    ]
 
 
 def _ratio_spreads(films: Sequence[Comparison]) -> Floats:
     return np.array([np.nan if np.isnan(f.raw_ratio) else ratio_spread(f.marks) for f in films])
 
 
-def _misses(films: Sequence[Comparison]) -> Floats:
+def _ratio_residuals(films: Sequence[Comparison]) -> Floats:
     misses = np.abs([film.raw_ratio - film.labelled_ratio for film in films]) / _ratio_spreads(
         films
     )
     return np.asarray(misses[np.isfinite(misses)])
 
 
-def _typical(values: Floats, otherwise: float) -> float:
+def _median_or(values: Floats, otherwise: float) -> float:
     known = values[np.isfinite(values)]
     return float(np.median(known)) if len(known) else otherwise

@@ -7,12 +7,12 @@ from pharynx.analyses.cephalogram.config import InferenceConfig
 from pharynx.analyses.cephalogram.ratio import CUT_OFF
 from pharynx.packs.card import Card, DataSource, Metric, Network
 from pharynx_training.cephalogram.cohort import Case
-from pharynx_training.cephalogram.evaluation import FLOOR
+from pharynx_training.cephalogram.evaluation import CLINICAL_CRITERIA
 from pharynx_training.cephalogram.split import Split
-from pharynx_training.marks.evidence import ANCHORED, HeldOut, Standing
+from pharynx_training.marks.evidence import ANCHORING_NOTE, EvidenceLevel, HeldOut
 from pharynx_training.marks.report import Results
-from pharynx_training.marks.start import Start
-from pharynx_training.packing import NO_TERMS, version_of
+from pharynx_training.marks.starting_pack import StartingPack
+from pharynx_training.pack_writer import NO_TERMS, version_of
 
 PUBLIC_CREDITS = {
     "isbi2015": "Wang et al., Medical Image Analysis 31, 2016 (ages 6 to 60). Two doctors "
@@ -38,18 +38,18 @@ def sources_of_films(films: list[Case], after_name: str = "") -> list[DataSource
     return [DataSource(name=n, credit=c, terms=t) for n, c, t in sorted(sources)]
 
 
-def standing_of(split: Split, results: Results, start: Start | None) -> Standing:
+def evidence_of(split: Split, results: Results, start: StartingPack | None) -> EvidenceLevel:
     origins = {origin for case in split.cases for _, origin in case.origins}
-    blind, sources = all(c.blind for c in split.judged), {c.source for c in split.judged}
+    blind, sources = all(c.blind for c in split.evaluated), {c.source for c in split.evaluated}
     held_out = HeldOut(results.measured_patients(), results.metrics, blind, sources)
-    return Standing.of(origins, held_out, FLOOR, start)
+    return EvidenceLevel.of(origins, held_out, CLINICAL_CRITERIA, start)
 
 
 def describe(
     split: Split,
     config: InferenceConfig,
     files: dict[str, Network],
-    standing: Standing,
+    level: EvidenceLevel,
     initial: list[DataSource],
     metrics: dict[str, Metric],
     baseline: dict[str, Metric],
@@ -57,12 +57,12 @@ def describe(
 ) -> Card:
     cases = split.cases
     limitations = [
-        standing.why,
+        level.why,
         "The ratio's interval covers the distance from the training labels, not their own error.",
         f"The cut-off of {CUT_OFF:.2f} comes from children of 6 to 12.",
     ]
     if not all(case.blind for case in split.reserved):
-        limitations.append(ANCHORED)
+        limitations.append(ANCHORING_NOTE)
     if unchecked := [
         name for name, origin in config.training_labels.items() if origin != "clinician"
     ]:
@@ -73,7 +73,7 @@ def describe(
         name=PACK,
         version=version_of(files),
         outcome="cephalometric-landmarks",
-        evidence=standing.evidence,
+        evidence=level.evidence,
         intended_use="Proposes landmarks on a lateral cephalogram, from which the adenoid-"
         "nasopharynx ratio is measured. For screening by a clinician; not a certified "
         "medical device.",

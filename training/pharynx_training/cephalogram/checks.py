@@ -10,44 +10,44 @@ from pharynx.analyses.cephalogram.ratio import CUT_OFF
 from pharynx_training.cache import Cache
 from pharynx_training.cephalogram.cohort import Case
 from pharynx_training.cephalogram.evaluation import labelled_ratio
-from pharynx_training.marks.listing import check_splits
+from pharynx_training.marks.cases import check_splits
 from pharynx_training.validation_report import Fault, ValidationReport
 
 # Of a film's longer side, so about 35 mm. Raters this far apart marked different things.
-FURTHEST_RATERS = 0.15
+MAX_RATER_DISTANCE = 0.15
 
 
-def checked(cases: Sequence[Case], cache: Cache, checkup: ValidationReport) -> list[Case]:
+def validate_films(cases: Sequence[Case], cache: Cache, validation: ValidationReport) -> list[Case]:
     """The readable films, each once."""
-    check_splits(cases, checkup)
+    check_splits(cases, validation)
     by_content: dict[str, Case] = {}
     for case in cases:
-        with checkup.catching(Fault.UNREADABLE):
-            case.content, *size = _opened(case, cache)
+        with validation.catching(Fault.UNREADABLE):
+            case.content, *size = _hash_and_size(case, cache)
             first = by_content.setdefault(case.content, case)
             if first.patient != case.patient:
                 message = f"the same film is listed for another patient ({first.row.place})."
-                checkup.fault(Fault.DUPLICATE, f"{case.row.place}: {message}")
+                validation.fault(Fault.DUPLICATE, f"{case.row.place}: {message}")
                 continue
             if first is not case:
-                checkup.leave_out(case.row, "a copy, whose labels count as another rater's")
+                validation.leave_out(case.row, "a copy, whose labels count as another rater's")
                 first.origins |= case.origins
                 first.blind &= case.blind
                 for name, points in case.ratings.items():
                     first.ratings.setdefault(name, []).extend(points)
             for problem in _contradictions(first, *size):
-                checkup.fault(Fault.CONTRADICTION, f"{case.row.place}: {problem}")
+                validation.fault(Fault.CONTRADICTION, f"{case.row.place}: {problem}")
     for case in by_content.values():
         if case.has_ratio and not 0 < labelled_ratio(case.points) <= 1:
             message = f"{case.row.place}: see that no two of the four points are swapped."
-            checkup.doubt("Labels that give no ratio between 0 and 1", message)
+            validation.warn("Labels that give no ratio between 0 and 1", message)
     return list(by_content.values())
 
 
-def count(cases: Sequence[Case], checkup: ValidationReport) -> None:
+def count(cases: Sequence[Case], validation: ValidationReport) -> None:
     complete = [case for case in cases if case.has_ratio]
     large = {case.patient for case in complete if labelled_ratio(case.points) > CUT_OFF}
-    checkup.counts |= {
+    validation.counts |= {
         "films": len(cases),
         "patients": len({case.patient for case in cases}),
         "patients with Ba, Ar, PNS and Ad": len({case.patient for case in complete}),
@@ -55,7 +55,7 @@ def count(cases: Sequence[Case], checkup: ValidationReport) -> None:
     }
 
 
-def _opened(case: Case, cache: Cache) -> tuple[str, int, int]:
+def _hash_and_size(case: Case, cache: Cache) -> tuple[str, int, int]:
     """A hash of the pixels, which a copy in another format keeps, and the width and height."""
 
     def read() -> tuple[str, int, int]:
@@ -70,7 +70,7 @@ def _opened(case: Case, cache: Cache) -> tuple[str, int, int]:
 
 
 def _contradictions(case: Case, width: int, height: int) -> list[str]:
-    problems, furthest = [], FURTHEST_RATERS * max(width, height)
+    problems, furthest = [], MAX_RATER_DISTANCE * max(width, height)
     for name, points in case.ratings.items():
         # A point may be extrapolated just past an edge; further out, it is in other coordinates.
         if (np.abs(np.array(points) / [width, height] - 0.5) > 0.55).any():

@@ -22,11 +22,11 @@ from pharynx.media.limits import Limits
 from pharynx.media.picture import Picture
 from pharynx.media.reading import read_picture
 from pharynx.media.table import Row, read_table
-from pharynx_training.marks.listing import (
-    Listed,
+from pharynx_training.marks.cases import (
+    ManifestCase,
     is_blind,
     origin_of,
-    read_listing,
+    read_checked_manifest,
     split_of,
     weakest,
 )
@@ -36,7 +36,7 @@ _POINT_COLUMNS = {name: (f"{name.lower()}_x", f"{name.lower()}_y") for name in L
 
 
 @dataclass
-class Case(Listed):
+class Case(ManifestCase):
     ratings: dict[LandmarkName, list[tuple[float, float]]] = field(default_factory=dict)
     origins: set[tuple[LandmarkName, LabelOrigin]] = field(default_factory=set)
 
@@ -60,7 +60,7 @@ class Case(Listed):
         return self.ratings.keys() >= set(RATIO_LANDMARKS)
 
     @property
-    def facts(self) -> object:
+    def cache_key(self) -> object:
         """All that is learnt from it."""
         return self.content, np.nan_to_num(self.points).tolist()
 
@@ -71,14 +71,14 @@ class Case(Listed):
             raise self.row.error(error.message) from error
 
 
-def read_cohort(manifest: Path, checkup: ValidationReport | None = None) -> list[Case]:
+def read_cohort(manifest: Path, validation: ValidationReport | None = None) -> list[Case]:
     """Every film of `manifest`, which is the list itself or the folder that holds films.csv.
 
-    No film is opened. Faults go to `checkup`, or without one are raised.
+    No film is opened. Faults go to `validation`, or without one are raised.
     """
     manifest = manifest / "films.csv" if manifest.is_dir() else manifest
-    noted = checkup or ValidationReport()
-    listing = read_listing(manifest, "cephalogram", noted, ["patient_id"], [])
+    noted = validation or ValidationReport()
+    listing = read_checked_manifest(manifest, "cephalogram", noted, ["patient_id"], [])
     cases = [Case(entry) for entry in listing.entries]
     for case in cases:
         with noted.catching(Fault.CELL):
@@ -94,8 +94,8 @@ def read_cohort(manifest: Path, checkup: ValidationReport | None = None) -> list
                     _add_point(case, case.row, name, x, y)
     elif cases:
         _add_rows(_rows_beside(manifest, listing, cases, noted), noted)
-    if checkup is None:
-        noted.settle()
+    if validation is None:
+        noted.raise_if_invalid()
     return cases
 
 
@@ -109,7 +109,7 @@ def label_origins(cases: list[Case]) -> dict[LandmarkName, LabelOrigin]:
 
 
 def _rows_beside(
-    manifest: Path, listing: Manifest, cases: list[Case], checkup: ValidationReport
+    manifest: Path, listing: Manifest, cases: list[Case], validation: ValidationReport
 ) -> Iterable[tuple[Case, Row]]:
     @cache
     def resolved(file: str) -> Path:
@@ -129,12 +129,12 @@ def _rows_beside(
         elif file not in reported:
             reported.add(file)
             message = f"{row.place}: {row.cells['file']} is not in {manifest.name}."
-            checkup.fault(Fault.CELL, message)
+            validation.fault(Fault.CELL, message)
 
 
-def _add_rows(rows: Iterable[tuple[Case, Row]], checkup: ValidationReport) -> None:
+def _add_rows(rows: Iterable[tuple[Case, Row]], validation: ValidationReport) -> None:
     for case, row in rows:
-        with checkup.catching(Fault.CELL):
+        with validation.catching(Fault.CELL):
             if not (row.is_blank("x") and row.is_blank("y")):
                 _add_point(case, row, choice_of(row, "landmark", LANDMARKS), "x", "y")
 

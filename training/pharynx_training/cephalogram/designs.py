@@ -14,7 +14,7 @@ ENCODER = "efficientnet_b0.ra_in1k"
 # How far ONNX and torch may differ, in pixels of a network's view.
 PARITY = {"points": 0.05, "spreads": 0.05}
 
-NUDGES = (
+TTA_TRANSFORMS = (
     TtaTransform(),
     TtaTransform(scale=0.96, degrees=4, x=1.3, y=0.7),
     TtaTransform(scale=1.04, degrees=-4, x=-1.3, y=-0.7),
@@ -43,7 +43,7 @@ class StagePlan:
     margin_units: float = 17
     ratio_weight: float = 0
 
-    def stage(self, template: Template, nudges: int) -> Stage:
+    def stage(self, template: Template, tta: int) -> Stage:
         """The window that holds this plan's landmarks, of those that the films label."""
         names = [name for name in self.landmarks if name in template]
         points = np.array([template[name] for name in names])
@@ -54,7 +54,7 @@ class StagePlan:
             centre=tuple(((low + high) / 2).round(3)),
             units_per_px=((high - low + 2 * self.margin_units) / self.size).max().round(4),
             size=self.size,
-            nudges=list(NUDGES[:nudges]),
+            tta=list(TTA_TRANSFORMS[:tta]),
         )
 
 
@@ -94,7 +94,7 @@ def template_rows(template: Template) -> Floats:
 def stages_of(design: str, template: Template) -> list[tuple[StagePlan, Stage]]:
     """A design's stages, less any whose landmarks the films do not label."""
     return [
-        (plan, plan.stage(template, nudges))
-        for plan, nudges in DESIGNS[design]
+        (plan, plan.stage(template, tta))
+        for plan, tta in DESIGNS[design]
         if template.keys() & set(plan.landmarks)
     ]

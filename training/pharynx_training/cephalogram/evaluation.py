@@ -18,15 +18,23 @@ from pharynx.packs.pack import Pack
 from pharynx_training import statistics
 from pharynx_training.cache import Cache
 from pharynx_training.cephalogram.cohort import Case
-from pharynx_training.marks.evidence import MOST_FALSE, MOST_MISSED, Bar
-from pharynx_training.marks.report import NO_FINDING, Reading, Results, called
+from pharynx_training.marks.evidence import MAX_FALSE_NEGATIVES, MAX_FALSE_POSITIVES, Criterion
+from pharynx_training.marks.report import NO_FINDING, CaseResult, Results, misclassification_rate
 
 LARGE_RATIO = 0.5
-FLOOR = (
+CLINICAL_CRITERIA = (
     # Twice the paper's error, and half of what another clinician's Ar and PNS change.
-    Bar("an_ratio_error", "the mean A/N error", most=0.05),
-    Bar("hypertrophy_called_normal", "the share of hypertrophy called normal", most=MOST_MISSED),
-    Bar("normal_called_hypertrophy", "the share of normal called hypertrophy", most=MOST_FALSE),
+    Criterion("an_ratio_error", "the mean A/N error", high=0.05),
+    Criterion(
+        "hypertrophy_called_normal",
+        "the share of hypertrophy called normal",
+        high=MAX_FALSE_NEGATIVES,
+    ),
+    Criterion(
+        "normal_called_hypertrophy",
+        "the share of normal called hypertrophy",
+        high=MAX_FALSE_POSITIVES,
+    ),
 )
 
 
@@ -50,8 +58,8 @@ class Comparison:
         def proposed() -> CephalogramMarks:
             return propose(case.path, pack, Limits())
 
-        facts = case.digest, pack.ref.sha256
-        return cls(case, cache.value("landmarks", facts, CephalogramMarks, proposed))
+        cache_key = case.digest, pack.ref.sha256
+        return cls(case, cache.value("landmarks", cache_key, CephalogramMarks, proposed))
 
     @property
     def points(self) -> Floats:
@@ -94,11 +102,11 @@ class Comparison:
         nasopharynx = nasopharynx_of(self.marks)
         return nasopharynx.ratio() if nasopharynx.ar != nasopharynx.ba else np.nan
 
-    def reading(self) -> Reading:
+    def reading(self) -> CaseResult:
         """With the finding that a clinical pack would give."""
         result, labelled = measure(self.marks, None).result, self.labelled_ratio
         ratio = result.an_ratio
-        return Reading(
+        return CaseResult(
             self.case.entry,
             self.case.row,
             labelled,
@@ -112,10 +120,10 @@ def results_of(films: Sequence[Comparison]) -> Results:
     """Less the errors of landmarks that no film labels."""
     metrics = evaluate(films)
     labelled = {name: m for name, m in metrics.items() if m.n or not name.endswith("_error_mm")}
-    return Results(labelled, _readings(films))
+    return Results(labelled, _case_results(films))
 
 
-def _readings(films: Sequence[Comparison]) -> list[Reading]:
+def _case_results(films: Sequence[Comparison]) -> list[CaseResult]:
     return [film.reading() for film in films if not np.isnan(film.labelled_ratio)]
 
 
@@ -135,7 +143,7 @@ def evaluate(films: Sequence[Comparison]) -> dict[str, Metric]:
     ratio = np.array([result.an_ratio for result in results], float)
     low, high = np.array([result.an_ratio_interval or (None, None) for result in results], float).T
     scored, large = ~np.isnan(ratio + truth), np.where(truth > LARGE_RATIO, 1, np.nan)
-    four, readings = [LANDMARKS.index(name) for name in RATIO_LANDMARKS], _readings(films)
+    four, readings = [LANDMARKS.index(name) for name in RATIO_LANDMARKS], _case_results(films)
     means = {
         "ratio_points_error_percent": errors_px[:, four] * [[f.percent_per_px] for f in films],
         "clinician_landmarks_error_mm": np.where(by_clinician, errors, np.nan),
@@ -154,8 +162,8 @@ def evaluate(films: Sequence[Comparison]) -> dict[str, Metric]:
         "an_ratio_interval_coverage": statistics.proportion(
             ((low <= truth) & (truth <= high))[scored]
         ),
-        "hypertrophy_called_normal": called(readings, "hypertrophy", "normal"),
-        "normal_called_hypertrophy": called(readings, "normal", "hypertrophy"),
+        "hypertrophy_called_normal": misclassification_rate(readings, "hypertrophy", "normal"),
+        "normal_called_hypertrophy": misclassification_rate(readings, "normal", "hypertrophy"),
         **statistics.diagnostic_accuracy(
             ratio[scored], truth[scored] > CUT_OFF, CUT_OFF, list(np.array(patients)[scored])
         ),

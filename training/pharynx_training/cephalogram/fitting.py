@@ -27,7 +27,7 @@ from pharynx_training.cephalogram.samples import (
     locator_sample,
     stage_sample,
 )
-from pharynx_training.marks.checkpoints import fit_once
+from pharynx_training.marks.checkpoints import fit_or_restore
 from pharynx_training.optimise import fit, linear_decay, muon_with_adamw, training_device
 
 # timm warns of the ImageNet classifier's weights, which we leave out on purpose.
@@ -46,14 +46,14 @@ def stepped_annealing(progress: float) -> float:
 
 
 @dataclass
-class Fitter:
+class Trainer:
     examples: list[Example]
     template: Floats
     seed: int
     effort: float
     cache: Cache
     # The films and labels behind `examples`.
-    facts: object
+    cache_key: object
 
     def __post_init__(self) -> None:
         self._device = training_device()
@@ -69,7 +69,7 @@ class Fitter:
         def loss(batch: list[Tensor], _: float) -> Tensor:
             views, truth, weights, pose = batch
             heatmaps, poses = network.heatmaps_and_poses(views)
-            placing = losses.placing_loss(heatmaps, network.points(heatmaps), truth, weights)
+            placing = losses.localisation_loss(heatmaps, network.points(heatmaps), truth, weights)
             return placing + 2 * functional.cross_entropy(poses, pose, label_smoothing=0.01)
 
         return Fitted(network, self._fit(network, plan, draw, loss))
@@ -88,7 +88,7 @@ class Fitter:
             views, truth, weights, _ = batch
             (heatmaps,) = network.heatmaps(views)
             points = network.points(heatmaps)
-            loss = losses.placing_loss(heatmaps, points, truth, weights)
+            loss = losses.localisation_loss(heatmaps, points, truth, weights)
             if plan.ratio_weight:
                 ramp = min(1, 4 * progress)
                 loss += plan.ratio_weight * ramp * losses.ratio_loss(points, truth, weights, names)
@@ -136,5 +136,7 @@ class Fitter:
             fit(network, lambda n: loss(batch(), n / steps), optimisers, schedule, steps, plan.name)
 
         samples = batch()[0].cpu()
-        fit_once(self.cache, plan.name, (self.facts, self.seed, steps, plan), network, train)
+        fit_or_restore(
+            self.cache, plan.name, (self.cache_key, self.seed, steps, plan), network, train
+        )
         return samples

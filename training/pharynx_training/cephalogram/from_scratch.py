@@ -11,15 +11,15 @@ from pharynx.analyses.cephalogram.landmarks import LANDMARKS
 from pharynx.packs.card import Network
 from pharynx_training.cephalogram import calibration, card, designs, evaluation
 from pharynx_training.cephalogram.cohort import label_origins
+from pharynx_training.cephalogram.orientation import upright_examples
 from pharynx_training.cephalogram.report import WORDING
 from pharynx_training.cephalogram.samples import Example, mean_shape
 from pharynx_training.cephalogram.split import FROM_SCRATCH, Split, checked_split
-from pharynx_training.cephalogram.upright import upright_examples
-from pharynx_training.marks.listing import sightings_of
+from pharynx_training.marks.cases import hashes_of
 from pharynx_training.marks.report import report_of
-from pharynx_training.packing import Trained, imagenet_weights
-from pharynx_training.request import Request
-from pharynx_training.seen import Seen
+from pharynx_training.pack_writer import TrainedPack, imagenet_weights
+from pharynx_training.request import TrainingRequest
+from pharynx_training.training_index import TrainingIndex
 
 
 @dataclass(frozen=True)
@@ -30,12 +30,12 @@ class Prepared:
     config: InferenceConfig
 
 
-def prepare(request: Request, design: str) -> Prepared:
+def prepare(request: TrainingRequest, design: str) -> Prepared:
     split = checked_split(request, FROM_SCRATCH)
-    request.checkup.settle()
-    examples = upright_examples(split.learning)
+    request.validation.raise_if_invalid()
+    examples = upright_examples(split.training)
     everyones = label_origins(split.cases)
-    origins = {name: everyones[name] for name in label_origins(split.learning)}
+    origins = {name: everyones[name] for name in label_origins(split.training)}
     template = {
         name: (round(x, 3), round(y, 3))
         for name, (x, y) in zip(LANDMARKS, mean_shape(examples), strict=True)
@@ -51,15 +51,17 @@ def prepare(request: Request, design: str) -> Prepared:
     return Prepared(design, split, examples, config)
 
 
-def build(request: Request, prepared: Prepared, folder: Path) -> Trained:
+def build(request: TrainingRequest, prepared: Prepared, folder: Path) -> TrainedPack:
     split, config = prepared.split, prepared.config
     files = _fit_and_export(request, prepared, folder)
-    looks = calibration.look_at(split.reserved, calibration.finder_of(config, folder, files))
+    predictions = calibration.predict(
+        split.reserved, calibration.detector_of(config, folder, files)
+    )
     calibrate = partial(calibration.calibrate, config=config)
-    config = config.model_copy(update={"calibration": calibrate(looks)})
-    films = calibration.cross_calibrated(looks, config, calibrate, request.seed)
+    config = config.model_copy(update={"calibration": calibrate(predictions)})
+    films = calibration.cross_calibrated(predictions, config, calibrate, request.seed)
     results = evaluation.results_of(films)
-    standing = card.standing_of(split, results, None)
+    level = card.evidence_of(split, results, None)
     guess = np.nanmedian([evaluation.labelled_ratio(one.points) for one in prepared.examples])
     plans = [plan for plan, _ in designs.DESIGNS[prepared.design]]
     encoders = {designs.LOCATOR.encoder, *(plan.encoder for plan in plans if plan.encoder)}
@@ -67,33 +69,35 @@ def build(request: Request, prepared: Prepared, folder: Path) -> Trained:
         split,
         config,
         files,
-        standing,
+        level,
         [imagenet_weights(encoder) for encoder in sorted(encoders)],
         results.metrics,
         evaluation.constant_baseline(float(guess), films),
         request.command("cephalogram", prepared.design),
     )
-    report = report_of(WORDING, results, standing)
-    return Trained(described, report, card.BASIS, Seen.of(sightings_of(split.cases)))
+    report = report_of(WORDING, results, level)
+    return TrainedPack(described, report, card.BASIS, TrainingIndex.of(hashes_of(split.cases)))
 
 
-def _fit_and_export(request: Request, prepared: Prepared, folder: Path) -> dict[str, Network]:
+def _fit_and_export(
+    request: TrainingRequest, prepared: Prepared, folder: Path
+) -> dict[str, Network]:
     # Imported here so that a dry run needs no torch.
-    from pharynx_training.cephalogram.fitting import Fitter
+    from pharynx_training.cephalogram.fitting import Trainer
     from pharynx_training.export import export
 
     config, locator = prepared.config, designs.LOCATOR
-    fitter = Fitter(
+    trainer = Trainer(
         prepared.examples,
         designs.template_rows(config.template),
         request.seed,
         request.effort,
         request.cache,
-        prepared.split.facts(),
+        prepared.split.cache_key(),
     )
-    fitted = {locator.name: fitter.locator(locator, len(config.template))}
+    fitted = {locator.name: trainer.locator(locator, len(config.template))}
     for plan, stage in designs.stages_of(prepared.design, config.template):
-        fitted[plan.name] = fitter.stage(plan, stage)
+        fitted[plan.name] = trainer.stage(plan, stage)
     return {
         f"{name}.onnx": export(
             part.network,

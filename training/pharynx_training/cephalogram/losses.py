@@ -35,7 +35,7 @@ def distance_loss(points: Tensor, truth: Tensor, weights: Tensor) -> Tensor:
     return weighted_mean(_length(points - truth), weights)
 
 
-def placing_loss(heatmaps: Tensor, points: Tensor, truth: Tensor, weights: Tensor) -> Tensor:
+def localisation_loss(heatmaps: Tensor, points: Tensor, truth: Tensor, weights: Tensor) -> Tensor:
     return heatmap_loss(heatmaps, truth, weights) + 0.25 * distance_loss(points, truth, weights)
 
 

@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from pharynx.analyses.cephalogram.film import Film, Floats, Pixels, similarity
 from pharynx_training.cephalogram.augment import smooth_noise
-from pharynx_training.draws import log_uniform
+from pharynx_training.distributions import log_uniform
 
 SIDE = 256
 
@@ -41,7 +41,7 @@ def close_up(random: Generator, film: Film) -> Pixels:
     return _view(random, film, random.uniform(0.08, 0.22), random.uniform(0, 360))
 
 
-def melted(random: Generator, film: Film) -> Pixels:
+def warped(random: Generator, film: Film) -> Pixels:
     return _view(random, film, random.uniform(0.4, 1), random.uniform(0, 360), warp_px=45)
 
 
@@ -51,7 +51,7 @@ def shuffled(random: Generator, film: Film) -> Pixels:
     return mixed.reshape(tiles.shape).swapaxes(1, 2).reshape(SIDE, SIDE)
 
 
-def scenery(random: Generator, film: Film) -> Pixels:
+def dead_leaves(random: Generator, film: Film) -> Pixels:
     """Overlapping shapes under cloudy light, which has the statistics of a photograph."""
     canvas = np.full((SIDE, SIDE), random.integers(256), np.uint8)
     for _ in range(int(log_uniform(random, 1, 200)) - 1):
@@ -69,14 +69,14 @@ def scenery(random: Generator, film: Film) -> Pixels:
     return np.asarray(np.clip(softened + clouds * random.uniform(0, 90), 0, 255), np.uint8)
 
 
-KINDS = (mirrored, mirrored, close_up, melted, shuffled, scenery, scenery)
+KINDS = (mirrored, mirrored, close_up, warped, shuffled, dead_leaves, dead_leaves)
 
 
-def impostor(random: Generator, film: Film) -> Film:
+def negative_film(random: Generator, film: Film) -> Film:
     return Film(np.ascontiguousarray(KINDS[random.integers(len(KINDS))](random, film)))
 
 
-def covered(random: Generator, film: Film, point: Floats, px_per_unit: float) -> Film:
+def occluded(random: Generator, film: Film, point: Floats, px_per_unit: float) -> Film:
     """The film with a point hidden well under a mask, a lead apron or a label."""
     left, top = (point - random.uniform(10, 25, 2) * px_per_unit).clip(0).astype(int)
     right, bottom = (point + random.uniform(10, 25, 2) * px_per_unit).clip(0).astype(int)

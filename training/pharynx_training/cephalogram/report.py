@@ -2,9 +2,9 @@
 
 from pharynx.analyses.cephalogram.landmarks import LANDMARKS
 from pharynx.analyses.cephalogram.ratio import CUT_OFF
-from pharynx_training.marks.report import Wording
+from pharynx_training.marks.report import ReportText
 
-WORDING = Wording(
+WORDING = ReportText(
     measure="A/N ratio",
     cases="Films",
     findings=("normal", "hypertrophy", "borderline"),

@@ -20,8 +20,8 @@ from pharynx.analyses.cephalogram.film import (
 from pharynx.analyses.cephalogram.finder import NOT_A_FILM
 from pharynx.analyses.cephalogram.landmarks import LANDMARKS, RATIO_LANDMARKS
 from pharynx_training.cephalogram import augment
-from pharynx_training.cephalogram.negatives import impostor
-from pharynx_training.draws import log_uniform
+from pharynx_training.cephalogram.negatives import negative_film
+from pharynx_training.distributions import log_uniform
 
 NASOPHARYNX = [LANDMARKS.index(name) for name in RATIO_LANDMARKS]
 
@@ -77,11 +77,13 @@ def _sample(view: Planes, points: Floats, pose: int = 0) -> Sample:
 
 def stage_sample(random: Generator, example: Example, template: Floats, stage: Stage) -> Sample:
     x, y = random.normal(0, 3, 2)
-    nudge = TtaTransform(
+    transform = TtaTransform(
         scale=np.exp(random.normal(0, 0.05)), degrees=random.normal(0, 5), x=x, y=y
     )
     to_film = (
-        example.from_template(template) @ augment.stretch(random, 0.025) @ stage.to_template(nudge)
+        example.from_template(template)
+        @ augment.random_affine(random, 0.025)
+        @ stage.to_template(transform)
     )
     knots = int(random.integers(4, 8))
     knot_spacing = min(stage.size) / knots
@@ -91,9 +93,9 @@ def stage_sample(random: Generator, example: Example, template: Floats, stage: S
     grey, on_film = example.film.sample(to_film, stage.size, warp)
     unwarped = apply(np.linalg.inv(to_film), example.points)
     points = np.where(
-        np.isnan(unwarped), np.nan, augment.follow_warp(np.nan_to_num(unwarped), warp)
+        np.isnan(unwarped), np.nan, augment.warp_points(np.nan_to_num(unwarped), warp)
     )
-    grey = augment.other_device(random, grey)
+    grey = augment.augment_intensity(random, grey)
     if random.random() < 0.25:
         augment.add_clutter(random, grey)
     if random.random() < 0.15:
@@ -106,8 +108,8 @@ def stage_sample(random: Generator, example: Example, template: Floats, stage: S
 def locator_sample(random: Generator, example: Example, template: Floats, side: int) -> Sample:
     labelled = ~np.isnan(template[:, 0])
     if random.random() < 0.2:
-        fake = impostor(random, example.film)
-        grey, on_film = fake.sample(fake.whole(side), (side, side))
+        negative = negative_film(random, example.film)
+        grey, on_film = negative.sample(negative.whole(side), (side, side))
         points, stored_as, label = (
             np.full_like(template, np.nan),
             int(random.integers(16)),
@@ -117,7 +119,7 @@ def locator_sample(random: Generator, example: Example, template: Floats, side: 
         units_across = log_uniform(random, 125, 420)
         x, y = np.array([22, 12]) + random.uniform(-1, 1, 2) * (0.4 * (units_across - 110) + 8)
         placed = similarity(units_across / side, random.normal(0, 9), x, y)
-        to_film = example.from_template(template) @ augment.stretch(random, 0.03) @ placed
+        to_film = example.from_template(template) @ augment.random_affine(random, 0.03) @ placed
         to_film = to_film @ similarity(x=-side / 2, y=-side / 2)
         grey, on_film = example.film.sample(to_film, (side, side))
         points = apply(np.linalg.inv(to_film), example.points)
@@ -128,7 +130,7 @@ def locator_sample(random: Generator, example: Example, template: Floats, side: 
             spared = spared[~np.isnan(spared[:, 0])]
             margin = 10 * side / units_across
             augment.crop_edges(random, on_film, np.vstack([spared - margin, spared + margin]))
-    grey = augment.other_device(random, grey)
+    grey = augment.augment_intensity(random, grey)
     if random.random() < 0.4:
         augment.add_border(random, grey, on_film)
     if random.random() < 0.4:

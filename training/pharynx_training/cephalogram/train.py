@@ -5,17 +5,17 @@ from functools import partial
 from pharynx.packs.card import Card
 from pharynx_training.cephalogram import from_pack, from_scratch
 from pharynx_training.cephalogram.designs import DESIGNS
-from pharynx_training.packing import write_trained
-from pharynx_training.request import Request
+from pharynx_training.pack_writer import write_trained
+from pharynx_training.request import TrainingRequest
 
 
-def train(request: Request) -> Card | None:
+def train(request: TrainingRequest) -> Card | None:
     """Writes the pack and returns its card. A dry run only checks the films and labels."""
-    design = request.design_among([from_pack.DESIGN, *DESIGNS])
-    request.refuse(design, "encoder")
+    design = request.choose_design([from_pack.DESIGN, *DESIGNS])
+    request.reject_options(design, "encoder")
     if design == from_pack.DESIGN:
         build = partial(from_pack.build, request, from_pack.prepare(request))
     else:
-        request.refuse(design, "initial_weights")
+        request.reject_options(design, "initial_weights")
         build = partial(from_scratch.build, request, from_scratch.prepare(request, design))
     return None if request.dry_run else write_trained(request, build)

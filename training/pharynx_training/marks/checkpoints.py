@@ -11,16 +11,16 @@ from pharynx_training.cache import Cache
 log = logging.getLogger(__name__)
 
 
-def fit_once(
-    cache: Cache, name: str, facts: object, network: nn.Module, fit: Callable[[], object]
+def fit_or_restore(
+    cache: Cache, name: str, cache_key: object, network: nn.Module, fit: Callable[[], object]
 ) -> None:
-    """Leaves `network` fitted and on the CPU. `facts` is all that the fit depends on."""
+    """Leaves `network` fitted and on the CPU. `cache_key` is all that the fit depends on."""
     log.info("%s: fitting, unless the cache has it", name)
 
     def fitted() -> dict[str, torch.Tensor]:
         fit()
         return network.cpu().state_dict()
 
-    kept = cache.file(name, facts, lambda draft: torch.save(fitted(), draft))
+    kept = cache.file(name, cache_key, lambda draft: torch.save(fitted(), draft))
     network.load_state_dict(torch.load(kept, weights_only=True))
     network.eval()

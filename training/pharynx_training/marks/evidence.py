@@ -7,33 +7,33 @@ from typing import Self
 import numpy as np
 
 from pharynx.packs.card import Evidence, Metric
-from pharynx_training.marks.start import Start
+from pharynx_training.marks.starting_pack import StartingPack
 
 # With 50 patients, a fault that strikes one in 17 shows at least once, 19 times in 20.
 HELD_OUT_PATIENTS = 50
 # The cephalogram paper's 95% intervals reach down to a sensitivity of 0.75 and a specificity of
 # 0.88. Showing the first takes at least 12 patients with the finding.
-MOST_MISSED, MOST_FALSE = 0.25, 0.12
-ANCHORED = (
+MAX_FALSE_NEGATIVES, MAX_FALSE_POSITIVES = 0.25, 0.12
+ANCHORING_NOTE = (
     "A label that began as a model's proposal lies closer to it than a blind one would, which "
     "flatters the errors."
 )
 
 
 @dataclass(frozen=True)
-class Bar:
+class Criterion:
     """The whole 95% interval of a held-out figure must lie within these limits."""
 
     metric: str
     words: str
-    least: float = -np.inf
-    most: float = np.inf
+    low: float = -np.inf
+    high: float = np.inf
 
     def shortfall(self, metrics: Mapping[str, Metric]) -> str | None:
         metric = metrics[self.metric]
-        if metric.interval and self.least <= metric.interval[0] and metric.interval[1] <= self.most:
+        if metric.interval and self.low <= metric.interval[0] and metric.interval[1] <= self.high:
             return None
-        side = f"below {self.most:g}" if np.isfinite(self.most) else f"above {self.least:g}"
+        side = f"below {self.high:g}" if np.isfinite(self.high) else f"above {self.low:g}"
         return f"{self.words} is {metric}, and its 95% interval must lie {side}"
 
 
@@ -48,7 +48,7 @@ class HeldOut:
 
 
 @dataclass(frozen=True)
-class Standing:
+class EvidenceLevel:
     """A pack's evidence, and the sentences on its card that explain it."""
 
     evidence: Evidence
@@ -56,12 +56,16 @@ class Standing:
 
     @classmethod
     def of(
-        cls, origins: Collection[str], held_out: HeldOut, floor: Iterable[Bar], start: Start | None
+        cls,
+        origins: Collection[str],
+        held_out: HeldOut,
+        criteria: Iterable[Criterion],
+        start: StartingPack | None,
     ) -> Self:
         """`origins` are those of the labels that the pack learnt from or was measured on."""
         weak = [f"some labels are {name}" for name in sorted(origins) if name != "clinician"]
         shortfalls = list(weak)
-        if start and start.may_know(held_out.sources):
+        if start and start.may_overlap(held_out.sources):
             shortfalls.append("its starting pack may have learnt from the held-out patients")
         if held_out.patients < HELD_OUT_PATIENTS:
             shortfalls.append(
@@ -70,7 +74,9 @@ class Standing:
         # Against its own confirmed proposals, any pack looks perfect.
         if not held_out.blind:
             shortfalls.append("not all of the held-out labels were placed blind")
-        shortfalls += filter(None, (bar.shortfall(held_out.metrics) for bar in floor))
+        shortfalls += filter(
+            None, (criterion.shortfall(held_out.metrics) for criterion in criteria)
+        )
         if not shortfalls:
             return cls(
                 "clinical",

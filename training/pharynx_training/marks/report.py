@@ -9,11 +9,11 @@ import numpy as np
 
 from pharynx.analyses.scoring import device_key, device_name
 from pharynx.cohorts.manifest import Entry
-from pharynx.cohorts.pseudonyms import person_of
+from pharynx.cohorts.pseudonyms import normalise_id
 from pharynx.media.table import Row
 from pharynx.packs.card import Metric
 from pharynx.packs.estimates import MIN_CASES, Floats
-from pharynx_training.marks.evidence import Standing
+from pharynx_training.marks.evidence import EvidenceLevel
 from pharynx_training.report.charts import Axis, Chart, Series
 from pharynx_training.report.parts import Cell, Report, Section, Shaded, Table, line_of
 from pharynx_training.statistics import mean, proportion
@@ -24,7 +24,7 @@ AGE_BANDS = {6: "under 6", 13: "6 to 12", 18: "13 to 17", 65: "18 to 64", np.inf
 
 
 @dataclass(frozen=True)
-class Reading:
+class CaseResult:
     """One labelled film or swallow. A measure that a pack did not give is NaN."""
 
     entry: Entry
@@ -36,11 +36,11 @@ class Reading:
 
     @property
     def patient(self) -> str:
-        return person_of(self.entry.patient)
+        return normalise_id(self.entry.patient)
 
 
 @dataclass(frozen=True)
-class Wording:
+class ReportText:
     """What differs between the kinds. Metrics are named by their keys on the card."""
 
     measure: str
@@ -59,7 +59,7 @@ class Results:
     """One pack on the held-out cases."""
 
     metrics: dict[str, Metric]
-    readings: Sequence[Reading]
+    readings: Sequence[CaseResult]
 
     @property
     def errors(self) -> Floats:
@@ -78,7 +78,7 @@ def error_change(after: Results, before: Results) -> Metric:
     return mean(abs(after.errors) - abs(before.errors), after.patients)
 
 
-def change_in_words(change: Metric, measure: str) -> str:
+def describe_change(change: Metric, measure: str) -> str:
     low, high = change.interval or (0, 0)
     way = "better than" if high < 0 else "worse than" if low > 0 else "not clearly other than"
     return (
@@ -87,17 +87,19 @@ def change_in_words(change: Metric, measure: str) -> str:
     )
 
 
-def called(readings: Sequence[Reading], truth: str, finding: str) -> Metric:
+def misclassification_rate(readings: Sequence[CaseResult], truth: str, finding: str) -> Metric:
     """The share of patients given a wrong finding, so that one patient's many files count once."""
-    judged = [one for one in readings if one.truth == truth and one.finding != NO_FINDING]
-    wronged = {one.patient for one in judged if one.finding == finding}
-    return proportion(np.array([patient in wronged for patient in {r.patient for r in judged}]))
+    evaluated = [one for one in readings if one.truth == truth and one.finding != NO_FINDING]
+    misclassified = {one.patient for one in evaluated if one.finding == finding}
+    return proportion(
+        np.array([patient in misclassified for patient in {r.patient for r in evaluated}])
+    )
 
 
 def report_of(
-    words: Wording,
+    words: ReportText,
     results: Results,
-    standing: Standing | str,
+    level: EvidenceLevel | str,
     before: Results | None = None,
 ) -> Report:
     """An evaluation changes no pack's standing, and describes its labels in that place.
@@ -105,13 +107,13 @@ def report_of(
     `before` is the starting pack on the same cases.
     """
     tone: Literal["good", "doubtful", "plain"]
-    if isinstance(standing, Standing):
-        verdict, tone = standing.why, "good" if standing.evidence == "clinical" else "doubtful"
+    if isinstance(level, EvidenceLevel):
+        verdict, tone = level.why, "good" if level.evidence == "clinical" else "doubtful"
     else:
         error = mean(abs(results.errors), results.patients)
-        verdict, tone = f"The mean error of the {words.measure} is {error}. {standing}", "plain"
+        verdict, tone = f"The mean error of the {words.measure} is {error}. {level}", "plain"
     if before:
-        verdict += " " + change_in_words(error_change(results, before), words.measure)
+        verdict += " " + describe_change(error_change(results, before), words.measure)
     return Report(
         verdict,
         tone,
@@ -131,7 +133,7 @@ def _packs(results: Results, before: Results | None) -> dict[str, Results]:
     return {"This pack": results} | ({"Starting pack": before} if before else {})
 
 
-def _accuracy(words: Wording, results: Results, before: Results | None) -> Table:
+def _accuracy(words: ReportText, results: Results, before: Results | None) -> Table:
     packs = _packs(results, before)
     rows: list[list[Cell]] = [
         [title, *(pack.metrics.get(name, "") for pack in packs.values())]
@@ -142,7 +144,7 @@ def _accuracy(words: Wording, results: Results, before: Results | None) -> Table
     return Table(["Measure", *packs], rows, caption, digits=3)
 
 
-def _agreement(words: Wording, results: Results, before: Results | None) -> list[Chart]:
+def _agreement(words: ReportText, results: Results, before: Results | None) -> list[Chart]:
     labelled = np.array([reading.labelled for reading in results.readings])
     errors = {name: pack.errors for name, pack in _packs(results, before).items()}
     known = results.errors[np.isfinite(results.errors)]
@@ -173,7 +175,7 @@ def _agreement(words: Wording, results: Results, before: Results | None) -> list
     ]
 
 
-def _confusion(words: Wording, readings: Sequence[Reading]) -> Table:
+def _confusion(words: ReportText, readings: Sequence[CaseResult]) -> Table:
     counts = Counter((reading.truth, reading.finding) for reading in readings)
     totals, findings = Counter(reading.truth for reading in readings), [*words.findings, NO_FINDING]
     rows: list[list[Cell]] = [
@@ -190,7 +192,7 @@ def _confusion(words: Wording, readings: Sequence[Reading]) -> Table:
     return Table(["Labelled", *findings], rows, caption)
 
 
-def _subgroups(words: Wording, results: Results, before: Results | None) -> Table:
+def _subgroups(words: ReportText, results: Results, before: Results | None) -> Table:
     groups: dict[str, list[int]] = defaultdict(list)
     devices: dict[str, str] = {}
     for number, reading in enumerate(results.readings):
@@ -226,7 +228,7 @@ def _groups_of(entry: Entry, device: str) -> list[str]:
     return ["All", *(f"{name}: {value}" for name, value in facts.items() if value)]
 
 
-def _worst(words: Wording, results: Results) -> Table:
+def _worst(words: ReportText, results: Results) -> Table:
     misses = np.nan_to_num(abs(results.errors), nan=np.inf)
     ranked = [results.readings[at] for at in np.argsort(-misses, kind="stable")]
     # Apart, so that many refusals cannot hide the largest errors.
@@ -244,7 +246,7 @@ def _worst(words: Wording, results: Results) -> Table:
     return Table(["In the manifest", "Labelled", "Proposed", "Finding"], rows, caption)
 
 
-def _paper(words: Wording, results: Results) -> Table:
+def _paper(words: ReportText, results: Results) -> Table:
     rows: list[list[Cell]] = [
         [words.metrics[name], results.metrics[name], theirs] for name, theirs in words.paper.items()
     ]

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from pharynx.errors import PharynxError
 from pharynx.packs.card import Network
-from pharynx_training.export import as_bytes, round_kernels
+from pharynx_training.export import fake_quantise, quantise
 from pharynx_training.onnx_file import write_checked
 
 
@@ -52,13 +52,13 @@ def store_weights(
     network: nn.Module, start: Path, samples: Tensor, tolerances: Mapping[str, float], path: Path
 ) -> Network:
     """Writes the graph of `start`, from which `network` was loaded, with its present weights."""
-    round_kernels(network.cpu().eval())
+    fake_quantise(network.cpu().eval())
     model = onnx.load(start)
     stored = {part.name: part for part in model.graph.initializer}
     for name, weight in network.state_dict().items():
         key, values = _stored_name(name, stored), weight.contiguous().numpy()
         if key.endswith(".bytes"):
-            values, step = as_bytes(values)
+            values, step = quantise(values)
             stored[f"{name}.step"].CopyFrom(numpy_helper.from_array(step, f"{name}.step"))
         stored[key].CopyFrom(numpy_helper.from_array(values, key))
     with torch.no_grad():

@@ -20,38 +20,40 @@ from pharynx.analyses.pharyngeal_images.reasons import NONE_ACCEPTED
 from pharynx.analyses.pharyngeal_images.schema import Box, Decision, PhotoMark, PhotoMarks
 from pharynx.analyses.pharyngeal_images.selection import best_of, decided
 from pharynx.analyses.scoring import ScoreConfig
-from pharynx.cohorts.cells import answer_of
+from pharynx.cohorts.cells import yes_no_of
 from pharynx.cohorts.manifest import Entry
 from pharynx.disk import replacing
 from pharynx.media.table import Row
 from pharynx.packs.pack import Pack
 from pharynx.settings import Settings
 from pharynx_training.cache import Cache
-from pharynx_training.perceptual_hash import photo_sketch
-from pharynx_training.request import Request
+from pharynx_training.perceptual_hash import photo_phash
+from pharynx_training.request import TrainingRequest
 from pharynx_training.scores.cohort import Cohort, Example
-from pharynx_training.scores.entries import PERSON, read_entries
+from pharynx_training.scores.entries import DEMOGRAPHICS, read_entries
+from pharynx_training.scores.extraction import Extracted, extract_cohort
 from pharynx_training.scores.labels import Labels
-from pharynx_training.scores.measuring import Measured, measure_cohort
 from pharynx_training.scores.serving import NO_SCORER, Scorer
 from pharynx_training.validation_report import Fault
 
-_RULINGS = "accepted", *(f"throat_{side}" for side in Box.model_fields)
+_OVERRIDE_COLUMNS = "accepted", *(f"throat_{side}" for side in Box.model_fields)
 
 
-def read_cohort(request: Request, labels: Labels) -> Cohort:
+def read_cohort(request: TrainingRequest, labels: Labels) -> Cohort:
     # A model that is only evaluated may do without age and sex.
-    person = PERSON if labels.column == HYPERTENSION.outcome else ()
-    checkup, analysis = request.checkup, PharyngealImages()
-    listed = read_entries(request.manifest, analysis, labels, checkup, request.evidence, person)
+    demographics = DEMOGRAPHICS if labels.column == HYPERTENSION.outcome else ()
+    validation, analysis = request.validation, PharyngealImages()
+    listed = read_entries(
+        request.manifest, analysis, labels, validation, request.evidence, demographics
+    )
     entries, has_clinics = [], any(entry.site for entry in listed)
     for entry in listed:
-        with checkup.catching(Fault.CELL):
+        with validation.catching(Fault.CELL):
             if has_clinics and not entry.site:
                 raise entry.row.error("the clinic is empty, though other rows name theirs.")
             entries.append(entry)
-    cohort = measure_cohort(entries, labels, VisitMeasure(request.cache), checkup)
-    if person:
+    cohort = extract_cohort(entries, labels, VisitExtractor(request.cache), validation)
+    if demographics:
         cohort.keep_female_and_male()
     cohort.keep_usual_conditions()
     cohort.examples = _with_clinics(cohort.examples)
@@ -68,24 +70,27 @@ def _with_clinics(examples: Sequence[Example]) -> list[Example]:
 
 
 @dataclass(frozen=True)
-class VisitMeasure:
+class VisitExtractor:
     cache: Cache
     scorer: Scorer = NO_SCORER
 
-    def __call__(self, entry: Entry, files: list[str]) -> Measured | str:
-        rulings = [[row.text(column) for column in _RULINGS] for row in entry.rows]
-        facts = files, rulings, _gate().ref.sha256, self.scorer.facts(entry.form)
-        folder = self.cache.folder("visit", facts)
+    def __call__(self, entry: Entry, files: list[str]) -> Extracted | str:
+        overrides = [[row.text(column) for column in _OVERRIDE_COLUMNS] for row in entry.rows]
+        cache_key = files, overrides, _gate().ref.sha256, self.scorer.cache_key(entry.form)
+        folder = self.cache.folder("visit", cache_key)
         found = self.cache.value(
-            "photos", facts, Measured | str, lambda: self._measure(entry, folder / "throats.npy")
+            "photos",
+            cache_key,
+            Extracted | str,
+            lambda: self._measure(entry, folder / "throats.npy"),
         )
         # Not kept with the rest, so that the cache may be moved.
         return found if isinstance(found, str) else replace(found, photos=folder / "throats.npy")
 
-    def _measure(self, entry: Entry, throats_file: Path) -> Measured | str:
+    def _measure(self, entry: Entry, throats_file: Path) -> Extracted | str:
         pack = self.scorer.pack()
         case = Case(_form_for(pack, entry.form), entry.paths, limits=Settings(), scorer=pack)
-        images = [_as_listed(p, entry.rows[p.file]) for p in propose(case, gate_of(_gate()))]
+        images = [_with_overrides(p, entry.rows[p.file]) for p in propose(case, gate_of(_gate()))]
         if not (best := best_of(images)):
             return NONE_ACCEPTED.code
         throats = [throat_of(case, photo, SCORE_SIDE) for photo in best]
@@ -95,9 +100,9 @@ class VisitMeasure:
         analysis, marks = PharyngealImages(), PhotoMarks(images=images, population=None)
         # Not the throats, since another box does not make another photo.
         photos = [pixels_of(case, photo) for photo in best]
-        return Measured(
+        return Extracted(
             hashes=[hashlib.sha256(pixels.tobytes()).hexdigest() for pixels in photos],
-            sketches=list(map(photo_sketch, photos)),
+            phashes=list(map(photo_phash, photos)),
             rows=[list(looks_of(throats).values())],
             conditions=conditions_of(best),
             # Each camera has its size, which the baseline may then learn as well as the network.
@@ -119,9 +124,9 @@ def _gate() -> Pack:
     return Analyser(Settings(threads=1), []).pack(GATE_PACK)
 
 
-def _as_listed(photo: PhotoMark, row: Row) -> PhotoMark:
+def _with_overrides(photo: PhotoMark, row: Row) -> PhotoMark:
     """The manifest may overrule the gate, as a review does."""
-    accepted = answer_of(row, "accepted")
+    accepted = yes_no_of(row, "accepted")
     sides = {side: row.number(f"throat_{side}") for side in Box.model_fields}
     decision = Decision(
         index=0,

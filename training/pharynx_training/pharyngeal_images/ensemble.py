@@ -19,10 +19,10 @@ from pharynx.settings import usable_cpus
 from pharynx_training.export import export
 from pharynx_training.onnx_file import ParityError
 from pharynx_training.pharyngeal_images.members import Member, photos_of
-from pharynx_training.pharyngeal_images.networks import Encoders, Head, with_person
+from pharynx_training.pharyngeal_images.networks import Encoders, Head, with_demographics
 from pharynx_training.scores.cohort import Example, labels_of
-from pharynx_training.scores.folds import folds_of, parted
-from pharynx_training.scores.validation import Model
+from pharynx_training.scores.cross_validation import Model
+from pharynx_training.scores.folds import folds_of, split_examples
 
 log = logging.getLogger(__name__)
 
@@ -32,24 +32,26 @@ HEAD_PARITY = {"risk": 1e-3, "photos_risk": 1e-3, "gradient": 0.05}
 MAPS_PARITY, HEAT_PARITY = 0.02, 0.02
 
 
-def learn(
+def fit_ensemble(
     fit_member: Callable[[Sequence[Example]], Member], examples: Sequence[Example], seed: int
 ) -> Model:
     torch.manual_seed(seed)
-    folds, members, unseen = folds_of(examples, MEMBERS, seed), [], torch.zeros(len(examples))
+    folds, members, testing = folds_of(examples, MEMBERS, seed), [], torch.zeros(len(examples))
     for fold in range(MEMBERS):
-        learning, held = parted(examples, folds == fold)
-        members.append(fit_member(learning))
-        unseen[torch.from_numpy(folds == fold)] = members[-1].risks(held)
+        training, held = split_examples(examples, folds == fold)
+        members.append(fit_member(training))
+        testing[torch.from_numpy(folds == fold)] = members[-1].risks(held)
     # On scores of unseen patients, or it would trust the photos as far as they fit.
-    table = with_person(unseen, _people(examples)).numpy()
+    table = with_demographics(testing, _demographics(examples)).numpy()
     second = LogisticRegression().fit(table, labels_of(examples))
-    readers = list(dict.fromkeys(member.reader for member in members))
+    frozen_encoders = list(dict.fromkeys(member.frozen for member in members))
     weights, bias = torch.tensor(second.coef_[0], dtype=torch.float32), float(second.intercept_[0])
-    head = Head([member.mlp for member in members], len(readers) == 1, weights, bias).eval()
+    head = Head([member.mlp for member in members], len(frozen_encoders) == 1, weights, bias).eval()
 
     def rows_of(some: Sequence[Example]) -> Tensor:
-        return torch.cat([*(reader.features(some) for reader in readers), _people(some)], 1)
+        return torch.cat(
+            [*(frozen.features(some) for frozen in frozen_encoders), _demographics(some)], 1
+        )
 
     def predictor(output: int) -> Callable[[Sequence[Example]], Floats]:
         def predict(some: Sequence[Example]) -> Floats:
@@ -59,7 +61,7 @@ def learn(
         return predict
 
     def write(folder: Path) -> dict[str, Network]:
-        encoders, some = Encoders([r.encoder for r in readers]), examples[:CHECKED_EXAMPLES]
+        encoders, some = Encoders([r.encoder for r in frozen_encoders]), examples[:CHECKED_EXAMPLES]
         photos = photos_of(some[0])
         files = {
             ENCODER_FILE: export(encoders, photos, {"maps": MAPS_PARITY}, folder / ENCODER_FILE),
@@ -71,9 +73,9 @@ def learn(
     return Model(FEATURES, predictor(0), second.predict_proba(table), write, predictor(1))
 
 
-def _people(examples: Sequence[Example]) -> Tensor:
+def _demographics(examples: Sequence[Example]) -> Tensor:
     return torch.tensor(
-        [[float(e.age_to_learn), float(e.entry.form.sex == "male")] for e in examples]
+        [[float(e.capped_age), float(e.entry.form.sex == "male")] for e in examples]
     )
 
 

@@ -2,16 +2,16 @@
 
 from pharynx.analyses.pharyngeal_images.analysis import PharyngealImages
 from pharynx.errors import PharynxError
-from pharynx_training.pharyngeal_images.cohort import VisitMeasure
+from pharynx_training.evaluation_request import EvaluationRequest
+from pharynx_training.pharyngeal_images.cohort import VisitExtractor
 from pharynx_training.pharyngeal_images.train import HISTORY
 from pharynx_training.report.parts import Report
-from pharynx_training.scores.outside import evaluate_score
+from pharynx_training.scores.external_validation import evaluate_score
 from pharynx_training.scores.serving import Scorer
-from pharynx_training.trial import Trial
 
 
-def evaluate(trial: Trial) -> Report:
-    if (name := trial.pack.card.name) != PharyngealImages.kind:
+def evaluate(request: EvaluationRequest) -> Report:
+    if (name := request.pack.card.name) != PharyngealImages.kind:
         message = f"The {name} pack has no evaluation on other cohorts. Its card has its figures."
         raise PharynxError("invalid_request", message)
-    return evaluate_score(trial, HISTORY, VisitMeasure(trial.cache, Scorer(trial.folder)))
+    return evaluate_score(request, HISTORY, VisitExtractor(request.cache, Scorer(request.folder)))

@@ -17,7 +17,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from pharynx.analyses.pharyngeal_images.views import WHOLE, Pixels, network_input, view_of
 from pharynx.packs.estimates import Floats
 from pharynx_training.cache import Cache
-from pharynx_training.export import round_kernels
+from pharynx_training.export import fake_quantise
 from pharynx_training.optimise import fit, linear_decay, training_device
 from pharynx_training.pharyngeal_images.gate import scenes
 from pharynx_training.pharyngeal_images.networks import Encoder, Mlp
@@ -34,24 +34,24 @@ def photos_of(example: Example, version: int = 0) -> Tensor:
     throats = np.load(example.photos)
     if version:
         random = np.random.default_rng([version, int(throats.sum())])
-        throats = [_retaken(throat, random) for throat in throats]
+        throats = [_augmented(throat, random) for throat in throats]
     return torch.from_numpy(np.concatenate([network_input(throat) for throat in throats]))
 
 
-def _retaken(throat: Pixels, random: Generator) -> Pixels:
-    part = scenes.exposed(scenes.part_of(throat, 0.75, random), random)
+def _augmented(throat: Pixels, random: Generator) -> Pixels:
+    part = scenes.colour_jitter(scenes.random_crop(throat, 0.75, random), random)
     coarser = view_of(
         part[:, :: random.choice([1, -1])], WHOLE, int(random.uniform(0.45, 1) * len(throat))
     )
     return view_of(coarser, WHOLE, len(throat))
 
 
-class Reader:
+class FrozenEncoder:
     """An encoder that learns no more, so that it need see each version of a photo only once."""
 
     def __init__(self, encoder: Encoder, cache: Cache | None = None) -> None:
         # As the export will, so that what is validated is what is served.
-        round_kernels(encoder.cpu())
+        fake_quantise(encoder.cpu())
         self.encoder = encoder.eval()
         self._read: dict[tuple[Path | None, int], Tensor] = {}
         self._cache, weights = cache, hashlib.sha256()
@@ -64,8 +64,8 @@ class Reader:
         self.encoder.to(training_device())
         for example in (e for e in examples if (e.photos, version) not in self._read):
             read = partial(self._encode, example, version)
-            facts = self._weights, example.photos and example.photos.parent.name, version
-            kept = self._cache.arrays("encoded", facts, read) if self._cache else read()
+            cache_key = self._weights, example.photos and example.photos.parent.name, version
+            kept = self._cache.arrays("encoded", cache_key, read) if self._cache else read()
             self._read[example.photos, version] = torch.from_numpy(kept["features"])
         self.encoder.cpu()
         return torch.stack([self._read[example.photos, version] for example in examples])
@@ -79,17 +79,17 @@ class Reader:
 
 @dataclass(frozen=True)
 class Member:
-    reader: Reader
+    frozen: FrozenEncoder
     mlp: Mlp
 
     @torch.no_grad()
     def risks(self, examples: Sequence[Example]) -> Tensor:
-        return torch.sigmoid(self.mlp(self.reader.features(examples)))
+        return torch.sigmoid(self.mlp(self.frozen.features(examples)))
 
 
-def fit_frozen(reader: Reader, examples: Sequence[Example], effort: float) -> Member:
+def fit_frozen(frozen: FrozenEncoder, examples: Sequence[Example], effort: float) -> Member:
     versions = math.ceil(FROZEN_VERSIONS * effort)
-    features = torch.cat([reader.features(examples, version) for version in range(versions)])
+    features = torch.cat([frozen.features(examples, version) for version in range(versions)])
     labels, mlp = _labels(examples).repeat(versions), Mlp(features)
     batches = _batches(len(labels), FROZEN_BATCH, FROZEN_EPOCHS)
 
@@ -98,12 +98,12 @@ def fit_frozen(reader: Reader, examples: Sequence[Example], effort: float) -> Me
 
     optimiser = torch.optim.AdamW(mlp.parameters(), FROZEN_RATE, weight_decay=FROZEN_DECAY)
     fit(mlp, loss_at, [optimiser], linear_decay, len(batches), "MLP", reports=0)
-    return Member(reader, mlp)
+    return Member(frozen, mlp)
 
 
-def fit_tuned(reader: Reader, examples: Sequence[Example], effort: float) -> Member:
+def fit_tuned(frozen: FrozenEncoder, examples: Sequence[Example], effort: float) -> Member:
     device, labels = training_device(), _labels(examples)
-    encoder, mlp = copy.deepcopy(reader.encoder), Mlp(reader.features(examples))
+    encoder, mlp = copy.deepcopy(frozen.encoder), Mlp(frozen.features(examples))
     network = nn.ModuleList([encoder, mlp]).to(device)
     batches = _batches(len(labels), TUNED_BATCH, TUNED_EPOCHS * effort)
 
@@ -116,7 +116,7 @@ def fit_tuned(reader: Reader, examples: Sequence[Example], effort: float) -> Mem
 
     optimiser = torch.optim.Adam(network.parameters(), PAPERS_RATE)
     fit(network, loss_at, [optimiser], linear_decay, len(batches), "encoder", reports=5)
-    return Member(Reader(encoder), mlp.cpu())
+    return Member(FrozenEncoder(encoder), mlp.cpu())
 
 
 def _labels(examples: Sequence[Example]) -> Tensor:

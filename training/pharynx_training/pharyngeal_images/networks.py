@@ -14,7 +14,7 @@ from pharynx.errors import PharynxError
 
 HIDDEN, DROPOUT = 128, 0.1
 # Keeps the log-odds of a certain answer finite, and within what float32 tells apart.
-CERTAINTY = 1e-3
+EPSILON = 1e-3
 
 
 class Encoder(nn.Module):
@@ -111,9 +111,11 @@ class Head(nn.Module):
         return torch.stack([mlp(part) for mlp, part in self._paired(features)], 1)
 
     def forward(self, rows: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        features, person = rows[:, :-2], rows[:, -2:]
+        features, demographics = rows[:, :-2], rows[:, -2:]
         photos_risk = self.log_odds(features).sigmoid().mean(1)
-        risk = ((with_person(photos_risk, person) * self.weights).sum(1) + self.bias).sigmoid()
+        risk = (
+            (with_demographics(photos_risk, demographics) * self.weights).sum(1) + self.bias
+        ).sigmoid()
         slopes = [mlp.gradient(part) / len(self.mlps) for mlp, part in self._paired(features)]
         return (
             risk,
@@ -122,7 +124,9 @@ class Head(nn.Module):
         )
 
 
-def with_person(photos_risk: Tensor, person: Tensor) -> Tensor:
+def with_demographics(photos_risk: Tensor, demographics: Tensor) -> Tensor:
     """The second stage's inputs, all on about one scale."""
-    risk = photos_risk.clamp(CERTAINTY, 1 - CERTAINTY)
-    return torch.stack([(risk / (1 - risk)).log(), (person[:, 0] - 50) / 10, person[:, 1]], 1)
+    risk = photos_risk.clamp(EPSILON, 1 - EPSILON)
+    return torch.stack(
+        [(risk / (1 - risk)).log(), (demographics[:, 0] - 50) / 10, demographics[:, 1]], 1
+    )

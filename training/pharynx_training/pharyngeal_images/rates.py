@@ -15,7 +15,7 @@ from pharynx.analyses.scoring import SEXES
 from pharynx.packs.card import Metric, Network
 from pharynx.packs.estimates import Floats, auroc, bootstrap
 from pharynx_training.export import export
-from pharynx_training.pharyngeal_images.population import RECIPE, Survey
+from pharynx_training.pharyngeal_images.population import CONFIG, Survey
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +45,7 @@ class Curves(nn.Module):
         return rates[np.arange(len(rates)), survey.sexes]
 
     def export(self, path: Path) -> Network:
-        ages = _column(np.arange(RECIPE.youngest, RECIPE.oldest + 1.0))
+        ages = _column(np.arange(CONFIG.youngest, CONFIG.oldest + 1.0))
         return export(self, ages, {"rates": 1e-4}, path)
 
 
@@ -81,10 +81,12 @@ def evaluate(curves: Curves, survey: Survey) -> dict[str, Metric]:
         return float(np.average((predicted - some.told) ** 2, weights=some.weights))
 
     return {
-        "auroc": _measured(lambda some, predicted: auroc(predicted, some.told == 1), survey, rates),
-        "calibration_slope": _measured(slope, survey, rates),
-        "observed_less_predicted": _measured(_gap, survey, rates),
-        "brier": _measured(brier, survey, rates),
+        "auroc": _bootstrapped(
+            lambda some, predicted: auroc(predicted, some.told == 1), survey, rates
+        ),
+        "calibration_slope": _bootstrapped(slope, survey, rates),
+        "observed_less_predicted": _bootstrapped(_gap, survey, rates),
+        "brier": _bootstrapped(brier, survey, rates),
     }
 
 
@@ -94,7 +96,9 @@ def by_band(curves: Curves, survey: Survey) -> dict[str, Metric]:
     for sex, name in enumerate(SEXES):
         for low, high in pairwise(BANDS):
             band = survey.where((survey.sexes == sex) & (survey.ages >= low) & (survey.ages < high))
-            gaps[f"gap_{name}_{low}_to_{high - 1}"] = _measured(_gap, band, curves.predict(band))
+            gaps[f"gap_{name}_{low}_to_{high - 1}"] = _bootstrapped(
+                _gap, band, curves.predict(band)
+            )
     return gaps
 
 
@@ -102,6 +106,8 @@ def _gap(survey: Survey, predicted: Floats) -> float:
     return float(np.average(survey.told - predicted, weights=survey.weights))
 
 
-def _measured(figure: Callable[[Survey, Floats], float], survey: Survey, rates: Floats) -> Metric:
+def _bootstrapped(
+    figure: Callable[[Survey, Floats], float], survey: Survey, rates: Floats
+) -> Metric:
     people = [str(number) for number in range(len(rates))]
     return bootstrap(lambda rows: figure(survey.where(rows), rates[rows]), people)

@@ -8,31 +8,31 @@ import numpy as np
 from pharynx.packs.card import Metric
 from pharynx.packs.estimates import MIN_CASES, Flags, Floats, auroc, bootstrap
 from pharynx_training.scores.cohort import Example, labels_of
-from pharynx_training.scores.subgroups import by_person
-from pharynx_training.scores.validation import Validation
+from pharynx_training.scores.cross_validation import CrossValidation
+from pharynx_training.scores.subgroups import by_demographics
 from pharynx_training.statistics import sensitivity_at
 
 SPECIFICITY = 0.9
 
 
-def report(validation: Validation) -> dict[str, dict[str, Metric]]:
-    found, examples = validation.appraisal, validation.appraisal.examples
+def report(cross_validation: CrossValidation) -> dict[str, dict[str, Metric]]:
+    results, examples = cross_validation.results, cross_validation.results.examples
     groups = {"out_of_fold": np.ones(len(examples), bool)}
-    models = {"": found.scores, "_photos_alone": validation.unaided}
+    models = {"": results.scores, "_photos_alone": cross_validation.media_only}
     if any(example.entry.form.age is not None for example in examples):
-        models["_age_and_sex_alone"] = found.age_and_sex
-        groups |= by_person(examples)
+        models["_age_and_sex_alone"] = results.age_and_sex
+        groups |= by_demographics(examples)
     return {
         group: {
             name + model: metric
             for model, scores in models.items()
-            for name, metric in _figures(list(compress(examples, rows)), scores[rows, 1]).items()
+            for name, metric in _metrics(list(compress(examples, rows)), scores[rows, 1]).items()
         }
         for group, rows in groups.items()
     }
 
 
-def _figures(examples: Sequence[Example], scores: Floats) -> dict[str, Metric]:
+def _metrics(examples: Sequence[Example], scores: Floats) -> dict[str, Metric]:
     positive: Flags = labels_of(examples) == 1
     patients, names = [e.patient for e in examples], ("auroc", "sensitivity_at_90")
     cases, controls = (len(set(compress(patients, side))) for side in (positive, ~positive))

@@ -16,15 +16,15 @@ from pharynx.packs.estimates import Floats
 from pharynx_training.export import export
 from pharynx_training.optimise import training_device
 from pharynx_training.scores.cohort import Example, labels_of
+from pharynx_training.scores.cross_validation import Model
 from pharynx_training.scores.folds import INNER_FOLDS, folds_of
-from pharynx_training.scores.validation import Model
 
 HIDDEN = 8
 STEPS = 120
 # The precision of a normal prior on each weight, so that a larger cohort outweighs it.
 PRIOR = 1.5
 MAX_FEATURES = 10
-LEAST_IMPROVEMENT = 0.003  # in log loss
+MIN_IMPROVEMENT = 0.003  # in log loss
 PARITY = {"risk": 1e-4, "contributions": 1e-4, "offset": 1e-4}
 
 
@@ -95,7 +95,9 @@ class AdditiveModel(nn.Module):
         return torch.sigmoid(offset + contributions.sum(1)), contributions, offset
 
 
-def learn(examples: Sequence[Example], seed: int, candidates: list[str], effort: float) -> Model:
+def fit_additive(
+    examples: Sequence[Example], seed: int, candidates: list[str], effort: float
+) -> Model:
     """Adds, one at a time, the feature that most lowers the inner folds' held-out log loss."""
     steps = max(1, round(STEPS * effort))
     labels = torch.tensor(labels_of(examples), dtype=torch.float32)
@@ -134,7 +136,7 @@ def learn(examples: Sequence[Example], seed: int, candidates: list[str], effort:
         together = terms[[*chosen, best]][None]
         refitted = fitted(together, ~held).log_odds(together)
         new_loss = _losses(refitted, labels)[held].mean()
-        if new_loss > loss - LEAST_IMPROVEMENT:
+        if new_loss > loss - MIN_IMPROVEMENT:
             break
         chosen, log_odds, loss = [*chosen, best], refitted, new_loss
 
@@ -155,7 +157,7 @@ def learn(examples: Sequence[Example], seed: int, candidates: list[str], effort:
 def _table(examples: Sequence[Example], features: Sequence[str]) -> Tensor:
     columns = [list(FEATURES).index(name) for name in features]
     rows = [
-        network_input(e.rows[0, columns].tolist(), e.age_to_learn, str(e.entry.form.sex))
+        network_input(e.rows[0, columns].tolist(), e.capped_age, str(e.entry.form.sex))
         for e in examples
     ]
     return torch.from_numpy(np.stack(rows))

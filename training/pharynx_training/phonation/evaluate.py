@@ -1,13 +1,15 @@
 """`pharynx evaluate` for a pack of voices."""
 
+from pharynx_training.evaluation_request import EvaluationRequest
 from pharynx_training.phonation.train import PAS, features_of
 from pharynx_training.report.parts import Report
-from pharynx_training.scores.outside import evaluate_score
+from pharynx_training.scores.external_validation import evaluate_score
 from pharynx_training.scores.serving import Scorer
-from pharynx_training.scores.sounds import SoundMeasure
-from pharynx_training.trial import Trial
+from pharynx_training.scores.sounds import SoundExtractor
 
 
-def evaluate(trial: Trial) -> Report:
-    measure = SoundMeasure(trial.pack.card.name, features_of, trial.cache, Scorer(trial.folder))
-    return evaluate_score(trial, PAS, measure)
+def evaluate(request: EvaluationRequest) -> Report:
+    extract = SoundExtractor(
+        request.pack.card.name, features_of, request.cache, Scorer(request.folder)
+    )
+    return evaluate_score(request, PAS, extract)

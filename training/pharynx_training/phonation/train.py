@@ -8,12 +8,12 @@ from pharynx.analyses.phonation.analysis import ASPIRATION, Phonation
 from pharynx.analyses.phonation.feedback import ASPIRATING_PAS, SAFE_PAS
 from pharynx.analyses.phonation.schema import FEATURE_SET, FEATURES, PhonationResult
 from pharynx.packs.card import Card
-from pharynx_training.request import Request
+from pharynx_training.request import TrainingRequest
 from pharynx_training.scores.entries import read_entries
+from pharynx_training.scores.extraction import extract_cohort
 from pharynx_training.scores.labels import Labels, labels_for
-from pharynx_training.scores.measuring import measure_cohort
 from pharynx_training.scores.readiness import check_ready
-from pharynx_training.scores.sounds import SoundMeasure
+from pharynx_training.scores.sounds import SoundExtractor
 from pharynx_training.scores.task import Task
 
 PAS = Labels("pas", {"low_risk": SAFE_PAS, "high_risk": ASPIRATING_PAS})
@@ -21,14 +21,14 @@ PAS = Labels("pas", {"low_risk": SAFE_PAS, "high_risk": ASPIRATING_PAS})
 MAX_NULL_SHARE = 0.03
 
 
-def train(request: Request) -> Card | None:
+def train(request: TrainingRequest) -> Card | None:
     """Writes the pack and returns its card. A dry run only checks the recordings and labels."""
-    analysis, design = Phonation(), request.design_among(["additive"])
-    request.refuse(design, "encoder", "initial_weights")
+    analysis, design = Phonation(), request.choose_design(["additive"])
+    request.reject_options(design, "encoder", "initial_weights")
     labels = labels_for(request, ASPIRATION.outcome, PAS)
-    entries = read_entries(request.manifest, analysis, labels, request.checkup, request.evidence)
-    measure = SoundMeasure(analysis.kind, features_of, request.cache)
-    cohort = measure_cohort(entries, labels, measure, request.checkup)
+    entries = read_entries(request.manifest, analysis, labels, request.validation, request.evidence)
+    extract = SoundExtractor(analysis.kind, features_of, request.cache)
+    cohort = extract_cohort(entries, labels, extract, request.validation)
     cohort.keep_female_and_male()
     cohort.keep_usual_conditions()
     nulls = sum((np.isnan(e.rows[0]) for e in cohort.examples), np.zeros(len(FEATURES)))
@@ -38,14 +38,14 @@ def train(request: Request) -> Card | None:
     if request.dry_run:
         return None
     # Imported here so that a dry run needs no torch.
-    from pharynx_training.phonation.additive import learn
+    from pharynx_training.phonation.additive import fit_additive
     from pharynx_training.scores.run import Design, validated_pack
 
     candidates = [name for name, kept in zip(FEATURES, usable, strict=True) if kept]
     task = Task(
         analysis.kind, labels, FEATURE_SET, list(FEATURES), "a sustained vowel, age and sex"
     )
-    learner = partial(learn, candidates=candidates, effort=request.effort)
+    learner = partial(fit_additive, candidates=candidates, effort=request.effort)
     return validated_pack(request, task, cohort, Design(design, learner, candidates=candidates))
 
 

@@ -29,7 +29,7 @@ _templates.tests.update(
 )
 
 
-def render(title: str, basis: str, card: Card, report: Report, checkup: ValidationReport) -> str:
+def render(title: str, basis: str, card: Card, report: Report, validation: ValidationReport) -> str:
     """`basis` says which patients the figures come from."""
     return _templates.get_template("report.html").render(
         title=title,
@@ -37,8 +37,8 @@ def render(title: str, basis: str, card: Card, report: Report, checkup: Validati
         card=card,
         evidence=EVIDENCE[card.evidence],
         report=report,
-        counts=checkup.counts,
-        left_out=checkup.left_out_counts(),
+        counts=validation.counts,
+        left_out=validation.left_out_counts(),
         day=datetime.now(UTC).date(),
         release=version("pharynx"),
     )

@@ -13,7 +13,7 @@ from pharynx.analyses.scoring import OLDEST, SEXES, device_key
 from pharynx.cohorts.manifest import Entry
 from pharynx.packs.estimates import MIN_CASES, Floats
 from pharynx_training.scores.labels import Labels
-from pharynx_training.seen import Sighting
+from pharynx_training.training_index import CaseHashes
 from pharynx_training.validation_report import Fault, ValidationReport
 
 
@@ -38,7 +38,7 @@ class Example:
         return self.entry.form.age or 0
 
     @property
-    def age_to_learn(self) -> float:
+    def capped_age(self) -> float:
         """For a score. A baseline may know more."""
         return min(self.age, OLDEST)
 
@@ -61,15 +61,15 @@ def patients_by_class(examples: Sequence[Example]) -> Counter[int]:
 @dataclass
 class Cohort:
     labels: Labels
-    checkup: ValidationReport
+    validation: ValidationReport
     examples: list[Example] = field(default_factory=list)
     # Of all that was measured, copies and the unfit included.
-    sightings: list[Sighting] = field(default_factory=list)
+    case_hashes: list[CaseHashes] = field(default_factory=list)
 
     def keep(self, fit: Callable[[Example], bool], otherwise: str) -> None:
         for example in self.examples:
             if not fit(example):
-                self.checkup.leave_out(example.entry.row, otherwise)
+                self.validation.leave_out(example.entry.row, otherwise)
         self.examples = list(filter(fit, self.examples))
 
     def keep_female_and_male(self) -> None:
@@ -88,12 +88,12 @@ class Cohort:
         """Lists the size of each class, and says whether all are large enough."""
         patients = patients_by_class(self.examples)
         sizes = {name: patients[label] for label, name in enumerate(self.labels.classes)}
-        self.checkup.counts["recordings"] = len(self.examples)
-        self.checkup.counts |= {f"patients in the class {name}": n for name, n in sizes.items()}
+        self.validation.counts["recordings"] = len(self.examples)
+        self.validation.counts |= {f"patients in the class {name}": n for name, n in sizes.items()}
         if min(sizes.values()) < least:
             listed = ", ".join(f"{n} {name}" for name, n in sizes.items())
             message = f"Each class needs {least} patients with a usable recording: {listed}."
-            self.checkup.fault(Fault.SIZE, message)
+            self.validation.fault(Fault.SIZE, message)
         return min(sizes.values()) >= least
 
 

@@ -4,36 +4,38 @@ import numpy as np
 
 from pharynx.packs.estimates import Flags, Floats, auroc
 from pharynx_training.report.charts import Axis, Chart, Series
-from pharynx_training.scores.appraisal import Appraisal
 from pharynx_training.scores.cohort import labels_of
+from pharynx_training.scores.results import ScoreResults
 from pharynx_training.statistics import proportion
 
-LEAST_IN_A_BIN, MOST_BINS = 25, 10
+MIN_BIN_SIZE, MAX_BINS = 25, 10
 
 
-def charts_of(found: Appraisal) -> list[Chart]:
+def charts_of(results: ScoreResults) -> list[Chart]:
     """Of four classes, each is set against the rest."""
-    labels = [1] if len(found.classes) == 2 else range(len(found.classes))
-    return [chart(found, label) for label in labels for chart in (_roc, _calibration)]
+    labels = [1] if len(results.classes) == 2 else range(len(results.classes))
+    return [chart(results, label) for label in labels for chart in (_roc, _calibration)]
 
 
-def _title(what: str, found: Appraisal, label: int) -> str:
-    return what if len(found.classes) == 2 else f"{what}: {found.classes[label]}"
+def _title(what: str, results: ScoreResults, label: int) -> str:
+    return what if len(results.classes) == 2 else f"{what}: {results.classes[label]}"
 
 
-def _roc(found: Appraisal, label: int) -> Chart:
-    positive = labels_of(found.examples) == label
-    ours, guesses = found.scores[:, label], found.best_guesses[:, label]
-    called = found.calls == label
+def _roc(results: ScoreResults, label: int) -> Chart:
+    positive = labels_of(results.examples) == label
+    ours, baselines = results.scores[:, label], results.baseline_scores[:, label]
+    called = results.predictions == label
     series = [
         Series(f"This pack, {auroc(ours, positive):.2f}", *roc_points(ours, positive)),
         Series(
-            f"Age and sex, {auroc(guesses, positive):.2f}", *roc_points(guesses, positive), "dashed"
+            f"Age and sex, {auroc(baselines, positive):.2f}",
+            *roc_points(baselines, positive),
+            "dashed",
         ),
         Series("Its verdicts", [called[~positive].mean()], [called[positive].mean()], "dots"),
     ]
     return Chart(
-        _title("ROC", found, label),
+        _title("ROC", results, label),
         Axis("1 \N{MINUS SIGN} specificity"),
         Axis("Sensitivity"),
         series,
@@ -52,9 +54,9 @@ def roc_points(scores: Floats, positive: Flags) -> tuple[Floats, Floats]:
     return false, true
 
 
-def _calibration(found: Appraisal, label: int) -> Chart:
-    positive, scores = labels_of(found.examples) == label, found.scores[:, label]
-    count = min(max(len(scores) // LEAST_IN_A_BIN, 2), MOST_BINS)
+def _calibration(results: ScoreResults, label: int) -> Chart:
+    positive, scores = labels_of(results.examples) == label, results.scores[:, label]
+    count = min(max(len(scores) // MIN_BIN_SIZE, 2), MAX_BINS)
     bins = np.array_split(np.argsort(scores, kind="stable"), count)
     shares = [proportion(positive[rows]) for rows in bins]
     dots = Series(
@@ -65,9 +67,9 @@ def _calibration(found: Appraisal, label: int) -> Chart:
         [share.interval or (0, 1) for share in shares],
     )
     return Chart(
-        _title("Calibration", found, label),
+        _title("Calibration", results, label),
         Axis("Mean score"),
-        Axis(f"Share in the class {found.classes[label]}"),
+        Axis(f"Share in the class {results.classes[label]}"),
         [dots],
         "A score can be read as a probability where the dots lie on the diagonal.",
         diagonal=True,

@@ -7,57 +7,57 @@ from pathlib import Path
 from pharynx.analyses.identity import completed_from_files
 from pharynx.analyses.registry import AnyAnalysis
 from pharynx.cohorts.manifest import Entry, read_manifest
-from pharynx.cohorts.pseudonyms import person_of
+from pharynx.cohorts.pseudonyms import normalise_id
 from pharynx.errors import PharynxError
-from pharynx_training.marks.listing import Listed, check_splits, for_evaluation, split_of
+from pharynx_training.marks.cases import ManifestCase, check_splits, for_evaluation, split_of
 from pharynx_training.scores.labels import Labels
 from pharynx_training.validation_report import Fault, ValidationReport
 
-PERSON = "age", "sex"
+DEMOGRAPHICS = "age", "sex"
 
 
 def read_entries(
     manifest: Path,
     analysis: AnyAnalysis,
     labels: Labels,
-    checkup: ValidationReport,
+    validation: ValidationReport,
     evidence: str | None = None,
-    person: Sequence[str] = PERSON,
+    demographics: Sequence[str] = DEMOGRAPHICS,
     for_test: bool = False,
 ) -> list[Entry]:
-    """The sound ones that have a class. `person` names the columns that the manifest must have."""
-    listed = read_manifest(manifest, analysis, ["patient_id"], [labels.column], person)
-    checkup.list_problems(listed.problems)
+    """The valid entries that have a class. The manifest must have the columns `demographics`."""
+    listed = read_manifest(manifest, analysis, ["patient_id"], [labels.column], demographics)
+    validation.list_problems(listed.problems)
     cases = []
     for entry in listed.entries:
-        with checkup.catching(Fault.CELL):
-            cases.append(Listed(entry, split_of(entry)))
-    check_splits(cases, checkup)
+        with validation.catching(Fault.CELL):
+            cases.append(ManifestCase(entry, split_of(entry)))
+    check_splits(cases, validation)
     completed, entries = [], []
     for case in for_evaluation(cases) if for_test else cases:
         if case.split == "test" and not for_test:
-            checkup.leave_out(case.row, "`split` keeps it for the test")
+            validation.leave_out(case.row, "`split` keeps it for the test")
         elif labels.class_of_entry(case.entry) is None:
-            checkup.leave_out(case.row, f"`{labels.column}` is empty or in neither class")
+            validation.leave_out(case.row, f"`{labels.column}` is empty or in neither class")
         else:
-            with checkup.catching(Fault.UNREADABLE):
-                completed.append(_completed(case.entry, person))
+            with validation.catching(Fault.UNREADABLE):
+                completed.append(_completed(case.entry, demographics))
     for entry in completed:
-        with checkup.catching(Fault.CELL):
+        with validation.catching(Fault.CELL):
             _check(entry, evidence)
             entries.append(entry)
-    _compare_within_patients(entries, labels, checkup)
+    _compare_within_patients(entries, labels, validation)
     return entries
 
 
-def _completed(entry: Entry, person: Sequence[str]) -> Entry:
+def _completed(entry: Entry, demographics: Sequence[str]) -> Entry:
     """With what its DICOM files say, as an upload is. Else a score could learn a device unseen."""
     try:
         form = completed_from_files(entry.form, entry.paths)
     except (OSError, PharynxError) as error:
         why = error.message if isinstance(error, PharynxError) else f"{error.strerror}."
         raise entry.row.error(f"{entry.row.text('file')}: {why}") from error
-    stated = form.model_dump(include={*person, "device"})
+    stated = form.model_dump(include={*demographics, "device"})
     return replace(entry, form=entry.form.model_copy(update=stated))
 
 
@@ -70,19 +70,19 @@ def _check(entry: Entry, evidence: str | None) -> None:
 
 
 def _compare_within_patients(
-    entries: Sequence[Entry], labels: Labels, checkup: ValidationReport
+    entries: Sequence[Entry], labels: Labels, validation: ValidationReport
 ) -> None:
     """A patient may recover between visits, so these are doubts and not faults."""
     first_of: dict[tuple[object, ...], tuple[object, Entry]] = {}
     for entry in entries:
-        patient, form = person_of(entry.patient), entry.form
+        patient, form = normalise_id(entry.patient), entry.form
         facts = {
             ("class", patient, form.accession, entry.day): labels.class_of_entry(entry),
             ("sex", patient): None if form.sex == "unknown" else form.sex,
         }
         for key, fact in facts.items():
             if fact is not None and (first := first_of.setdefault(key, (fact, entry)))[0] != fact:
-                checkup.doubt(
+                validation.warn(
                     "Contradictory labels, unless the patient changed between recordings",
                     f"{entry.row.place}: this patient has another {key[0]} on "
                     f"{first[1].row.place}.",

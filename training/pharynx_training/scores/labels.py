@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from pharynx.cohorts.manifest import Entry
 from pharynx.errors import PharynxError
-from pharynx_training.request import Request
+from pharynx_training.request import TrainingRequest
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def yes_or_no(column: str) -> Labels:
 YES_OR_NO = yes_or_no("label")
 
 
-def labels_for(request: Request, served: str, labels: Labels) -> Labels:
+def labels_for(request: TrainingRequest, served: str, labels: Labels) -> Labels:
     if not request.outcome or request.evidence not in ("clinical", "simulated"):
         raise PharynxError(
             "no_outcome",

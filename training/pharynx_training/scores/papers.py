@@ -11,8 +11,8 @@ from pharynx.analyses.pack_checks import SCORERS
 from pharynx.packs.card import Card, Metric
 from pharynx.packs.estimates import bootstrap
 from pharynx_training.report.parts import Cell, Section, Table
-from pharynx_training.scores.appraisal import Appraisal
 from pharynx_training.scores.cohort import labels_of
+from pharynx_training.scores.results import ScoreResults
 from pharynx_training.statistics import sensitivity_at
 
 
@@ -64,11 +64,15 @@ PAPERS = {
 }
 
 
-def beside_the_paper(card: Card, found: Appraisal) -> Section:
-    paper, score = PAPERS[card.name, len(found.classes)], SCORERS[card.name].score
+def paper_comparison(card: Card, results: ScoreResults) -> Section:
+    paper, score = PAPERS[card.name, len(results.classes)], SCORERS[card.name].score
     names = dict.fromkeys(name for cohort in reversed(paper.figures.values()) for name in cohort)
     rows: list[list[Cell]] = [
-        [name, _ours(name, found), *(_theirs(of.get(name)) for of in paper.figures.values())]
+        [
+            name,
+            _pack_metric(name, results),
+            *(_paper_metric(of.get(name)) for of in paper.figures.values()),
+        ]
         for name in names
     ]
     about = paper.about
@@ -77,23 +81,25 @@ def beside_the_paper(card: Card, found: Appraisal) -> Section:
     return Section("The paper", [about, Table(["", "This pack", *paper.figures], rows)])
 
 
-def _theirs(figure: tuple[float, ...] | None) -> Metric:
+def _paper_metric(figure: tuple[float, ...] | None) -> Metric:
     if figure is None:
         return Metric(value=None, n=0, note="not stated")
     return Metric(value=figure[0], interval=(figure[1], figure[2]) if figure[1:] else None, n=0)
 
 
-def _ours(name: str, found: Appraisal) -> Metric:
-    if known := (found.metrics | {"auroc of age and sex": found.baseline["auroc"]}).get(
+def _pack_metric(name: str, results: ScoreResults) -> Metric:
+    if known := (results.metrics | {"auroc of age and sex": results.baseline["auroc"]}).get(
         name.lower()
     ):
         return known
-    labels, calls = labels_of(found.examples), found.calls
+    labels, predictions = labels_of(results.examples), results.predictions
     statistics: dict[str, Callable[[NDArray[Any]], float]] = {
-        "Accuracy": lambda rows: float(np.mean(calls[rows] == labels[rows])),
-        "F1": lambda rows: 2 * (calls * labels)[rows].sum() / max((calls + labels)[rows].sum(), 1),
+        "Accuracy": lambda rows: float(np.mean(predictions[rows] == labels[rows])),
+        "F1": lambda rows: (
+            2 * (predictions * labels)[rows].sum() / max((predictions + labels)[rows].sum(), 1)
+        ),
         "Sensitivity at 90% specificity": lambda rows: sensitivity_at(
-            found.scores[rows, 1], labels[rows] == 1, 0.9
+            results.scores[rows, 1], labels[rows] == 1, 0.9
         ),
     }
-    return bootstrap(statistics[name], [example.patient for example in found.examples])
+    return bootstrap(statistics[name], [example.patient for example in results.examples])

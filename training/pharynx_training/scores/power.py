@@ -10,7 +10,7 @@ from pharynx_training.scores.cohort import Example, labels_of, patients_by_class
 from pharynx_training.scores.folds import patient_folds
 
 # The normal quantiles of a 95% interval and of 80% power.
-_REACH = 1.960 + 0.842
+_Z_SUM = 1.960 + 0.842
 # Between the two AUROCs, which are measured on the same patients. A score knows age and sex too.
 CORRELATION = 0.5
 MODEST_GAIN = 0.05
@@ -18,7 +18,7 @@ MODEST_GAIN = 0.05
 NOTABLE_RISE = 0.03
 
 
-def outlook(examples: Sequence[Example]) -> str:
+def power_note(examples: Sequence[Example]) -> str:
     patients = patients_by_class(examples)
     sizes = np.array([patients[label] for label in sorted(patients)])
     baseline, with_setup = _baselines(examples)
@@ -29,7 +29,7 @@ def outlook(examples: Sequence[Example]) -> str:
             "The classes also differ in site, device, file format or background, which makes it "
             f"{baseline:.2f}: record all classes alike. "
         )
-    if (gain := least_gain(sizes, baseline)) is None:
+    if (gain := min_detectable_gain(sizes, baseline)) is None:
         lead += "With these patients, no model is likely to be shown to beat that."
     else:
         lead += (
@@ -37,26 +37,26 @@ def outlook(examples: Sequence[Example]) -> str:
             f"an AUROC of {round(baseline, 2) + round(gain, 2):.2f}."
         )
     if (gain is None or gain > MODEST_GAIN) and baseline + MODEST_GAIN < 1:
-        growth = (_REACH * _error(sizes, baseline, np.array(MODEST_GAIN)) / MODEST_GAIN) ** 2
+        growth = (_Z_SUM * _gain_se(sizes, baseline, np.array(MODEST_GAIN)) / MODEST_GAIN) ** 2
         needed = round(float(growth * sizes.sum()), -1)
         lead += f" A gain of {MODEST_GAIN} would take about {needed:.0f} patients."
     return lead
 
 
-def least_gain(sizes: NDArray[np.int_], baseline: float) -> float | None:
+def min_detectable_gain(sizes: NDArray[np.int_], baseline: float) -> float | None:
     """`sizes` counts the patients of each class. None if not even a perfect score would do."""
     gains = np.arange(0.001, 1 - baseline, 0.001)
-    shown = gains[gains >= _REACH * _error(sizes, baseline, gains)]
+    shown = gains[gains >= _Z_SUM * _gain_se(sizes, baseline, gains)]
     return float(shown[0]) if len(shown) else None
 
 
-def _error(sizes: NDArray[np.int_], baseline: float, gain: Floats) -> Floats:
+def _gain_se(sizes: NDArray[np.int_], baseline: float, gain: Floats) -> Floats:
     """The standard error of a paired difference (Hanley and McNeil, Radiology 1983)."""
-    first, second = (_area_error(sizes, area) for area in (np.array(baseline), baseline + gain))
+    first, second = (_auroc_se(sizes, area) for area in (np.array(baseline), baseline + gain))
     return np.sqrt(first**2 + second**2 - 2 * CORRELATION * first * second)
 
 
-def _area_error(sizes: NDArray[np.int_], area: Floats) -> Floats:
+def _auroc_se(sizes: NDArray[np.int_], area: Floats) -> Floats:
     """Hanley and McNeil's of 1982, with Newcombe's weights, which treat the two sides alike.
 
     For a macro average it is the mean of the classes' errors, which is an upper bound.
@@ -73,15 +73,15 @@ def _baselines(examples: Sequence[Example]) -> tuple[float, float]:
     """
     labels, folds = labels_of(examples), patient_folds(examples, 0)
     truth = np.eye(labels.max() + 1)[labels]
-    person = np.array([(1, e.age, e.entry.form.sex == "male") for e in examples], float)
-    plain = person @ np.linalg.lstsq(person, truth)[0]
+    demographics = np.array([(1, e.age, e.entry.form.sex == "male") for e in examples], float)
+    plain = demographics @ np.linalg.lstsq(demographics, truth)[0]
 
     noise = np.array([example.noise_db or 0 for example in examples])[:, None]
     groups = (
         group[:, None] == np.unique(group) for group in np.array([e.setup for e in examples]).T
     )
     # Cross-validated, since many small groups would fit any labels.
-    table, guesses = np.hstack([person, noise, *groups]), np.zeros_like(truth)
+    table, baselines = np.hstack([demographics, noise, *groups]), np.zeros_like(truth)
     for held in (folds == fold for fold in np.unique(folds)):
-        guesses[held] = table[held] @ np.linalg.lstsq(table[~held], truth[~held])[0]
-    return max(macro_auroc(plain.round(9), labels), 0.5), macro_auroc(guesses.round(9), labels)
+        baselines[held] = table[held] @ np.linalg.lstsq(table[~held], truth[~held])[0]
+    return max(macro_auroc(plain.round(9), labels), 0.5), macro_auroc(baselines.round(9), labels)

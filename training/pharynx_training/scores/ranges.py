@@ -13,11 +13,11 @@ from pharynx_training.scores.task import Task
 USUAL_SHARE = 0.95
 
 
-def recipe_of(task: Task, examples: Sequence[Example], features: list[str]) -> ScoreConfig:
-    ages = [example.age_to_learn for example in examples]
+def config_of(task: Task, examples: Sequence[Example], features: list[str]) -> ScoreConfig:
+    ages = [example.capped_age for example in examples]
     # Photos have no named inputs, so their light and colour stand in.
     ranged = [name for name in features if name in task.columns] or task.columns
-    typical = [_typical(task, example) for example in examples]
+    typical = [_median_features(task, example) for example in examples]
     ends = {name: np.percentile([of[name] for of in typical], [0, 100]) for name in ranged}
     return ScoreConfig(
         feature_set=task.feature_set,
@@ -34,13 +34,13 @@ def recipe_of(task: Task, examples: Sequence[Example], features: list[str]) -> S
 def withholds(task: Task, config: ScoreConfig, example: Example) -> bool:
     try:
         config.check_case(example.age, example.entry.form.device, example.conditions)
-        config.check_spread(_typical(task, example))
+        config.check_spread(_median_features(task, example))
     except WithheldError:
         return True
     return False
 
 
-def _typical(task: Task, example: Example) -> dict[str, float]:
+def _median_features(task: Task, example: Example) -> dict[str, float]:
     return dict(zip(task.columns, np.median(example.rows, axis=0).tolist(), strict=True))
 
 

@@ -6,10 +6,10 @@ from pharynx.analyses.pack_checks import SCORERS
 from pharynx.analyses.scoring import AGE_MARGIN, THRESHOLD, ScoreConfig
 from pharynx.packs.card import Card, Metric
 from pharynx_training.report.parts import Cell, Report, Section, Shaded, Table, line_of
-from pharynx_training.scores.appraisal import Appraisal
 from pharynx_training.scores.cohort import labels_of
 from pharynx_training.scores.curves import charts_of
-from pharynx_training.scores.papers import beside_the_paper
+from pharynx_training.scores.papers import paper_comparison
+from pharynx_training.scores.results import ScoreResults
 from pharynx_training.scores.subgroups import subgroup_table
 
 WORST = 12  # shared among the classes, or the rarest would fill the list
@@ -19,22 +19,22 @@ _BASELINE = (
 )
 
 
-def report_of(card: Card, found: Appraisal, withheld: Metric, caveats: list[str]) -> Report:
+def report_of(card: Card, results: ScoreResults, withheld: Metric, caveats: list[str]) -> Report:
     """`withheld` is the share of recordings that the service would give no score."""
-    beats = bool(found.gain.interval and found.gain.interval[0] > 0)
+    beats = bool(results.gain.interval and results.gain.interval[0] > 0)
     headlines = {
-        "AUROC": found.metrics["auroc"],
-        "Age and sex": found.baseline["auroc"],
-        "Gain": found.gain,
-        **{n.title(): m for n in ("sensitivity", "specificity") if (m := found.metrics.get(n))},
+        "AUROC": results.metrics["auroc"],
+        "Age and sex": results.baseline["auroc"],
+        "Gain": results.gain,
+        **{n.title(): m for n in ("sensitivity", "specificity") if (m := results.metrics.get(n))},
     }
-    brier = f"The Brier score is {found.metrics['brier'].value:.3f}, where 0 is best."
+    brier = f"The Brier score is {results.metrics['brier'].value:.3f}, where 0 is best."
     sections = [
-        Section("Accuracy and calibration", [f"{_BASELINE} {brier}", *charts_of(found)]),
-        Section("Confusion", [_confusion(card, found)]),
-        Section("Subgroups", [subgroup_table(found)]),
-        Section("Worst cases", _worst(found)),
-        beside_the_paper(card, found),
+        Section("Accuracy and calibration", [f"{_BASELINE} {brier}", *charts_of(results)]),
+        Section("Confusion", [_confusion(card, results)]),
+        Section("Subgroups", [subgroup_table(results)]),
+        Section("Worst cases", _worst(results)),
+        paper_comparison(card, results),
         _training_range(card, withheld),
     ]
     verdict = " ".join([_verdict(card, beats), *caveats])
@@ -53,10 +53,10 @@ def _verdict(card: Card, beats: bool) -> str:
     return verdict
 
 
-def _confusion(card: Card, found: Appraisal) -> Table:
-    labels, rows = labels_of(found.examples), list[list[Cell]]()
-    for label, name in enumerate(found.classes):
-        counts = np.bincount(found.calls[labels == label], minlength=len(found.classes))
+def _confusion(card: Card, results: ScoreResults) -> Table:
+    labels, rows = labels_of(results.examples), list[list[Cell]]()
+    for label, name in enumerate(results.classes):
+        counts = np.bincount(results.predictions[labels == label], minlength=len(results.classes))
         cells = [Shaded(int(n), n / counts.sum(), call == label) for call, n in enumerate(counts)]
         rows.append([f"Labelled {name}", *cells])
     rule = "The verdict is the likeliest class."
@@ -65,25 +65,25 @@ def _confusion(card: Card, found: Appraisal) -> Table:
             f"The pack's threshold is {threshold:.2f}. In cross-validation each fold has its own, "
             "chosen without its patients."
         )
-    columns = ["", *(f"Called {name}" for name in found.classes)]
+    columns = ["", *(f"Called {name}" for name in results.classes)]
     return Table(columns, rows, f"Recordings, and their share of the row. {rule}")
 
 
-def _worst(found: Appraisal) -> list[str | Table]:
-    labels = labels_of(found.examples)
-    belief = found.scores[np.arange(len(labels)), labels]
-    wrong = [n for n in np.argsort(belief, kind="stable") if found.calls[n] != labels[n]]
+def _worst(results: ScoreResults) -> list[str | Table]:
+    labels = labels_of(results.examples)
+    belief = results.scores[np.arange(len(labels)), labels]
+    wrong = [n for n in np.argsort(belief, kind="stable") if results.predictions[n] != labels[n]]
     if not wrong:
         return ["Every verdict agrees with its label."]
     rows: list[list[Cell]] = [
         [
-            line_of(found.examples[n].entry.row),
-            found.classes[labels[n]],
-            found.classes[found.calls[n]],
+            line_of(results.examples[n].entry.row),
+            results.classes[labels[n]],
+            results.classes[results.predictions[n]],
             f"{belief[n]:.2f}",
         ]
-        for label in range(len(found.classes))
-        for n in [n for n in wrong if labels[n] == label][: WORST // len(found.classes)]
+        for label in range(len(results.classes))
+        for n in [n for n in wrong if labels[n] == label][: WORST // len(results.classes)]
     ]
     columns = ["In the manifest", "Labelled", "Called", "Probability given to its label"]
     advice = "The surest wrong verdicts of each class. Check these files and labels first."

@@ -12,16 +12,16 @@ import numpy as np
 from pharynx.analyses.scoring import THRESHOLD
 from pharynx.disk import digest
 from pharynx.packs.card import Card, DataSource, Evidence, Metric
-from pharynx_training.packing import Trained, sources_of, version_of, write_trained
-from pharynx_training.request import Request
+from pharynx_training.pack_writer import TrainedPack, sources_of, version_of, write_trained
+from pharynx_training.request import TrainingRequest
 from pharynx_training.scores.cohort import Cohort, Example
-from pharynx_training.scores.folds import parted
-from pharynx_training.scores.ranges import recipe_of, withholds
+from pharynx_training.scores.cross_validation import CrossValidation, FitModel, Fold, cross_validate
+from pharynx_training.scores.folds import split_examples
+from pharynx_training.scores.ranges import config_of, withholds
 from pharynx_training.scores.reporting import report_of
 from pharynx_training.scores.task import Task
-from pharynx_training.scores.validation import Fold, Learner, Validation, validate
-from pharynx_training.seen import Seen
 from pharynx_training.statistics import proportion
+from pharynx_training.training_index import TrainingIndex
 
 BASIS = (
     "The figures come from nested cross-validation: each recording was scored by a model that "
@@ -32,30 +32,30 @@ BASIS = (
 @dataclass(frozen=True)
 class Design:
     name: str
-    learn: Learner
+    learn: FitModel
     pretrained: Sequence[DataSource] = ()
     # Further figures for the card, by the name of their group of patients.
-    figures: Callable[[Validation], dict[str, dict[str, Metric]]] = lambda _: {}
+    figures: Callable[[CrossValidation], dict[str, dict[str, Metric]]] = lambda _: {}
     # The features that it may choose from, where the cohort decides them.
     candidates: Sequence[str] = ()
 
 
-def validated_pack(request: Request, task: Task, cohort: Cohort, design: Design) -> Card:
+def validated_pack(request: TrainingRequest, task: Task, cohort: Cohort, design: Design) -> Card:
     examples, classes = cohort.examples, list(task.labels.classes)
-    seen, facts = Seen.of(cohort.sightings), _facts(request, design, examples)
+    seen, cache_key = TrainingIndex.of(cohort.case_hashes), _cache_key(request, design, examples)
 
     def keep(number: int, make: Callable[[], Fold]) -> Fold:
-        return request.cache.value("fold", (facts, number), Fold, make)
+        return request.cache.value("fold", (cache_key, number), Fold, make)
 
-    validation = validate(examples, classes, design.learn, request.seed, keep)
-    model, found = design.learn(examples, request.seed), validation.appraisal
-    withheld = _withheld(task, validation)
-    metrics = {"out_of_fold": found.metrics | {"withheld": withheld}}
-    for group, figures in design.figures(validation).items():
+    cross_validation = cross_validate(examples, classes, design.learn, request.seed, keep)
+    model, results = design.learn(examples, request.seed), cross_validation.results
+    withheld = _withheld(task, cross_validation)
+    metrics = {"out_of_fold": results.metrics | {"withheld": withheld}}
+    for group, figures in design.figures(cross_validation).items():
         metrics[group] = metrics.get(group, {}) | figures
-    left_out = request.checkup.left_out_counts()
+    left_out = request.validation.left_out_counts()
 
-    def build(folder: Path) -> Trained:
+    def build(folder: Path) -> TrainedPack:
         files = model.export(folder)
         card = Card(
             name=task.kind,
@@ -72,19 +72,21 @@ def validated_pack(request: Request, task: Task, cohort: Cohort, design: Design)
             ],
             training_data=[*sources_of(e.entry.row for e in examples), *design.pretrained],
             metrics=metrics,
-            baseline=found.baseline,
-            gain=found.gain,
-            thresholds={} if validation.threshold is None else {THRESHOLD: validation.threshold},
-            preprocessing=recipe_of(task, examples, model.features).model_dump(mode="json"),
+            baseline=results.baseline,
+            gain=results.gain,
+            thresholds={}
+            if cross_validation.threshold is None
+            else {THRESHOLD: cross_validation.threshold},
+            preprocessing=config_of(task, examples, model.features).model_dump(mode="json"),
             files=files,
             command=request.command(task.kind, design.name),
         )
-        return Trained(card, report_of(card, found, withheld, []), BASIS, seen)
+        return TrainedPack(card, report_of(card, results, withheld, []), BASIS, seen)
 
     return write_trained(request, build)
 
 
-def _facts(request: Request, design: Design, examples: Sequence[Example]) -> object:
+def _cache_key(request: TrainingRequest, design: Design, examples: Sequence[Example]) -> object:
     """All that a fold's model depends on."""
     weights = request.initial_weights and digest(request.initial_weights)
     cases = [
@@ -99,14 +101,16 @@ def _facts(request: Request, design: Design, examples: Sequence[Example]) -> obj
     return cases, options, weights, [version(name) for name in ("torch", "timm", "scikit-learn")]
 
 
-def _withheld(task: Task, validation: Validation) -> Metric:
+def _withheld(task: Task, cross_validation: CrossValidation) -> Metric:
     """How often the training range of the other folds turns a held-out recording away."""
-    turned_away = []
-    for number, features in enumerate(validation.features):
-        learning, unseen = parted(validation.appraisal.examples, validation.folds == number)
-        config = recipe_of(task, learning, features)
-        turned_away += [withholds(task, config, example) for example in unseen]
-    return proportion(np.array(turned_away))
+    is_withheld = []
+    for number, features in enumerate(cross_validation.features):
+        training, testing = split_examples(
+            cross_validation.results.examples, cross_validation.folds == number
+        )
+        config = config_of(task, training, features)
+        is_withheld += [withholds(task, config, example) for example in testing]
+    return proportion(np.array(is_withheld))
 
 
 def _population(examples: Sequence[Example], classes: Sequence[str]) -> str:

@@ -20,7 +20,7 @@ class Scorer:
     def pack(self) -> Pack | str:
         return _for_any_device(self.folder) if self.folder else "No pack is trained yet."
 
-    def facts(self, form: Form) -> object:
+    def cache_key(self, form: Form) -> object:
         """What a score depends on besides the files."""
         pack = self.pack()
         return None if isinstance(pack, str) else (pack.ref.sha256, form.age, form.sex)

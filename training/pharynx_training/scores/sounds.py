@@ -15,26 +15,26 @@ from pharynx.cohorts.manifest import Entry
 from pharynx.disk import digest
 from pharynx.settings import Settings
 from pharynx_training.cache import Cache
-from pharynx_training.perceptual_hash import sound_sketch
-from pharynx_training.scores.measuring import Measured
+from pharynx_training.perceptual_hash import sound_phash
+from pharynx_training.scores.extraction import Extracted
 from pharynx_training.scores.serving import NO_SCORER, Scorer
 
 
 @dataclass(frozen=True)
-class SoundMeasure:
+class SoundExtractor:
     kind: str
     # Takes the features and the background's level from the kind's result.
     read: Callable[[Any], tuple[list[list[float | None]], float | None]]
     cache: Cache
     scorer: Scorer = NO_SCORER
 
-    def __call__(self, entry: Entry, files: list[str]) -> Measured | str:
+    def __call__(self, entry: Entry, files: list[str]) -> Extracted | str:
         attached = {name: digest(path) for name, path in entry.attachments.items()}
         own_fields = entry.form.model_dump(exclude=set(Form.model_fields))
-        facts = files, attached, own_fields, entry.spans, self.scorer.facts(entry.form)
-        return self.cache.value(self.kind, facts, Measured | str, lambda: self._measure(entry))
+        cache_key = files, attached, own_fields, entry.spans, self.scorer.cache_key(entry.form)
+        return self.cache.value(self.kind, cache_key, Extracted | str, lambda: self._measure(entry))
 
-    def _measure(self, entry: Entry) -> Measured | str:
+    def _measure(self, entry: Entry) -> Extracted | str:
         analysis = ANALYSES[self.kind]
         case = Case(
             entry.form, entry.paths, entry.attachments, Settings(), scorer=self.scorer.pack()
@@ -49,9 +49,9 @@ class SoundMeasure:
         result, audio = assessment.result, marked_audio(case, marks.recording)
         saved_as = result.recording.codec, result.recording.sample_rate_hz, *entry.attachments
         rows, noise_db = self.read(result)
-        return Measured(
+        return Extracted(
             hashes=[hashlib.sha256(np.ascontiguousarray(audio.samples).data).hexdigest()],
-            sketches=[sound_sketch(audio)],
+            phashes=[sound_phash(audio)],
             rows=rows,
             conditions=result.conditions,
             format=str(saved_as),

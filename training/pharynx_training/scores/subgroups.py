@@ -9,11 +9,11 @@ from pharynx.analyses.scoring import SEXES, device_key, device_name
 from pharynx.packs.card import Metric
 from pharynx.packs.estimates import MIN_CASES, Flags, bootstrap, macro_auroc
 from pharynx_training.report.parts import Cell, Table
-from pharynx_training.scores.appraisal import Appraisal
 from pharynx_training.scores.cohort import Example, labels_of, patients_by_class
+from pharynx_training.scores.results import ScoreResults
 
 
-def by_person(examples: Sequence[Example]) -> dict[str, Flags]:
+def by_demographics(examples: Sequence[Example]) -> dict[str, Flags]:
     """The groups of the paper on photos."""
     ages = np.array([example.entry.form.age for example in examples], float)
     sexes = np.array([str(example.entry.form.sex) for example in examples])
@@ -21,19 +21,21 @@ def by_person(examples: Sequence[Example]) -> dict[str, Flags]:
     return bands | {"60_and_over": ages >= 60} | {sex: sexes == sex for sex in SEXES}
 
 
-def subgroup_table(found: Appraisal) -> Table:
-    examples = found.examples
+def subgroup_table(results: ScoreResults) -> Table:
+    examples = results.examples
     groups = {"Everyone": np.ones(len(examples), bool)}
-    groups |= {n.replace("_", " ").capitalize(): rows for n, rows in by_person(examples).items()}
+    groups |= {
+        n.replace("_", " ").capitalize(): rows for n, rows in by_demographics(examples).items()
+    }
     groups |= _by_name(
         "Site", examples, [(e.entry.site.casefold(), e.entry.site) for e in examples]
     )
     devices = [example.entry.form.device or "" for example in examples]
     groups |= _by_name("Device", examples, [(device_key(d), device_name(d)) for d in devices])
-    recalls = ["Sensitivity", "Specificity"] if len(found.classes) == 2 else []
+    recalls = ["Sensitivity", "Specificity"] if len(results.classes) == 2 else []
     return Table(
         ["Group", "Patients", "AUROC", "Age and sex", *recalls],
-        [[name, *_figures(found, rows)] for name, rows in groups.items() if rows.any()],
+        [[name, *_metrics(results, rows)] for name, rows in groups.items() if rows.any()],
         f"A group needs {MIN_CASES} patients of each class for a figure. The bars run from 0 to 1, "
         "and chance is in the middle.",
         scale=(0, 1),
@@ -54,14 +56,18 @@ def _by_name(
     }
 
 
-def _figures(found: Appraisal, group: Flags) -> list[Cell]:
-    examples, binary = list(compress(found.examples, group)), len(found.classes) == 2
+def _metrics(results: ScoreResults, group: Flags) -> list[Cell]:
+    examples, binary = list(compress(results.examples, group)), len(results.classes) == 2
     patients, sizes = [example.patient for example in examples], patients_by_class(examples)
-    if not group.all() and min(sizes[n] for n in range(len(found.classes))) < MIN_CASES:
+    if not group.all() and min(sizes[n] for n in range(len(results.classes))) < MIN_CASES:
         too_few = Metric(value=None, n=len(examples), note="too few")
         return [len(set(patients)), too_few, *[""] * (3 if binary else 1)]
-    labels, scores, calls = labels_of(examples), found.scores[group], found.calls[group]
-    plain = [macro_auroc(found.best_guesses[group], labels)]
-    plain += [np.mean(calls[labels == label] == label) for label in (1, 0) if binary]
+    labels, scores, predictions = (
+        labels_of(examples),
+        results.scores[group],
+        results.predictions[group],
+    )
+    plain = [macro_auroc(results.baseline_scores[group], labels)]
+    plain += [np.mean(predictions[labels == label] == label) for label in (1, 0) if binary]
     area = bootstrap(lambda rows: macro_auroc(scores[rows], labels[rows]), patients)
     return [len(set(patients)), area, *(f"{value:.2f}" for value in plain)]

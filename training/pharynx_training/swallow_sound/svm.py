@@ -24,26 +24,26 @@ from pharynx.packs.card import Network
 from pharynx.packs.estimates import Floats, macro_auroc
 from pharynx_training.onnx_file import write_checked
 from pharynx_training.scores.cohort import Example, labels_of
-from pharynx_training.scores.folds import INNER_FOLDS, folds_of, parted
-from pharynx_training.scores.validation import Model
+from pharynx_training.scores.cross_validation import Model
+from pharynx_training.scores.folds import INNER_FOLDS, folds_of, split_examples
 
 CANDIDATES = 9
 # The paper's number of features, by the number of classes.
 COMBINED = {2: 4, 4: 6}
 # The grid is searched for the best combinations only; all of them would take twenty times longer.
 FINALISTS = 4
-COSTS, WIDTHS = (0.25, 1, 4, 16), (1 / 16, 1 / 4, 1, 4)
+C_VALUES, GAMMA_SCALES = (0.25, 1, 4, 16), (1 / 16, 1 / 4, 1, 4)
 
 
 @dataclass(frozen=True)
-class Setting:
+class Hyperparameters:
     columns: tuple[int, ...]
-    cost: float = 1
-    width: float = 1
+    c: float = 1
+    gamma_scale: float = 1
 
-    def machine(self) -> SVC:
+    def svm(self) -> SVC:
         # Weights balance the classes, where the paper threw swallows away.
-        return SVC(C=self.cost, gamma=self.width / len(self.columns), class_weight="balanced")
+        return SVC(C=self.c, gamma=self.gamma_scale / len(self.columns), class_weight="balanced")
 
 
 class Swallows:
@@ -62,20 +62,20 @@ class Swallows:
         return np.asarray(np.add.reduceat(scores, starts) / self._counts[:, None])
 
 
-def learn(examples: Sequence[Example], seed: int) -> Model:
+def fit_svm(examples: Sequence[Example], seed: int) -> Model:
     swallows, folds = Swallows(examples), folds_of(examples, INNER_FOLDS, seed)
-    setting = _search(examples, swallows, swallows.each(folds))
-    columns, classes = list(setting.columns), len(set(swallows.labels))
+    params = _search(examples, swallows, swallows.each(folds))
+    columns, classes = list(params.columns), len(set(swallows.labels))
 
     def predicted(pipeline: Pipeline, others: Sequence[Example]) -> Floats:
-        unseen = Swallows(others)
-        return unseen.by_example(pipeline.predict_proba(unseen.table[:, columns]))
+        testing = Swallows(others)
+        return testing.by_example(pipeline.predict_proba(testing.table[:, columns]))
 
     inner = np.zeros((len(examples), classes))
     for fold in range(INNER_FOLDS):
-        learning, unseen = parted(examples, folds == fold)
-        inner[folds == fold] = predicted(_calibrated(setting, learning, seed), unseen)
-    final = _calibrated(setting, examples, seed)
+        training, testing = split_examples(examples, folds == fold)
+        inner[folds == fold] = predicted(_calibrated(params, training, seed), testing)
+    final = _calibrated(params, examples, seed)
     return Model(
         features=[FEATURES[column] for column in columns],
         predict=lambda others: predicted(final, others),
@@ -86,36 +86,38 @@ def learn(examples: Sequence[Example], seed: int) -> Model:
     )
 
 
-def _search(examples: Sequence[Example], swallows: Swallows, folds: NDArray[np.int_]) -> Setting:
+def _search(
+    examples: Sequence[Example], swallows: Swallows, folds: NDArray[np.int_]
+) -> Hyperparameters:
     table, labels = StandardScaler().fit_transform(swallows.table), swallows.labels
     classes = len(set(labels))
     scores = swallows.each(np.array([grade for e in examples for grade in e.entry.labels.values()]))
     # On standardised columns this ranks as the correlation with the clinicians' score does.
     ranked = np.argsort(-np.abs(table.T @ (scores - scores.mean())), kind="stable")
 
-    def merit(setting: Setting) -> float:
-        chosen, margins = table[:, setting.columns], np.zeros((len(table), classes))
+    def inner_auroc(params: Hyperparameters) -> float:
+        chosen, margins = table[:, params.columns], np.zeros((len(table), classes))
         for fold in range(INNER_FOLDS):
-            machine = setting.machine().fit(chosen[folds != fold], labels[folds != fold])
-            margin = machine.decision_function(chosen[folds == fold])
+            svm = params.svm().fit(chosen[folds != fold], labels[folds != fold])
+            margin = svm.decision_function(chosen[folds == fold])
             margins[folds == fold] = margin if classes > 2 else np.outer(margin, [-1, 1])
         return macro_auroc(swallows.by_example(margins), labels_of(examples))
 
     # The checks take longer than a small fit.
     with config_context(assume_finite=True, skip_parameter_validation=True):
-        tried = map(Setting, combinations(ranked[:CANDIDATES].tolist(), COMBINED[classes]))
-        finalists = sorted(tried, key=merit, reverse=True)[:FINALISTS]
-        grid = product([finalist.columns for finalist in finalists], COSTS, WIDTHS)
-        return max((Setting(*point) for point in grid), key=merit)
+        tried = map(Hyperparameters, combinations(ranked[:CANDIDATES].tolist(), COMBINED[classes]))
+        finalists = sorted(tried, key=inner_auroc, reverse=True)[:FINALISTS]
+        grid = product([finalist.columns for finalist in finalists], C_VALUES, GAMMA_SCALES)
+        return max((Hyperparameters(*point) for point in grid), key=inner_auroc)
 
 
-def _calibrated(setting: Setting, examples: Sequence[Example], seed: int) -> Pipeline:
+def _calibrated(params: Hyperparameters, examples: Sequence[Example], seed: int) -> Pipeline:
     """Platt's sigmoid, fitted to the margins of patients whom the machine had not seen."""
     swallows = Swallows(examples)
     split = PredefinedSplit(swallows.each(folds_of(examples, INNER_FOLDS, seed)))
-    calibrated = CalibratedClassifierCV(setting.machine(), cv=split, ensemble=False)
+    calibrated = CalibratedClassifierCV(params.svm(), cv=split, ensemble=False)
     pipeline = make_pipeline(StandardScaler(), calibrated)
-    return pipeline.fit(swallows.table[:, setting.columns], swallows.labels)
+    return pipeline.fit(swallows.table[:, params.columns], swallows.labels)
 
 
 def _export(pipeline: Pipeline, samples: Floats, path: Path) -> Network:

@@ -10,11 +10,11 @@ from pharynx.analyses.vfss.measures import FROM_65, YOUNG
 from pharynx.packs.card import Card, DataSource, Evidence, Metric, Network
 from pharynx_training.cephalogram.card import sources_of_films
 from pharynx_training.cephalogram.cohort import Case
-from pharynx_training.marks.evidence import ANCHORED, HELD_OUT_PATIENTS, Standing
-from pharynx_training.marks.start import Start
-from pharynx_training.packing import NO_TERMS, sources_of, version_of
+from pharynx_training.marks.evidence import ANCHORING_NOTE, HELD_OUT_PATIENTS, EvidenceLevel
+from pharynx_training.marks.starting_pack import StartingPack
+from pharynx_training.pack_writer import NO_TERMS, sources_of, version_of
 from pharynx_training.vfss.cohort import Recording
-from pharynx_training.vfss.folds import judged
+from pharynx_training.vfss.folds import evaluation_recordings
 from pharynx_training.vfss.windows import LENGTH, RATE
 
 REAL_CHECK = "development_check_on_real_swallows"
@@ -35,7 +35,7 @@ LIMITS = [
 
 
 @dataclass(frozen=True)
-class Made:
+class TrainingOutput:
     """What any design hands over."""
 
     files: dict[str, Network]
@@ -44,8 +44,8 @@ class Made:
     command: str
 
 
-def describe_simulated(made: Made, films: list[Case]) -> Card:
-    check = made.metrics.get(REAL_CHECK)
+def describe_simulated(output: TrainingOutput, films: list[Case]) -> Card:
+    check = output.metrics.get(REAL_CHECK)
     tried = (
         f"tried on {check['swallows_found'].n} real swallows. Those guided its design and are "
         "model-labelled, so that is a development check, not a measure of accuracy."
@@ -53,7 +53,7 @@ def describe_simulated(made: Made, films: list[Case]) -> Card:
         else "not tried on real swallows."
     )
     return _card(
-        made,
+        output,
         PACK,
         "simulated",
         f"Simulated upright adults, with the skulls of {len(films)} real cephalograms.",
@@ -68,24 +68,28 @@ def describe_simulated(made: Made, films: list[Case]) -> Card:
 
 
 def describe_tuned(
-    made: Made, recordings: list[Recording], standing: Standing, start: Start
+    output: TrainingOutput, recordings: list[Recording], level: EvidenceLevel, start: StartingPack
 ) -> Card:
-    anchored = [] if all(recording.blind for recording in judged(recordings)) else [ANCHORED]
+    anchored = (
+        []
+        if all(recording.blind for recording in evaluation_recordings(recordings))
+        else [ANCHORING_NOTE]
+    )
     return _card(
-        made,
+        output,
         PACK,
-        standing.evidence,
+        level.evidence,
         _population(recordings),
-        [standing.why, BASIS, *anchored, *LIMITS],
+        [level.why, BASIS, *anchored, *LIMITS],
         [*sources_of(recording.row for recording in recordings), *start.sources()],
         start.pack.card.preprocessing,
     )
 
 
 def describe_i3d(
-    made: Made,
+    output: TrainingOutput,
     recordings: list[Recording],
-    standing: Standing,
+    level: EvidenceLevel,
     trim: tuple[int, int],
     weights: str | None,
 ) -> Card:
@@ -93,12 +97,12 @@ def describe_i3d(
     if weights:
         sources.append(DataSource(name=weights, credit="Initial weights.", terms=NO_TERMS))
     card = _card(
-        made,
+        output,
         f"{PACK}-i3d",
-        standing.evidence,
+        level.evidence,
         _population(recordings),
         [
-            standing.why,
+            level.why,
             "It knows only swallows whose bolus reaches the ramus before the hyoid moves. "
             "`left_out_of_iou` counts the others.",
             "It was measured on excerpts around known swallows, as in the paper, not on whole "
@@ -118,7 +122,7 @@ def _population(recordings: list[Recording]) -> str:
 
 
 def _card(
-    made: Made,
+    output: TrainingOutput,
     name: str,
     evidence: Evidence,
     population: str,
@@ -128,17 +132,17 @@ def _card(
 ) -> Card:
     return Card(
         name=name,
-        version=version_of(made.files),
+        version=version_of(output.files),
         outcome="swallow-events",
         evidence=evidence,
         intended_use=USE,
         population=population,
         limitations=limitations,
         training_data=sources,
-        metrics=made.metrics,
-        baseline=made.baseline,
+        metrics=output.metrics,
+        baseline=output.baseline,
         thresholds={f"{group.group}_delayed_s": group.upper_limit_s for group in (YOUNG, FROM_65)},
         preprocessing=preprocessing,
-        files=made.files,
-        command=made.command,
+        files=output.files,
+        command=output.command,
     )

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from pharynx.analyses.vfss.config import AT_HYOID, AT_RAMUS, PAST_RAMUS, SWALLOWING, Floats
 from pharynx.analyses.vfss.views import Grey, throat_grid
 from pharynx_training.vfss.simulator.canvas import Series, scatter
-from pharynx_training.vfss.simulator.script import (
+from pharynx_training.vfss.simulator.scenario import (
     RAMUS,
     Swallow,
     draw_delay,
@@ -33,7 +33,7 @@ class Timing:
 
 
 @dataclass(frozen=True)
-class Hidden:
+class AuxiliaryTargets:
     """What only a simulator knows. Being asked for it teaches the encoder where to look."""
 
     barium: Grey
@@ -46,7 +46,7 @@ class Clip:
     pictures: Grey
     times: Series
     timings: list[Timing]
-    hidden: Hidden | None = None
+    auxiliary: AuxiliaryTargets | None = None
 
 
 def draw_clip(rng: Generator, skulls: Sequence[Skull]) -> Clip:
@@ -67,12 +67,12 @@ def draw_clip(rng: Generator, skulls: Sequence[Skull]) -> Clip:
         focus = hyoid_s - rng.uniform(0, 0.6)
     times = focus + (np.arange(length) - length * rng.uniform(0.15, 0.75)) / rate
     study = Study(rng, skulls, swallows, times)
-    pose = study.pose(length // 2).nudged(scatter(rng, 3.5)[0], complex(scatter(rng, 0.08)[0]))
+    pose = study.pose(length // 2).perturbed(scatter(rng, 3.5)[0], complex(scatter(rng, 0.08)[0]))
     exposures = list(study.film(throat_grid(pose)))
     movement = study.movement
     beyond = np.max([_beyond_ramus(swallow, times) for swallow in swallows], axis=0)
     barium = np.tanh(2 * np.array([exposure.barium for exposure in exposures]))
-    hidden = Hidden(
+    auxiliary = AuxiliaryTargets(
         barium=(255 * barium).astype(np.uint8),
         travel=np.array(
             [movement.hyoid.real, movement.hyoid.imag, movement.larynx.imag], np.float32
@@ -80,7 +80,7 @@ def draw_clip(rng: Generator, skulls: Sequence[Skull]) -> Clip:
         states=np.array([2 * movement.squeeze - 1, beyond], np.float32).T,
     )
     timings = [Timing(s.ramus_s, s.hyoid_s, s.relaxing_s) for s in swallows]
-    return Clip(np.array([exposure.picture for exposure in exposures]), times, timings, hidden)
+    return Clip(np.array([exposure.picture for exposure in exposures]), times, timings, auxiliary)
 
 
 def _beyond_ramus(swallow: Swallow, times: Series) -> Series:

@@ -14,12 +14,12 @@ from pharynx.media.table import Row
 from pharynx.media.video_frame import Frame
 from pharynx.media.video_reading import read_video
 from pharynx_training.cache import Cache
-from pharynx_training.marks.listing import (
-    Listed,
+from pharynx_training.marks.cases import (
+    ManifestCase,
     check_splits,
     is_blind,
     origin_of,
-    read_listing,
+    read_checked_manifest,
     split_of,
 )
 from pharynx_training.validation_report import Fault, ValidationReport
@@ -44,7 +44,7 @@ class Label:
 
 
 @dataclass
-class Recording(Listed):
+class Recording(ManifestCase):
     """One video with all of its swallows. `seconds` is the time of each frame."""
 
     rows: dict[Label, Row] = field(default_factory=dict)
@@ -63,7 +63,7 @@ class Recording(Listed):
         return max(times, default=0) > YOUNG.upper_limit_s
 
     @cached_property
-    def facts(self) -> object:
+    def cache_key(self) -> object:
         """All that is learnt from it."""
         return self.digest, self.entry.form.fps, self.labels, self.unconfirmed
 
@@ -76,38 +76,40 @@ class Recording(Listed):
 
 def read_recordings(manifest: Path, by_patient: bool = True) -> list[Recording]:
     """For a caller with no checkup of its own: any fault is raised."""
-    recordings = checked_recordings(manifest, checkup := ValidationReport(), None, by_patient)
-    checkup.settle()
+    recordings = checked_recordings(manifest, validation := ValidationReport(), None, by_patient)
+    validation.raise_if_invalid()
     return recordings
 
 
 def checked_recordings(
-    manifest: Path, checkup: ValidationReport, cache: Cache | None, by_patient: bool = True
+    manifest: Path, validation: ValidationReport, cache: Cache | None, by_patient: bool = True
 ) -> list[Recording]:
     """The usable videos of `manifest`, which is the list or the folder that holds swallows.csv."""
     manifest = manifest / "swallows.csv" if manifest.is_dir() else manifest
     columns = "ramus_frame", "hyoid_frame", "origin"
-    listing = read_listing(manifest, "vfss", checkup, ["patient_id"] * by_patient, columns)
+    listing = read_checked_manifest(
+        manifest, "vfss", validation, ["patient_id"] * by_patient, columns
+    )
     by_content: dict[str, Recording] = {}
     for recording in map(Recording, listing.entries):
-        with checkup.catching(Fault.CELL):
+        with validation.catching(Fault.CELL):
             recording.split, recording.blind = split_of(recording.entry), is_blind(recording.entry)
         for row in recording.entry.rows:
-            with checkup.catching(Fault.CELL):
-                _add_swallow(recording, row, checkup)
-        with checkup.catching(Fault.UNREADABLE):
+            with validation.catching(Fault.CELL):
+                _add_swallow(recording, row, validation)
+        with validation.catching(Fault.UNREADABLE):
             _decode(recording, cache)
             if (first := by_content.setdefault(recording.content, recording)) is not recording:
                 message = f"the same video is listed already ({first.row.place})."
-                checkup.fault(Fault.DUPLICATE, f"{recording.row.place}: {message}")
-            _check_times(recording, checkup)
-    check_splits(by_content.values(), checkup)
+                validation.fault(Fault.DUPLICATE, f"{recording.row.place}: {message}")
+            _check_times(recording, validation)
+    check_splits(by_content.values(), validation)
     return [r for r in by_content.values() if r.labels or (r.origins and not r.unconfirmed)]
 
 
-def count(recordings: Sequence[Recording], checkup: ValidationReport) -> None:
+def count(recordings: Sequence[Recording], validation: ValidationReport) -> None:
     delayed = {recording.patient for recording in recordings if recording.has_delay}
-    checkup.counts |= {
+    validation.counts |= {
         "videos": len(recordings),
         "swallows": sum(len(recording.labels) for recording in recordings),
         "patients": len({recording.patient for recording in recordings}),
@@ -115,20 +117,20 @@ def count(recordings: Sequence[Recording], checkup: ValidationReport) -> None:
     }
 
 
-def _add_swallow(recording: Recording, row: Row, checkup: ValidationReport) -> None:
+def _add_swallow(recording: Recording, row: Row, validation: ValidationReport) -> None:
     label, origin = Label(_frame(row, "ramus_frame"), _frame(row, "hyoid_frame")), origin_of(row)
     for other, first in recording.rows.items():
         marks = (label.ramus_frame, other.ramus_frame), (label.hyoid_frame, other.hyoid_frame)
         if any(ours is not None and ours == theirs for ours, theirs in marks):
             kind = Fault.DUPLICATE if label == other else Fault.CONTRADICTION
-            checkup.fault(kind, f"{row.place}: this swallow is listed twice ({first.place}).")
+            validation.fault(kind, f"{row.place}: this swallow is listed twice ({first.place}).")
             return
     if label.frames:
         recording.rows[label] = row
     if origin:
         recording.origins.add(origin)
     else:
-        checkup.leave_out(row, "nobody confirmed the marks")
+        validation.leave_out(row, "nobody confirmed the marks")
         recording.unconfirmed += [label] * bool(label.frames)
 
 
@@ -147,19 +149,19 @@ def _decode(recording: Recording, cache: Cache | None) -> None:
             times.append(seconds)
         return content.hexdigest(), times
 
-    facts = recording.digest, recording.entry.form.fps
+    cache_key = recording.digest, recording.entry.form.fps
     recording.content, recording.seconds = (
-        cache.value("video", facts, tuple[str, list[float]], read) if cache else read()
+        cache.value("video", cache_key, tuple[str, list[float]], read) if cache else read()
     )
 
 
-def _check_times(recording: Recording, checkup: ValidationReport) -> None:
+def _check_times(recording: Recording, validation: ValidationReport) -> None:
     last = len(recording.seconds) - 1
     for label, row in list(recording.rows.items()):
         if max(label.frames) > last:
             message = f"a mark in this video lies after its last frame, {last}."
-            checkup.fault(Fault.CONTRADICTION, f"{row.place}: {message}")
+            validation.fault(Fault.CONTRADICTION, f"{row.place}: {message}")
             del recording.rows[label]
         elif (label.response_s(recording.seconds) or 0) < EARLIEST_S and label in recording.labels:
-            checkup.leave_out(row, "the hyoid mark is over a second early, as if swapped")
+            validation.leave_out(row, "the hyoid mark is over a second early, as if swapped")
             recording.unconfirmed.append(label)

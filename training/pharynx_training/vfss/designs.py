@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from pharynx.analyses.vfss.config import ENCODER, LOCATOR, TIMER, InferenceConfig, Run
+from pharynx.analyses.vfss.config import ENCODER, LOCATOR, TEMPORAL_HEAD, InferenceConfig, Run
 from pharynx.analyses.vfss.proposal import marks_from
 from pharynx.disk import digest
 from pharynx.errors import PharynxError
@@ -16,60 +16,65 @@ from pharynx.packs.networks import Networks
 from pharynx.settings import usable_cpus
 from pharynx_training.cephalogram.cohort import Case
 from pharynx_training.export import export
-from pharynx_training.marks.checkpoints import fit_once
-from pharynx_training.marks.listing import sightings_of
-from pharynx_training.marks.report import change_in_words, error_change, report_of
-from pharynx_training.marks.start import Start
-from pharynx_training.packing import Trained
-from pharynx_training.request import Request
-from pharynx_training.seen import Seen
+from pharynx_training.marks.cases import hashes_of
+from pharynx_training.marks.checkpoints import fit_or_restore
+from pharynx_training.marks.report import describe_change, error_change, report_of
+from pharynx_training.marks.starting_pack import StartingPack
+from pharynx_training.pack_writer import TrainedPack
+from pharynx_training.request import TrainingRequest
+from pharynx_training.training_index import TrainingIndex
 from pharynx_training.vfss import card, tuning
 from pharynx_training.vfss.clips import draw_clip
 from pharynx_training.vfss.cohort import Recording, read_recordings
 from pharynx_training.vfss.evaluation import Comparison, evaluate, share_without_interval
-from pharynx_training.vfss.fitting import Pupil, fit_locator, fit_timer
-from pharynx_training.vfss.folds import FOLDS, folds, judged
+from pharynx_training.vfss.fitting import Student, fit_locator, fit_student
+from pharynx_training.vfss.folds import FOLDS, evaluation_recordings, folds
 from pharynx_training.vfss.i3d import I3D
 from pharynx_training.vfss.networks import Encoder, Locator, TemporalHead
-from pharynx_training.vfss.results import WORDING, results_of, scored, standing_of
+from pharynx_training.vfss.results import WORDING, evidence_of, results_of, scored
 from pharynx_training.vfss.simulator.recording import SimulatedRecording
 from pharynx_training.vfss.simulator.skulls import skull_of
-from pharynx_training.vfss.sliding import Slider, fit_network, slider_of
+from pharynx_training.vfss.sliding import SlidingWindow, calibrate_window, fit_network
 from pharynx_training.vfss.stills import draw_still, draw_view
 from pharynx_training.vfss.windows import Excerpt, cut_excerpts
 
 log = logging.getLogger(__name__)
 
-LOCATOR_STEPS, TIMER_STEPS, TIMER_RATE = 1500, 2700, 3e-3
+LOCATOR_STEPS, TEMPORAL_STEPS, TEMPORAL_RATE = 1500, 2700, 3e-3
 HELD_OUT_STUDIES, STUDY_S = 30, 20
 I3D_SIDE, I3D_WIDTH = 224, 1.0
 PARITY = 0.01
 
 
-def simulated(request: Request, films: list[Case], folder: Path) -> Card:
+def simulated(request: TrainingRequest, films: list[Case], folder: Path) -> Card:
     """Trains all three networks from nothing. The `test` films lend skulls only to the check."""
-    learning = [film for film in films if film.split == "train"]
-    skulls = [skull_of(film) for film in learning]
+    training = [film for film in films if film.split == "train"]
+    skulls = [skull_of(film) for film in training]
 
     def steps(full: int) -> int:
         return max(round(full * request.effort), 2)
 
-    facts = [film.facts for film in learning], request.seed, request.effort
+    cache_key = [film.cache_key for film in training], request.seed, request.effort
     rng, locator = _seeded(request, 0), Locator()
     fit = partial(fit_locator, rng, locator, skulls, steps(LOCATOR_STEPS))
-    fit_once(request.cache, "throat-locator", facts, locator, fit)
-    rng, pupil = _seeded(request, 1), Pupil(Encoder(), TemporalHead())
+    fit_or_restore(request.cache, "throat-locator", cache_key, locator, fit)
+    rng, student = _seeded(request, 1), Student(Encoder(), TemporalHead())
     draw = partial(draw_clip, rng, skulls)
-    fit = partial(fit_timer, rng, pupil, draw, steps(TIMER_STEPS), TIMER_RATE, 1)
-    fit_once(request.cache, "timer", facts, pupil, fit)
+    fit = partial(fit_student, rng, student, draw, steps(TEMPORAL_STEPS), TEMPORAL_RATE, 1)
+    fit_or_restore(request.cache, "temporal-head", cache_key, student, fit)
     rng = _seeded(request, 3)
     views = np.array([draw_view(rng, draw_still(rng, skulls))[0] for _ in range(4)])
     files = {
         file: export(network, samples, tolerances, folder / file)
         for file, network, samples, tolerances in (
             (LOCATOR, locator, torch.from_numpy(views)[:, None], {"cells": PARITY}),
-            (ENCODER, pupil.encoder, tuning.sample_block(), tuning.PARITY[ENCODER]),
-            (TIMER, pupil.timer, tuning.sample_span(pupil.encoder), tuning.PARITY[TIMER]),
+            (ENCODER, student.encoder, tuning.sample_block(), tuning.PARITY[ENCODER]),
+            (
+                TEMPORAL_HEAD,
+                student.temporal_head,
+                tuning.sample_span(student.encoder),
+                tuning.PARITY[TEMPORAL_HEAD],
+            ),
         )
     }
 
@@ -87,55 +92,58 @@ def simulated(request: Request, films: list[Case], folder: Path) -> Card:
         metrics[card.REAL_CHECK] = evaluate(
             [_compare(clip, InferenceConfig(), run) for clip in real]
         )
-    made = card.Made(files, metrics, {}, request.command("vfss", "simulated"))
-    return card.describe_simulated(made, learning)
+    output = card.TrainingOutput(files, metrics, {}, request.command("vfss", "simulated"))
+    return card.describe_simulated(output, training)
 
 
-def fast(request: Request, start: Start, recordings: list[Recording], folder: Path) -> Trained:
+def fast(
+    request: TrainingRequest, start: StartingPack, recordings: list[Recording], folder: Path
+) -> TrainedPack:
     """Tunes the starting pack, which is also the baseline. Its locator, which refuses, is kept."""
     torch.manual_seed(request.seed)
     tuner, run, cache = (
-        tuning.Tuner(request, start, recordings),
+        tuning.FineTuner(request, start, recordings),
         start.pack.networks.run,
         request.cache,
     )
-    taught = []
+    trainable = []
     for recording in recordings:
-        if tuner.can_learn_from(recording):
-            taught.append(recording)
+        if tuner.has_clips(recording):
+            trainable.append(recording)
         else:
             why = "it is only scored, as no throat is seen clear of unconfirmed swallows"
-            request.checkup.leave_out(recording.row, why)
-    held_out, measured = {}, judged(recordings)
+            request.validation.leave_out(recording.row, why)
+    held_out, measured = {}, evaluation_recordings(recordings)
     for number, patients in enumerate(folds(recordings, request.seed), 1):
         log.info("Fold %d of %d: holding out %d patients", number, FOLDS, len(patients))
-        if not (shown := [one for one in taught if one.patient not in patients]):
+        if not (shown := [one for one in trainable if one.patient not in patients]):
             message = "The starting pack sees a throat from the side in too few of these videos."
             raise PharynxError("too_few_patients", message)
-        fold, facts = tuning.runner(tuner.tuned(shown), run), tuner.facts(shown)
+        fold, cache_key = tuning.runner(tuner.tuned(shown), run), tuner.cache_key(shown)
         for one in measured:
             if one.patient in patients:
-                held_out[one.path] = scored(one, tuner.config, fold, cache, facts)
+                held_out[one.path] = scored(one, tuner.config, fold, cache, cache_key)
     results = results_of([held_out[one.path] for one in measured])
     first = start.pack.ref.sha256
     before = results_of([scored(one, tuner.config, run, cache, first) for one in measured])
     change = results.metrics["response_time_error_change_s"] = error_change(results, before)
-    standing = standing_of(recordings, results, start)
-    made = card.Made(
-        {LOCATOR: start.kept(LOCATOR, folder)} | tuner.store(tuner.tuned(taught), folder),
+    level = evidence_of(recordings, results, start)
+    output = card.TrainingOutput(
+        {LOCATOR: start.copy_network(LOCATOR, folder)}
+        | tuner.store(tuner.tuned(trainable), folder),
         {"five_folds": results.metrics},
         before.metrics,
         request.command("vfss", "fast"),
     )
-    described = card.describe_tuned(made, recordings, standing, start)
-    described.limitations.insert(1, change_in_words(change, WORDING.measure))
+    described = card.describe_tuned(output, recordings, level, start)
+    described.limitations.insert(1, describe_change(change, WORDING.measure))
     # The shipped pack learnt from no patient's video.
-    parents = [] if start.is_shipped else [Seen.read(start.folder)]
-    seen = Seen.of(sightings_of(recordings), *parents)
-    return Trained(described, report_of(WORDING, results, standing, before), card.BASIS, seen)
+    parents = [] if start.is_shipped else [TrainingIndex.read(start.folder)]
+    seen = TrainingIndex.of(hashes_of(recordings), *parents)
+    return TrainedPack(described, report_of(WORDING, results, level, before), card.BASIS, seen)
 
 
-def i3d(request: Request, recordings: list[Recording], folder: Path) -> Trained:
+def i3d(request: TrainingRequest, recordings: list[Recording], folder: Path) -> TrainedPack:
     if weights := request.initial_weights:
         I3D(I3D_WIDTH).start_from(weights)
     excerpts = [
@@ -144,37 +152,39 @@ def i3d(request: Request, recordings: list[Recording], folder: Path) -> Trained:
         for excerpt in cut_excerpts(recording, I3D_SIDE, folder.with_name(f"{number}.pictures"))
     ]
 
-    def fitted(shown: list[Excerpt]) -> Slider:
+    def fitted(shown: list[Excerpt]) -> SlidingWindow:
         rng, network = _seeded(request, 0), I3D(I3D_WIDTH)
         if weights:
             network.start_from(weights)
-        videos = [excerpt.recording.facts for excerpt in shown]
-        facts = videos, weights and digest(weights), request.seed, request.effort
+        videos = [excerpt.recording.cache_key for excerpt in shown]
+        cache_key = videos, weights and digest(weights), request.seed, request.effort
         fit = partial(fit_network, rng, network, shown, request.effort, bool(weights))
-        fit_once(request.cache, "i3d", facts, network, fit)
-        return slider_of(network, shown)
+        fit_or_restore(request.cache, "i3d", cache_key, network, fit)
+        return calibrate_window(network, shown)
 
-    held_out, measured = [], {recording.patient for recording in judged(recordings)}
+    held_out, measured = [], {recording.patient for recording in evaluation_recordings(recordings)}
     for number, patients in enumerate(folds([e.recording for e in excerpts], request.seed), 1):
         log.info("Fold %d of %d: holding out %d patients", number, FOLDS, len(patients))
-        slider = fitted([e for e in excerpts if e.recording.patient not in patients])
+        sliding_window = fitted([e for e in excerpts if e.recording.patient not in patients])
         own = (e for e in excerpts if e.recording.patient in patients & measured)
-        held_out += [(excerpt.recording, slider.compare(excerpt)) for excerpt in own]
+        held_out += [(excerpt.recording, sliding_window.compare(excerpt)) for excerpt in own]
     results = results_of(held_out)
     labels = [label for recording in recordings for label in recording.labels]
     results.metrics["left_out_of_iou"] = share_without_interval(labels)
-    slider = fitted(excerpts)
+    sliding_window = fitted(excerpts)
     samples = torch.from_numpy(np.array([excerpt.window(0) for excerpt in excerpts[:2]]))
-    files = {"i3d.onnx": export_i3d(slider.network, samples, folder / "i3d.onnx")}
-    standing = standing_of(recordings, results, None)
-    made = card.Made(files, {"five_folds": results.metrics}, {}, request.command("vfss", "i3d"))
-    return Trained(
+    files = {"i3d.onnx": export_i3d(sliding_window.network, samples, folder / "i3d.onnx")}
+    level = evidence_of(recordings, results, None)
+    output = card.TrainingOutput(
+        files, {"five_folds": results.metrics}, {}, request.command("vfss", "i3d")
+    )
+    return TrainedPack(
         card.describe_i3d(
-            made, recordings, standing, slider.trim, weights.name if weights else None
+            output, recordings, level, sliding_window.trim, weights.name if weights else None
         ),
-        report_of(WORDING, results, standing),
+        report_of(WORDING, results, level),
         card.BASIS,
-        Seen.of(sightings_of(recordings)),
+        TrainingIndex.of(hashes_of(recordings)),
     )
 
 
@@ -182,7 +192,7 @@ def export_i3d(network: I3D, samples: torch.Tensor, path: Path) -> Network:
     return export(network, samples, {"logits": PARITY}, path)
 
 
-def _seeded(request: Request, part: int) -> np.random.Generator:
+def _seeded(request: TrainingRequest, part: int) -> np.random.Generator:
     torch.manual_seed(request.seed)
     return np.random.default_rng((request.seed, part))
 

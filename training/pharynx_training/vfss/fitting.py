@@ -17,34 +17,34 @@ from pharynx.analyses.vfss.views import (
     LOCATOR_STRIDE,
     LOCATOR_UNITS_PER_PX,
     Pose,
-    levels,
+    equalisation_lut,
 )
 from pharynx_training.optimise import fit, linear_decay, muon_with_adamw, training_device
 from pharynx_training.vfss.clips import Clip, targets
 from pharynx_training.vfss.networks import Encoder, Locator, TemporalHead
 from pharynx_training.vfss.simulator.skulls import Skull
-from pharynx_training.vfss.stills import Still, draw_impostor, draw_still, draw_view
+from pharynx_training.vfss.stills import Still, draw_negative, draw_still, draw_view
 
-VIEWS_A_STEP, CLIPS_A_STEP = 32, 8
+BATCH_VIEWS, BATCH_CLIPS = 32, 8
 _CELLS = (np.arange(LOCATOR_SIDE // LOCATOR_STRIDE) + 0.5) * LOCATOR_STRIDE - 0.5
 _CELL_CENTRES = _CELLS + 1j * _CELLS[:, None]
 
 
 def fit_locator(rng: Generator, locator: Locator, skulls: Sequence[Skull], steps: int) -> None:
     # Drawing a patient costs more than learning from one, so each is shown several times.
-    pool: deque[Still] = deque((draw_still(rng, skulls) for _ in range(VIEWS_A_STEP)), 4000)
+    pool: deque[Still] = deque((draw_still(rng, skulls) for _ in range(BATCH_VIEWS)), 4000)
 
     def loss_at(step: int) -> Tensor:
         pool.extend(draw_still(rng, skulls) for _ in range(3))
         if step % 2 == 0:
-            pool.append(draw_impostor(rng))
-        shown = [draw_view(rng, pool[at]) for at in rng.integers(len(pool), size=VIEWS_A_STEP)]
+            pool.append(draw_negative(rng))
+        shown = [draw_view(rng, pool[at]) for at in rng.integers(len(pool), size=BATCH_VIEWS)]
         (cells,) = locator(torch.from_numpy(np.array([view for view, _ in shown]))[:, None])
         wanted = torch.stack([_cell_targets(pose) for _, pose in shown])
         near = wanted[:, 0]
         found = functional.binary_cross_entropy_with_logits(cells[:, 0], near, reduction="sum")
         errors = (cells[:, 1:] - wanted[:, 1:]).abs() * torch.tensor([1, 1, 4, 4])[:, None, None]
-        return (0.5 * found + (errors.sum(1) * near).sum()) / VIEWS_A_STEP  # type: ignore[no-any-return]
+        return (0.5 * found + (errors.sum(1) * near).sum()) / BATCH_VIEWS  # type: ignore[no-any-return]
 
     fit(locator, loss_at, muon_with_adamw(locator, 6e-3), linear_decay, steps, "locator")
 
@@ -58,76 +58,76 @@ def _cell_targets(pose: Pose | None) -> Tensor:
     return torch.tensor(np.array([near, offset.real, offset.imag, turn.real, turn.imag])).float()
 
 
-class Pupil(nn.Module):
+class Student(nn.Module):
     """The encoder and the timer, with the side heads that only training uses."""
 
-    def __init__(self, encoder: Encoder, timer: TemporalHead) -> None:
+    def __init__(self, encoder: Encoder, temporal_head: TemporalHead) -> None:
         super().__init__()
-        self.encoder, self.timer = encoder, timer
+        self.encoder, self.temporal_head = encoder, temporal_head
         self.barium = nn.Conv2d(32, 1, 3, padding=1)
-        self.hidden = nn.Linear(FEATURES, 5)
+        self.auxiliary = nn.Linear(FEATURES, 5)
 
-    def loss(self, rng: Generator, clips: list[Clip], side_weight: float) -> Tensor:
-        picks = [_draw_picks(rng, len(clip.times)) for clip in clips]
-        planes = [_planes(rng, clip, picked) for clip, picked in zip(clips, picks, strict=True)]
-        device = self.hidden.weight.device
+    def loss(self, rng: Generator, clips: list[Clip], auxiliary_weight: float) -> Tensor:
+        indices = [_sample_indices(rng, len(clip.times)) for clip in clips]
+        planes = [_planes(rng, clip, picked) for clip, picked in zip(clips, indices, strict=True)]
+        device = self.auxiliary.weight.device
         near = self.encoder.near(torch.cat(planes).to(device, memory_format=torch.channels_last))
         features = self.encoder.far(near).flatten(1)
-        lengths = [len(picked) for picked in picks]
-        descriptions = torch.split(functional.pad(features, (0, 1), value=1), lengths)
-        padded = pad_sequence(list(descriptions), batch_first=True)
-        logits = self.timer(padded)[0][padded[..., -1] > 0]
-        wanted = [targets(c.timings, c.times[p]) for c, p in zip(clips, picks, strict=True)]
+        lengths = [len(picked) for picked in indices]
+        embeddings = torch.split(functional.pad(features, (0, 1), value=1), lengths)
+        padded = pad_sequence(list(embeddings), batch_first=True)
+        logits = self.temporal_head(padded)[0][padded[..., -1] > 0]
+        wanted = [targets(c.timings, c.times[p]) for c, p in zip(clips, indices, strict=True)]
         loss = functional.binary_cross_entropy_with_logits(
             logits,
             torch.from_numpy(np.concatenate(wanted)).to(device),
             torch.tensor([16, 16, 2, 4], device=device),
         )
-        if not side_weight:
+        if not auxiliary_weight:
             return loss
-        parts = zip(*map(_hidden, clips, picks), strict=True)
-        barium, hidden = (torch.cat(part).to(device) for part in parts)
+        parts = zip(*map(_auxiliary_targets, clips, indices), strict=True)
+        barium, auxiliary = (torch.cat(part).to(device) for part in parts)
         side = 6 * functional.binary_cross_entropy_with_logits(self.barium(near)[:, 0] - 3, barium)
-        side += 3 * functional.smooth_l1_loss(self.hidden(features), hidden, beta=0.3)
-        return loss + side_weight * side
+        side += 3 * functional.smooth_l1_loss(self.auxiliary(features), auxiliary, beta=0.3)
+        return loss + auxiliary_weight * side
 
 
-def fit_timer(
+def fit_student(
     rng: Generator,
-    pupil: Pupil,
+    student: Student,
     draw: Callable[[], Clip],
     steps: int,
     rate: float,
-    side_weight: float,
+    auxiliary_weight: float,
 ) -> None:
-    pool = deque((draw() for _ in range(CLIPS_A_STEP)), 3000)
+    pool = deque((draw() for _ in range(BATCH_CLIPS)), 3000)
 
     def loss_at(step: int) -> Tensor:
         pool.extend(draw() for _ in range(2))
-        clips = [pool[at] for at in rng.integers(len(pool), size=CLIPS_A_STEP)]
-        return pupil.loss(rng, clips, side_weight * (1 - 0.7 * step / steps))
+        clips = [pool[at] for at in rng.integers(len(pool), size=BATCH_CLIPS)]
+        return student.loss(rng, clips, auxiliary_weight * (1 - 0.7 * step / steps))
 
-    pupil.to(training_device())
-    fit(pupil, loss_at, muon_with_adamw(pupil, rate), linear_decay, steps, "timer")
+    student.to(training_device())
+    fit(student, loss_at, muon_with_adamw(student, rate), linear_decay, steps, "temporal-head")
 
 
-def _draw_picks(rng: Generator, length: int) -> list[int]:
+def _sample_indices(rng: Generator, length: int) -> list[int]:
     """Which pictures to show: a recording may start late, end early, skip or lose some."""
-    picks = np.arange(length)
+    indices = np.arange(length)
     if length >= 40 and rng.random() < 0.2:
-        picks = picks[rng.integers(2) :: 2]
+        indices = indices[rng.integers(2) :: 2]
     if rng.random() < 0.3:
-        picks = picks[rng.integers(len(picks) // 2) :]
-    if len(picks) > 8 and rng.random() < 0.15:
-        picks = picks[: rng.integers(len(picks) // 2, len(picks))]
-    if len(picks) > 8 and rng.random() < 0.15:
-        picks = np.repeat(picks, rng.choice(3, len(picks), p=[0.08, 0.84, 0.08]))
-    return list(picks)
+        indices = indices[rng.integers(len(indices) // 2) :]
+    if len(indices) > 8 and rng.random() < 0.15:
+        indices = indices[: rng.integers(len(indices) // 2, len(indices))]
+    if len(indices) > 8 and rng.random() < 0.15:
+        indices = np.repeat(indices, rng.choice(3, len(indices), p=[0.08, 0.84, 0.08]))
+    return list(indices)
 
 
-def _planes(rng: Generator, clip: Clip, picks: list[int]) -> Tensor:
-    pictures = clip.pictures[picks[:1] * HISTORY + picks]
-    values = torch.from_numpy(levels(pictures[::4])[pictures]) * rng.uniform(0.7, 1.3)
+def _planes(rng: Generator, clip: Clip, indices: list[int]) -> Tensor:
+    pictures = clip.pictures[indices[:1] * HISTORY + indices]
+    values = torch.from_numpy(equalisation_lut(pictures[::4])[pictures]) * rng.uniform(0.7, 1.3)
     # A fixed pattern, new each time, keeps a patient from being known by heart.
     pattern = torch.from_numpy(rng.standard_normal((1, 1, 14, 11), np.float32))
     values += (
@@ -141,9 +141,9 @@ def _planes(rng: Generator, clip: Clip, picks: list[int]) -> Tensor:
     return planes
 
 
-def _hidden(clip: Clip, picks: list[int]) -> tuple[Tensor, Tensor]:
-    assert clip.hidden
-    travel = clip.hidden.travel[picks]
+def _auxiliary_targets(clip: Clip, indices: list[int]) -> tuple[Tensor, Tensor]:
+    assert clip.auxiliary
+    travel = clip.auxiliary.travel[indices]
     speed = np.tanh(np.diff(travel, axis=0, prepend=travel[:1]) / 1.5) * 2
-    barium = torch.from_numpy(clip.hidden.barium[picks]) / 255
-    return barium, torch.from_numpy(np.hstack([speed, clip.hidden.states[picks]]))
+    barium = torch.from_numpy(clip.auxiliary.barium[indices]) / 255
+    return barium, torch.from_numpy(np.hstack([speed, clip.auxiliary.states[indices]]))

@@ -100,8 +100,8 @@ class TemporalHead(nn.Module):
         )
         self.exit = nn.Conv2d(FEATURES, 4, 1)
 
-    def forward(self, descriptions: Tensor) -> tuple[Tensor]:
-        x = descriptions.transpose(1, 2)[:, :, None]
+    def forward(self, embeddings: Tensor) -> tuple[Tensor]:
+        x = embeddings.transpose(1, 2)[:, :, None]
         present = x[:, -1:]
         x = self.entry(x * present)
         for step in self.steps:

@@ -8,9 +8,21 @@ from pharynx.analyses.vfss.config import InferenceConfig, Run
 from pharynx.analyses.vfss.measures import YOUNG, finding_for
 from pharynx.analyses.vfss.proposal import marks_from
 from pharynx_training.cache import Cache
-from pharynx_training.marks.evidence import MOST_FALSE, MOST_MISSED, Bar, HeldOut, Standing
-from pharynx_training.marks.report import NO_FINDING, Reading, Results, Wording, called
-from pharynx_training.marks.start import Start
+from pharynx_training.marks.evidence import (
+    MAX_FALSE_NEGATIVES,
+    MAX_FALSE_POSITIVES,
+    Criterion,
+    EvidenceLevel,
+    HeldOut,
+)
+from pharynx_training.marks.report import (
+    NO_FINDING,
+    CaseResult,
+    ReportText,
+    Results,
+    misclassification_rate,
+)
+from pharynx_training.marks.starting_pack import StartingPack
 from pharynx_training.statistics import mean
 from pharynx_training.vfss.cohort import Label, Recording
 from pharynx_training.vfss.evaluation import (
@@ -19,17 +31,21 @@ from pharynx_training.vfss.evaluation import (
     evaluate_as_the_paper,
     proposals_in,
 )
-from pharynx_training.vfss.folds import judged
+from pharynx_training.vfss.folds import evaluation_recordings
 
 Scored = tuple[Recording, Comparison]
 
-FLOOR = (
-    Bar("f1", "the F1 of finding swallows", least=0.875),  # the paper's best
-    Bar("response_time_error_s", "the response time's mean error", most=YOUNG.sd_s / 2),
-    Bar("delayed_called_normal", "the share of delays called normal", most=MOST_MISSED),
-    Bar("normal_called_delayed", "the share of normal called delayed", most=MOST_FALSE),
+CLINICAL_CRITERIA = (
+    Criterion("f1", "the F1 of finding swallows", low=0.875),  # the paper's best
+    Criterion("response_time_error_s", "the response time's mean error", high=YOUNG.sd_s / 2),
+    Criterion(
+        "delayed_called_normal", "the share of delays called normal", high=MAX_FALSE_NEGATIVES
+    ),
+    Criterion(
+        "normal_called_delayed", "the share of normal called delayed", high=MAX_FALSE_POSITIVES
+    ),
 )
-WORDING = Wording(
+WORDING = ReportText(
     measure="response time (s)",
     cases="Swallows",
     findings=("within_reference", "delayed", "borderline", "implausible"),
@@ -71,8 +87,8 @@ def scored(
     def proposed() -> list[Label]:
         return proposals_in(marks_from(recording.frames(), config, run))
 
-    facts = recording.digest, recording.entry.form.fps, model
-    proposals = cache.value("swallows", facts, list[Label], proposed)
+    cache_key = recording.digest, recording.entry.form.fps, model
+    proposals = cache.value("swallows", cache_key, list[Label], proposed)
     every = Comparison(recording.patient, recording.seconds, list(recording.rows), proposals)
     unscored = [found for label, found in every.by_time() if label in recording.unconfirmed]
     kept = [found for found in proposals if found not in unscored]
@@ -80,33 +96,35 @@ def scored(
 
 
 def results_of(videos: Sequence[Scored]) -> Results:
-    readings = [reading for video in videos for reading in _readings(*video)]
+    readings = [reading for video in videos for reading in _case_results(*video)]
     comparisons = [comparison for _, comparison in videos]
     results = Results(evaluate(comparisons) | evaluate_as_the_paper(comparisons), readings)
     results.metrics.update(
         response_time_error_s=mean(abs(results.errors), results.patients),
-        delayed_called_normal=called(readings, "delayed", "within_reference"),
-        normal_called_delayed=called(readings, "within_reference", "delayed"),
+        delayed_called_normal=misclassification_rate(readings, "delayed", "within_reference"),
+        normal_called_delayed=misclassification_rate(readings, "within_reference", "delayed"),
     )
     return results
 
 
-def standing_of(recordings: Sequence[Recording], results: Results, start: Start | None) -> Standing:
+def evidence_of(
+    recordings: Sequence[Recording], results: Results, start: StartingPack | None
+) -> EvidenceLevel:
     """`results` are of those of `recordings` that are judged."""
     origins = {origin for recording in recordings for origin in recording.origins}
-    blind = all(recording.blind for recording in judged(recordings))
+    blind = all(recording.blind for recording in evaluation_recordings(recordings))
     held_out = HeldOut(results.measured_patients(), results.metrics, blind)
-    return Standing.of(origins, held_out, FLOOR, start)
+    return EvidenceLevel.of(origins, held_out, CLINICAL_CRITERIA, start)
 
 
-def _readings(recording: Recording, video: Comparison) -> list[Reading]:
+def _case_results(recording: Recording, video: Comparison) -> list[CaseResult]:
     """Against the stricter limit, so that every patient helps to test the finding."""
     readings, spacing = [], np.median(np.diff(video.seconds)) if len(video.seconds) > 1 else 0
     for label, proposal in video.as_served():
         if (labelled := label.response_s(video.seconds)) is not None:
             found = proposal.response_s(video.seconds) if proposal else None
             readings.append(
-                Reading(
+                CaseResult(
                     recording.entry,
                     recording.rows[label],
                     labelled,

@@ -15,13 +15,13 @@ from pharynx_training.vfss.evaluation import Comparison
 from pharynx_training.vfss.i3d import DURING, I3D
 from pharynx_training.vfss.windows import LENGTH, MARGIN, Excerpt, window_starts
 
-WINDOWS_A_STEP, EPOCHS = 6, 10
+BATCH_WINDOWS, EPOCHS = 6, 10
 CALIBRATION_SWALLOWS = 20
 DEVICE = training_device()
 
 
 @dataclass(frozen=True)
-class Slider:
+class SlidingWindow:
     """`trim` is how far a run of "during" windows reaches beyond the reflex at each end."""
 
     network: I3D
@@ -49,17 +49,17 @@ def fit_network(
     ]
 
     def loss_at(step: int) -> Tensor:
-        batch = [samples[at] for at in rng.integers(len(samples), size=WINDOWS_A_STEP)]
+        batch = [samples[at] for at in rng.integers(len(samples), size=BATCH_WINDOWS)]
         windows = np.array([excerpt.window(first) for excerpt, first, _ in batch])
         kinds = torch.tensor([kind for _, _, kind in batch], device=DEVICE)
         return functional.cross_entropy(network(torch.from_numpy(windows).to(DEVICE))[0], kinds)
 
-    steps = max(round(EPOCHS * effort * len(samples) / WINDOWS_A_STEP), 2)
+    steps = max(round(EPOCHS * effort * len(samples) / BATCH_WINDOWS), 2)
     optimiser = torch.optim.AdamW(network.parameters(), 1e-4 if is_pretrained else 1e-3)
     fit(network, loss_at, [optimiser], linear_decay, steps, "I3D")
 
 
-def slider_of(network: I3D, excerpts: list[Excerpt]) -> Slider:
+def calibrate_window(network: I3D, excerpts: list[Excerpt]) -> SlidingWindow:
     """The paper does not say how windows become an interval, so the training swallows decide."""
     network.to(DEVICE)
     overhangs = [
@@ -69,7 +69,7 @@ def slider_of(network: I3D, excerpts: list[Excerpt]) -> Slider:
         if first < excerpt.end and last > MARGIN
     ]
     before, after = np.median(overhangs or [(0, 0)], axis=0).round()
-    return Slider(network, (int(before), int(after)))
+    return SlidingWindow(network, (int(before), int(after)))
 
 
 @torch.no_grad()

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.random import Generator
 
 from pharynx.analyses.vfss.config import Floats
-from pharynx.analyses.vfss.views import LOCATOR_SIDE, Grey, Grid, Pose, head_grid, levels
-from pharynx_training.draws import log_uniform
+from pharynx.analyses.vfss.views import LOCATOR_SIDE, Grey, Grid, Pose, equalisation_lut, head_grid
+from pharynx_training.distributions import log_uniform
 from pharynx_training.vfss.simulator.canvas import (
     SHAPE,
     blank,
@@ -20,7 +20,7 @@ from pharynx_training.vfss.simulator.canvas import (
     scatter,
 )
 from pharynx_training.vfss.simulator.device import Field, Recorder
-from pharynx_training.vfss.simulator.script import draw_delay, draw_swallow
+from pharynx_training.vfss.simulator.scenario import draw_delay, draw_swallow
 from pharynx_training.vfss.simulator.skulls import Skull
 from pharynx_training.vfss.simulator.study import Study
 
@@ -47,7 +47,7 @@ def draw_still(rng: Generator, skulls: Sequence[Skull]) -> Still:
     return Still(next(study.film(grid)).picture, pose_on(grid, study.pose(0)))
 
 
-def draw_impostor(rng: Generator) -> Still:
+def draw_negative(rng: Generator) -> Still:
     """Organs, ribs and vessels under a fluoroscope, or the bars and blocks of a test card."""
     centre, layer = -10 + 20j, blank()
     layer += rng.uniform(0, 1.2) + rng.uniform(0, 0.4) * clouds(rng, log_uniform(rng, 4, 90))
@@ -75,20 +75,20 @@ def draw_view(rng: Generator, still: Still) -> tuple[Floats, Pose | None]:
     """Either of the two looks that the service takes: the whole frame, or close up."""
     picture, pose = still.picture, still.pose
     if pose and rng.random() < 0.55:
-        rough = pose.nudged(scatter(rng, 8)[0], complex(scatter(rng, 0.13)[0]))
+        rough = pose.perturbed(scatter(rng, 8)[0], complex(scatter(rng, 0.13)[0]))
         grid = head_grid(rough)
     else:
         step = SIDE / LOCATOR_SIDE * log_uniform(rng, 0.8, 1.6) * cmath.exp(rng.normal(0, 0.1) * 1j)
         centre = (0.5 + 0.5j + scatter(rng, 0.08)[0]) * SIDE
         grid = Grid.around(centre, step, LOCATOR_SIDE, LOCATOR_SIDE)
-    view = _worn(rng, grid.sample(picture))
+    view = _augmented(rng, grid.sample(picture))
     pose = pose and pose_on(grid, pose)
     if rng.random() < (0.3 if pose else 0.7):
-        view, pose = _turned_wrong(rng, view), None
-    return levels(view)[view], pose
+        view, pose = _wrong_orientation(rng, view), None
+    return equalisation_lut(view)[view], pose
 
 
-def _worn(rng: Generator, view: Grey) -> Grey:
+def _augmented(rng: Generator, view: Grey) -> Grey:
     """Shading, texture and masks that the simulator does not draw."""
     shade = view.astype(np.float32) / 255
     shade **= np.exp(rng.normal(0, 0.3))
@@ -102,7 +102,7 @@ def _worn(rng: Generator, view: Grey) -> Grey:
     return np.asarray(shade.clip(0, 1) * 255 + 0.5, np.uint8)
 
 
-def _turned_wrong(rng: Generator, view: Grey) -> Grey:
+def _wrong_orientation(rng: Generator, view: Grey) -> Grey:
     kind = rng.choice(5, p=[0.3, 0.25, 0.2, 0.12, 0.13])
     if kind == 3:
         return np.rot90(view[:, :: rng.choice([-1, 1])], int(rng.integers(1, 4)))

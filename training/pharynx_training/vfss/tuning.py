@@ -17,29 +17,29 @@ from pharynx.analyses.vfss.config import (
     ENCODER,
     HISTORY,
     SPAN,
-    TIMER,
+    TEMPORAL_HEAD,
     Floats,
     InferenceConfig,
     Run,
 )
 from pharynx.analyses.vfss.pictures import Pictures
-from pharynx.analyses.vfss.scanning import SHORTEST_TAKE, at_working_rate, blocks
-from pharynx.analyses.vfss.views import Grey, levels
+from pharynx.analyses.vfss.scanning import MIN_SEGMENT, at_working_rate, blocks
+from pharynx.analyses.vfss.views import Grey, equalisation_lut
 from pharynx.packs.card import Network
-from pharynx_training.marks.checkpoints import fit_once
-from pharynx_training.marks.start import Start
+from pharynx_training.marks.checkpoints import fit_or_restore
+from pharynx_training.marks.starting_pack import StartingPack
 from pharynx_training.marks.weights import load_weights, store_weights
-from pharynx_training.request import Request
+from pharynx_training.request import TrainingRequest
 from pharynx_training.vfss.clips import LENGTH, Clip, Timing, draw_clip
 from pharynx_training.vfss.cohort import Recording
-from pharynx_training.vfss.fitting import Pupil, fit_timer
+from pharynx_training.vfss.fitting import Student, fit_student
 from pharynx_training.vfss.networks import Encoder, TemporalHead
 
-PARITY = {ENCODER: {"features": 0.01}, TIMER: {"logits": 0.01}}
-STEPS, RATE = 400, 7e-4
+PARITY = {ENCODER: {"features": 0.01}, TEMPORAL_HEAD: {"logits": 0.01}}
+STEPS, LEARNING_RATE = 400, 7e-4
 # Simulated clips keep up what the site's few swallows do not show.
 SIMULATED_SHARE = 0.25
-CLIPS_A_MARK = 3
+CLIPS_PER_MARK = 3
 SWALLOW_S = 0.7
 
 
@@ -56,26 +56,30 @@ class StoredClip:
             return Clip(kept[f"pictures{self.number}"], kept[f"times{self.number}"], self.timings)
 
 
-class Tuner:
-    def __init__(self, request: Request, start: Start, recordings: Sequence[Recording]) -> None:
+class FineTuner:
+    def __init__(
+        self, request: TrainingRequest, start: StartingPack, recordings: Sequence[Recording]
+    ) -> None:
         self._request, self._start = request, start
         self.config = InferenceConfig.model_validate(start.pack.card.preprocessing)
-        self._pupil = Pupil(Encoder(), TemporalHead())
+        self._pupil = Student(Encoder(), TemporalHead())
         load_weights(self._pupil.encoder, start.folder / ENCODER, sample_block(), PARITY[ENCODER])
         span = sample_span(self._pupil.encoder)
-        load_weights(self._pupil.timer, start.folder / TIMER, span, PARITY[TIMER])
+        load_weights(
+            self._pupil.temporal_head, start.folder / TEMPORAL_HEAD, span, PARITY[TEMPORAL_HEAD]
+        )
         self._clips = {recording.path: self._stored(recording) for recording in recordings}
 
-    def can_learn_from(self, recording: Recording) -> bool:
+    def has_clips(self, recording: Recording) -> bool:
         return bool(self._clips[recording.path])
 
-    def facts(self, recordings: Sequence[Recording]) -> object:
+    def cache_key(self, recordings: Sequence[Recording]) -> object:
         """All that a pupil of these recordings depends on."""
-        request, videos = self._request, [recording.facts for recording in recordings]
+        request, videos = self._request, [recording.cache_key for recording in recordings]
         return videos, self._start.pack.ref.sha256, request.seed, request.effort
 
-    def tuned(self, recordings: Sequence[Recording]) -> Pupil:
-        request, pupil = self._request, copy.deepcopy(self._pupil)
+    def tuned(self, recordings: Sequence[Recording]) -> Student:
+        request, student = self._request, copy.deepcopy(self._pupil)
         clips = [clip for recording in recordings for clip in self._clips[recording.path]]
         rng, steps = np.random.default_rng(request.seed), max(round(STEPS * request.effort), 2)
 
@@ -84,19 +88,19 @@ class Tuner:
             return draw_clip(rng, []) if simulated else clips[rng.integers(len(clips))].load()
 
         def fit() -> None:
-            fit_timer(rng, pupil, draw, steps, RATE, side_weight=0)
+            fit_student(rng, student, draw, steps, LEARNING_RATE, auxiliary_weight=0)
 
-        fit_once(request.cache, "timer", self.facts(recordings), pupil, fit)
-        return pupil
+        fit_or_restore(request.cache, "temporal-head", self.cache_key(recordings), student, fit)
+        return student
 
-    def store(self, pupil: Pupil, folder: Path) -> dict[str, Network]:
+    def store(self, student: Student, folder: Path) -> dict[str, Network]:
         return {
             file: store_weights(
                 network, self._start.folder / file, sample, PARITY[file], folder / file
             )
             for file, network, sample in (
-                (ENCODER, pupil.encoder, sample_block()),
-                (TIMER, pupil.timer, sample_span(pupil.encoder)),
+                (ENCODER, student.encoder, sample_block()),
+                (TEMPORAL_HEAD, student.temporal_head, sample_span(student.encoder)),
             )
         }
 
@@ -111,7 +115,9 @@ class Tuner:
             with draft.open("wb") as file:
                 np.savez(file, allow_pickle=False, **pictures, **times)
 
-        path = request.cache.file("clips", (recording.facts, pack.ref.sha256, request.seed), write)
+        path = request.cache.file(
+            "clips", (recording.cache_key, pack.ref.sha256, request.seed), write
+        )
         timings = _timings(recording)
         with np.load(path) as kept:
             return [StoredClip(path, number, timings) for number in range(len(kept.files) // 2)]
@@ -121,7 +127,7 @@ def sample_block() -> Tensor:
     """An input of the encoder, for the parity checks."""
     pictures = draw_clip(np.random.default_rng(0), []).pictures
     pictures = np.resize(pictures, (HISTORY + BLOCK, *pictures.shape[1:]))
-    return torch.from_numpy(levels(pictures)[pictures])[None]
+    return torch.from_numpy(equalisation_lut(pictures)[pictures])[None]
 
 
 @torch.no_grad()
@@ -154,9 +160,9 @@ def _cut_clips(
         (recording.seconds[min(label.frames)] - 0.5, recording.seconds[max(label.frames)] + 4)
         for label in untimed + recording.unconfirmed
     ]
-    for throats, times in _stretches(recording, config, run):
+    for throats, times in _throat_segments(recording, config, run):
         centres = [times.searchsorted(at) for at in marks if times[0] <= at <= times[-1]]
-        centres = centres * CLIPS_A_MARK
+        centres = centres * CLIPS_PER_MARK
         centres += list(rng.integers(len(times), size=len(centres) // 2 + 1))
         for centre in centres:
             first = max(min(int(centre - rng.integers(8, LENGTH - 12)), len(times) - LENGTH), 0)
@@ -165,23 +171,23 @@ def _cut_clips(
                 yield Clip(throats[span].copy(), times[span], timings)
 
 
-def _stretches(
+def _throat_segments(
     recording: Recording, config: InferenceConfig, run: Run
 ) -> Iterator[tuple[Grey, Floats]]:
-    for _, take in groupby(Pictures(recording.frames()), lambda picture: picture.take):
+    for _, segment in groupby(Pictures(recording.frames()), lambda picture: picture.segment):
         seen = [
             (block.throats[HISTORY:], [picture.seconds for picture in block.pictures])
-            for block in blocks(at_working_rate(take), config, run)
+            for block in blocks(at_working_rate(segment), config, run)
             if block.throats is not None
         ]
-        if sum(len(times) for _, times in seen) >= SHORTEST_TAKE:
+        if sum(len(times) for _, times in seen) >= MIN_SEGMENT:
             throats, times = (np.concatenate(part) for part in zip(*seen, strict=True))
             yield throats, times
 
 
-def runner(pupil: Pupil, locator: Run) -> Run:
+def runner(student: Student, locator: Run) -> Run:
     """Stands in for a pack, so that a fold is measured by the service's own code."""
-    networks = {ENCODER: pupil.encoder, TIMER: pupil.timer}
+    networks = {ENCODER: student.encoder, TEMPORAL_HEAD: student.temporal_head}
 
     @torch.no_grad()
     def run(file: str, batch: Floats) -> list[Floats]:

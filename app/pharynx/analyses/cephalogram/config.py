@@ -4,7 +4,7 @@ Lengths are in template units: the mean shape of the training films, scaled so t
 is 40. A unit is thus about a millimetre, and a film needs no scale.
 """
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict, Field
 
 from pharynx.analyses.cephalogram.film import Floats, similarity
 from pharynx.analyses.cephalogram.landmarks import LabelOrigin, LandmarkName
@@ -24,18 +24,20 @@ class TtaTransform(BaseModel):
 class Stage(BaseModel):
     """A network that looks at one window of the template."""
 
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
     file: str
     landmarks: list[LandmarkName]
     centre: tuple[float, float]
     units_per_px: float
     size: tuple[int, int]
-    nudges: list[TtaTransform]
+    tta: list[TtaTransform] = Field(alias="nudges")  # its key in card.json
 
-    def to_template(self, nudge: TtaTransform) -> Floats:
+    def to_template(self, transform: TtaTransform) -> Floats:
         """From the pixels of this stage's view to the template."""
         x, y = self.centre
         placed = similarity(
-            self.units_per_px * nudge.scale, nudge.degrees, x + nudge.x, y + nudge.y
+            self.units_per_px * transform.scale, transform.degrees, x + transform.x, y + transform.y
         )
         return placed @ similarity(x=-self.size[0] / 2, y=-self.size[1] / 2)
 

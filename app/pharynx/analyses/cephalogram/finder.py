@@ -23,7 +23,7 @@ UPRIGHT, NOT_A_FILM = 0, len(POSES)
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Detection:
     """Points on the upright film, in the template's order, and their spreads in template units."""
 
     film: Film
@@ -37,13 +37,13 @@ class Sighting:
         return float(np.median(self.spreads[on_film])) if on_film.any() else np.inf
 
 
-class Finder:
+class LandmarkDetector:
     def __init__(self, config: InferenceConfig, run: RunNetwork) -> None:
         self._config, self._run = config, run
         self._names = list(config.template)
         self._template = np.array(list(config.template.values()))
 
-    def find(self, film: Film) -> Sighting | None:
+    def find(self, film: Film) -> Detection | None:
         """None if the locator sees no lateral skull in any pose."""
         located = self._locate(film)
         if located is None:
@@ -53,17 +53,17 @@ class Finder:
         weights = np.zeros(len(points))
         for stage in self._config.stages:
             rows = [self._names.index(name) for name in stage.landmarks]
-            seen, seen_spreads = self._look(film, self._align(points, spreads), stage)
-            weight = 1 / seen_spreads**2
+            predicted, predicted_spreads = self._predict(film, self._align(points, spreads), stage)
+            weight = 1 / predicted_spreads**2
             weights[rows] += weight
             share = weight / weights[rows]
-            shift = seen - points[rows]
+            shift = predicted - points[rows]
             points[rows] += shift * share[:, None]
             # The variance of a mixture: stages that disagree are less sure together than apart.
-            variance = (1 - share) * spreads[rows] ** 2 + share * seen_spreads**2
+            variance = (1 - share) * spreads[rows] ** 2 + share * predicted_spreads**2
             spreads[rows] = np.sqrt(variance + share * (1 - share) * (shift**2).sum(1))
         px_per_unit = scale_of(self._align(points, spreads))
-        return Sighting(film, points, spreads / px_per_unit, px_per_unit)
+        return Detection(film, points, spreads / px_per_unit, px_per_unit)
 
     def _locate(self, film: Film) -> tuple[Film, Floats, Floats] | None:
         """Corrects the pose until the locator calls the film upright.
@@ -92,17 +92,17 @@ class Finder:
         weights = 1 / np.maximum(spreads, np.median(spreads) + 1e-6) ** 2
         return fit_similarity(self._template, points, weights)
 
-    def _look(self, film: Film, to_film: Floats, stage: Stage) -> tuple[Floats, Floats]:
+    def _predict(self, film: Film, to_film: Floats, stage: Stage) -> tuple[Floats, Floats]:
         """A stage's points, averaged over its nudged views. Disagreement widens the spread."""
-        seen, spreads = [], []
-        for nudge in stage.nudges:
-            view_to_film = to_film @ stage.to_template(nudge)
+        predicted, spreads = [], []
+        for transform in stage.tta:
+            view_to_film = to_film @ stage.to_template(transform)
             view = normalise(*film.sample(view_to_film, stage.size))
             points, spread = (
                 output[0].astype(float) for output in self._run(stage.file, view[None])
             )
-            seen.append(apply(view_to_film, points))
+            predicted.append(apply(view_to_film, points))
             spreads.append(spread * scale_of(view_to_film))
-        mean = np.mean(seen, 0)
-        disagreement = np.linalg.norm(seen - mean, axis=-1)
+        mean = np.mean(predicted, 0)
+        disagreement = np.linalg.norm(predicted - mean, axis=-1)
         return mean, np.hypot(np.mean(spreads, 0), disagreement.mean(0))

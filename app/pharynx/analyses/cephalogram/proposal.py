@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from pharynx.analyses.cephalogram.config import InferenceConfig
 from pharynx.analyses.cephalogram.film import WORKING_SIDE, Film, apply, similarity
-from pharynx.analyses.cephalogram.finder import Finder, Sighting
+from pharynx.analyses.cephalogram.finder import Detection, LandmarkDetector
 from pharynx.analyses.cephalogram.landmarks import RATIO_LANDMARKS
 from pharynx.analyses.cephalogram.schema import CephalogramMarks, Frame, Landmark
 from pharynx.analyses.cephalogram.second_skull import has_two_skulls
@@ -33,7 +33,7 @@ TOO_COARSE = Reason(
     code="resolution_too_low",
     message="The film is too coarse to measure. Send the original, not a thumbnail.",
 )
-NASOPHARYNX_UNSEEN = Reason(
+NASOPHARYNX_NOT_VISIBLE = Reason(
     code="nasopharynx_not_visible",
     message="Part of the nasopharynx is cut off, covered or unclear. Send a film that shows it "
     "from the base of the skull to the hard palate.",
@@ -43,17 +43,17 @@ NASOPHARYNX_UNSEEN = Reason(
 def propose(file: Path, pack: Pack, limits: Limits) -> CephalogramMarks:
     picture = read_picture(file, limits, WORKING_SIDE)
     config = InferenceConfig.model_validate(pack.card.preprocessing)
-    finder, film = Finder(config, pack.networks.run), Film.of(picture)
-    sighting = finder.find(film)
-    marks = marks_from(picture, sighting, config)
-    if has_two_skulls(film, sighting, finder, config.calibration.max_typical_spread):
+    detector, film = LandmarkDetector(config, pack.networks.run), Film.of(picture)
+    detection = detector.find(film)
+    marks = marks_from(picture, detection, config)
+    if has_two_skulls(film, detection, detector, config.calibration.max_typical_spread):
         marks.landmarks, marks.refusal = {}, SEVERAL_SKULLS
     marks.from_clinical_pack = pack.card.evidence == "clinical"
     return marks
 
 
 def marks_from(
-    picture: Picture, sighting: Sighting | None, config: InferenceConfig
+    picture: Picture, detection: Detection | None, config: InferenceConfig
 ) -> CephalogramMarks:
     calibration = config.calibration
     marks = CephalogramMarks(
@@ -61,18 +61,18 @@ def marks_from(
         scale=picture.scale,
         interval_factor=calibration.interval_factor,
     )
-    if sighting is None or sighting.typical_spread() > calibration.max_typical_spread:
+    if detection is None or detection.typical_spread() > calibration.max_typical_spread:
         marks.refusal = NOT_A_CEPHALOGRAM
         return marks
-    if sighting.px_per_unit < MIN_PX_PER_UNIT:
+    if detection.px_per_unit < MIN_PX_PER_UNIT:
         marks.refusal = TOO_COARSE
         return marks
 
-    film = sighting.film
-    positions = apply(film.to_upload, sighting.points).round(2)
-    pixel_widths_per_unit = sighting.px_per_unit * np.abs(film.to_upload[0, :2]).sum()
+    film = detection.film
+    positions = apply(film.to_upload, detection.points).round(2)
+    pixel_widths_per_unit = detection.px_per_unit * np.abs(film.to_upload[0, :2]).sum()
     for name, (x, y), spread, on_film in zip(
-        config.template, positions, sighting.spreads, film.holds(sighting.points), strict=True
+        config.template, positions, detection.spreads, film.holds(detection.points), strict=True
     ):
         if on_film and spread <= calibration.max_spread.get(name, np.inf):
             radius = spread * calibration.radius_per_spread.get(name, 1) * pixel_widths_per_unit
@@ -83,17 +83,17 @@ def marks_from(
                 uncertainty_px=round(radius, 2),
                 training_labels=config.training_labels[name],
             )
-    if _is_blank_around(sighting, list(config.template).index("Ad")):
+    if _is_blank_around(detection, list(config.template).index("Ad")):
         marks.landmarks.pop("Ad", None)
     if not marks.landmarks.keys() >= set(RATIO_LANDMARKS):
-        marks.refusal = NASOPHARYNX_UNSEEN
+        marks.refusal = NASOPHARYNX_NOT_VISIBLE
     return marks
 
 
-def _is_blank_around(sighting: Sighting, index: int) -> bool:
+def _is_blank_around(detection: Detection, index: int) -> bool:
     """Whether a point borders 8 x 8 units of one grey, such as a mask. It is then a guess."""
-    x, y = sighting.points[index]
-    to_film = similarity(sighting.px_per_unit / 2, 0, x, y) @ similarity(x=-16, y=-16)
-    grey, _ = sighting.film.sample(to_film, (32, 32))
+    x, y = detection.points[index]
+    to_film = similarity(detection.px_per_unit / 2, 0, x, y) @ similarity(x=-16, y=-16)
+    grey, _ = detection.film.sample(to_film, (32, 32))
     patches = sliding_window_view(grey, (16, 16))
     return bool(np.ptp(patches, axis=(2, 3)).min() <= 1)

@@ -5,27 +5,29 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from pharynx.analyses.cephalogram.film import Film, Floats, apply, similarity
-from pharynx.analyses.cephalogram.finder import Finder, Sighting
+from pharynx.analyses.cephalogram.finder import Detection, LandmarkDetector
 
 # Left, top, right and bottom.
 Box = tuple[int, int, int, int]
 
 # A part narrower than this share of the first skull's landmarks holds no film worth measuring.
-NARROWEST = 0.75
-FEWEST_PIXELS = 64
+MIN_WIDTH_SHARE = 0.75
+MIN_PIXELS = 64
 
 
-def has_two_skulls(film: Film, first: Sighting | None, finder: Finder, max_spread: float) -> bool:
+def has_two_skulls(
+    film: Film, first: Detection | None, detector: LandmarkDetector, max_spread: float
+) -> bool:
     """`first` is what was seen in the whole film. Several skulls may confuse that look."""
     if first and first.typical_spread() <= max_spread:
-        sightings: Iterable[Sighting | None] = [first]
+        detections: Iterable[Detection | None] = [first]
     else:
-        sightings = (_skull_in(film, box, finder, max_spread) for box in _parts(film))
+        detections = (_skull_in(film, box, detector, max_spread) for box in _tiles(film))
     earlier: list[Floats] = []
-    for sighting in filter(None, sightings):
-        points = _on(film, sighting)
+    for detection in filter(None, detections):
+        points = _points_on(film, detection)
         if any(_are_apart(points, other) for other in earlier) or any(
-            _skull_in(film, box, finder, max_spread) for box in _beside(film, points)
+            _skull_in(film, box, detector, max_spread) for box in _boxes_beside(film, points)
         ):
             return True
         earlier.append(points)
@@ -36,24 +38,26 @@ def _are_apart(one: Floats, other: Floats) -> bool:
     return bool((one.min(0) > other.max(0)).any() or (other.min(0) > one.max(0)).any())
 
 
-def _skull_in(film: Film, box: Box, finder: Finder, max_spread: float) -> Sighting | None:
+def _skull_in(
+    film: Film, box: Box, detector: LandmarkDetector, max_spread: float
+) -> Detection | None:
     left, top, right, bottom = box
-    if min(right - left, bottom - top) < FEWEST_PIXELS:
+    if min(right - left, bottom - top) < MIN_PIXELS:
         return None
     pixels = np.ascontiguousarray(film.pixels[top:bottom, left:right])
-    seen = finder.find(Film(pixels, film.to_upload @ similarity(x=left, y=top)))
-    return seen if seen and seen.typical_spread() <= max_spread else None
+    detection = detector.find(Film(pixels, film.to_upload @ similarity(x=left, y=top)))
+    return detection if detection and detection.typical_spread() <= max_spread else None
 
 
-def _on(film: Film, sighting: Sighting) -> Floats:
-    return apply(np.linalg.inv(film.to_upload) @ sighting.film.to_upload, sighting.points)
+def _points_on(film: Film, detection: Detection) -> Floats:
+    return apply(np.linalg.inv(film.to_upload) @ detection.film.to_upload, detection.points)
 
 
-def _beside(film: Film, points: Floats) -> Iterator[Box]:
+def _boxes_beside(film: Film, points: Floats) -> Iterator[Box]:
     """What lies to each side of a skull's landmarks."""
     size = film.width, film.height
     (left, top), (right, bottom) = np.clip([points.min(0), points.max(0)], 0, size).astype(int)
-    narrowest = NARROWEST * min(right - left, bottom - top)
+    narrowest = MIN_WIDTH_SHARE * min(right - left, bottom - top)
     # A side may hold several skulls, of which only one is level with this.
     across, down = (right - left) * 2 // 3, (bottom - top) * 2 // 3
     level = (
@@ -71,7 +75,7 @@ def _beside(film: Film, points: Floats) -> Iterator[Box]:
             yield box
 
 
-def _parts(film: Film) -> Iterator[Box]:
+def _tiles(film: Film) -> Iterator[Box]:
     for across, down in (2, 1), (1, 2), (3, 1), (2, 2):
         width, height = film.width // across, film.height // down
         for column, row in np.ndindex(across, down):

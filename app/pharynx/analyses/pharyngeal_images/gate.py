@@ -12,7 +12,7 @@ from pharynx.analyses.pharyngeal_images.views import (
     WHOLE,
     Pixels,
     Window,
-    cut,
+    crop,
     network_input,
     view_of,
 )
@@ -20,16 +20,16 @@ from pharynx.analyses.pharyngeal_images.views import (
 Floats = NDArray[np.float32]
 
 # A throat that fills this share of a view is judged there; a smaller one gets a closer look.
-FILLED = 0.6
+MIN_FILL = 0.6
 MAX_ZOOMS = 3
 # A small box is a rough one, so the next look leaves room around it.
-ROUGH, ROOM = 0.15, 1.7
-LEAST_COLOUR = 1.5  # of 255, between a pixel's highest and lowest channel
-MIDDLE = WHOLE.grown(0.5)
+SMALL_BOX, SMALL_BOX_PADDING = 0.15, 1.7
+MIN_CHROMA = 1.5  # of 255, between a pixel's highest and lowest channel
+CENTRE_CROP = WHOLE.grown(0.5)
 
 
 @dataclass(frozen=True)
-class Verdict:
+class GateResult:
     window: Window
     # For each of FLAWS, in log-odds: below zero the flaw is taken to be there.
     margins: Floats
@@ -58,42 +58,46 @@ class Gate:
         self, run: Callable[[Floats], list[Floats]], side: int, thresholds: Mapping[str, float]
     ) -> None:
         self._run, self._side = run, side
-        chances = np.array([thresholds[flaw] for flaw in FLAWS], np.float32)
-        self._limits = np.log(chances / (1 - chances))
+        probs = np.array([thresholds[flaw] for flaw in FLAWS], np.float32)
+        self._limits = np.log(probs / (1 - probs))
 
-    def judge(self, pixels: Pixels) -> Verdict:
-        verdict = self._search(pixels)
-        throat = cut(pixels, verdict.window)
+    def assess(self, pixels: Pixels) -> GateResult:
+        result = self._search(pixels)
+        throat = crop(pixels, result.window)
         sample = throat[::4, ::4].reshape(-1, 3)
         red, green, blue = sample.mean(0)
         # Bad light drains the red too, and has its own hints.
-        tinted = red <= max(green, blue) and not set(BAD_LIGHT) & set(verdict.flaws)
+        tinted = red <= max(green, blue) and not set(BAD_LIGHT) & set(result.flaws)
         defects = {
             "too_small": min(throat.shape[:2]) < SMALLEST_THROAT_PX,
-            "no_colour": tinted or np.ptp(sample, axis=1).mean() < LEAST_COLOUR,
+            "no_colour": tinted or np.ptp(sample, axis=1).mean() < MIN_CHROMA,
         }
-        return replace(verdict, defects=tuple(name for name, there in defects.items() if there))
+        return replace(result, defects=tuple(name for name, there in defects.items() if there))
 
-    def _search(self, pixels: Pixels) -> Verdict:
-        verdict = self._follow(pixels, WHOLE)
-        if "no_pharynx" not in verdict.flaws:
-            return verdict
+    def _search(self, pixels: Pixels) -> GateResult:
+        result = self._zoom_in(pixels, WHOLE)
+        if "no_pharynx" not in result.flaws:
+            return result
         # People aim at the throat, and from afar it is too small to stand out.
-        closer = self._follow(pixels, MIDDLE)
+        closer = self._zoom_in(pixels, CENTRE_CROP)
         if "no_pharynx" not in closer.flaws:
             return closer
-        return Verdict(WHOLE, verdict.margins)
+        return GateResult(WHOLE, result.margins)
 
-    def _follow(self, pixels: Pixels, window: Window) -> Verdict:
-        margins, throat = self.look(pixels, window)
+    def _zoom_in(self, pixels: Pixels, window: Window) -> GateResult:
+        margins, throat = self.predict(pixels, window)
         for _ in range(MAX_ZOOMS):
-            if throat.area >= FILLED:
+            if throat.area >= MIN_FILL:
                 break
-            window = throat.within(window).grown(ROOM if throat.area < ROUGH else 1).clipped()
-            margins, throat = self.look(pixels, window)
-        return Verdict(window, margins)
+            window = (
+                throat.within(window)
+                .grown(SMALL_BOX_PADDING if throat.area < SMALL_BOX else 1)
+                .clipped()
+            )
+            margins, throat = self.predict(pixels, window)
+        return GateResult(window, margins)
 
-    def look(self, pixels: Pixels, window: Window) -> tuple[Floats, Window]:
+    def predict(self, pixels: Pixels, window: Window) -> tuple[Floats, Window]:
         """With where in the window the throat most likely is."""
         flaws, centres, boxes = self._run(network_input(view_of(pixels, window, self._side)))
         return self._limits - flaws[0], Window(*boxes[0, centres[0].argmax()]).clipped()

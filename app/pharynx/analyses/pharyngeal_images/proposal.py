@@ -23,9 +23,9 @@ from pharynx.media.video_frame import Frame
 from pharynx.packs.pack import Pack
 
 # Decoding takes longer than judging, and frees the interpreter.
-FILES_AT_ONCE = 3
+DECODE_THREADS = 3
 # Of a video, the gate sees the sharpest frame in each step, and the best of each stretch competes.
-STEP_S, STEPS_IN_A_STRETCH = 0.2, 3
+STEP_S, STEPS_PER_GROUP = 0.2, 3
 
 
 def gate_of(pack: Pack) -> Gate:
@@ -36,27 +36,27 @@ def gate_of(pack: Pack) -> Gate:
 def propose(case: Case[Form], gate: Gate) -> list[PhotoMark]:
     marks: list[PhotoMark] = []
     # The readers silence their decoders in a way that only holds across threads within this.
-    with warnings.catch_warnings(action="ignore"), ThreadPoolExecutor(FILES_AT_ONCE) as pool:
-        stills = pool.map(partial(_judge_still, case, gate), range(len(case.files)))
+    with warnings.catch_warnings(action="ignore"), ThreadPoolExecutor(DECODE_THREADS) as pool:
+        stills = pool.map(partial(_assess_still, case, gate), range(len(case.files)))
         for file, still in enumerate(stills):
             with naming_file(file, len(case.files)):
                 marks += [still] if still else _best_frames(case, gate, file)
-            if len(case.files) > FILES_AT_ONCE:
+            if len(case.files) > DECODE_THREADS:
                 case.progress((file + 1) / len(case.files))
     return marks
 
 
-def _judge_still(case: Case[Form], gate: Gate, file: int) -> PhotoMark | None:
+def _assess_still(case: Case[Form], gate: Gate, file: int) -> PhotoMark | None:
     with naming_file(file, len(case.files)):
         if is_video(case.files[file], case.limits):
             return None
         photo = read_photo(case.files[file], case.limits, SHORT_SIDE)
-    return _judged(gate, photo.pixels, file, photo.width, photo.height)
+    return _assess(gate, photo.pixels, file, photo.width, photo.height)
 
 
-def _judged(gate: Gate, pixels: Pixels, file: int, width: int, height: int) -> PhotoMark:
-    verdict = gate.judge(pixels)
-    left, top, right, bottom = map(round, np.multiply(verdict.window, [width, height] * 2))
+def _assess(gate: Gate, pixels: Pixels, file: int, width: int, height: int) -> PhotoMark:
+    result = gate.assess(pixels)
+    left, top, right, bottom = map(round, np.multiply(result.window, [width, height] * 2))
     left, top = min(left, width - 1), min(top, height - 1)
     return PhotoMark(
         file=file,
@@ -65,23 +65,23 @@ def _judged(gate: Gate, pixels: Pixels, file: int, width: int, height: int) -> P
         width=width,
         height=height,
         throat=Box(x=left, y=top, width=max(right - left, 1), height=max(bottom - top, 1)),
-        accepted=not verdict.refusals,
-        reasons=[REASONS[code] for code in verdict.refusals],
-        quality=verdict.quality,
+        accepted=not result.refusals,
+        reasons=[REASONS[code] for code in result.refusals],
+        quality=result.quality,
     )
 
 
 def _best_frames(case: Case[Form], gate: Gate, file: int) -> list[PhotoMark]:
     """Accepted ones only, if there are any. Otherwise the least bad, which a review may accept."""
 
-    def rank(judged: tuple[PhotoMark, Pixels]) -> tuple[bool, float]:
-        return judged[0].accepted, judged[0].quality
+    def rank(assessed: tuple[PhotoMark, Pixels]) -> tuple[bool, float]:
+        return assessed[0].accepted, assessed[0].quality
 
     best: list[tuple[PhotoMark, Pixels]] = []
-    for _, stretch in groupby(_steps(case, gate, file), lambda s: s[0] // STEPS_IN_A_STRETCH):
-        best.append(max((judged for _, judged in stretch), key=rank))
+    for _, stretch in groupby(_steps(case, gate, file), lambda s: s[0] // STEPS_PER_GROUP):
+        best.append(max((assessed for _, assessed in stretch), key=rank))
         best = sorted(best, key=rank, reverse=True)[:SCORED_PHOTOS]
-    chosen = [judged for judged in best if judged[0].accepted] or best
+    chosen = [assessed for assessed in best if assessed[0].accepted] or best
     for mark, pixels in chosen:
         keep_frame(case, mark, pixels)
     return sorted((mark for mark, _ in chosen), key=lambda mark: mark.frame or 0)
@@ -94,7 +94,7 @@ def _steps(
     for step, within in groupby(frames, lambda timed: int(timed[1][0] / STEP_S)):
         number, (seconds, frame) = max(within, key=lambda timed: _sharpness(timed[1][1]))
         pixels = frame.in_colour(SHORT_SIDE)
-        mark = _judged(gate, pixels, file, pixels.shape[1], pixels.shape[0])
+        mark = _assess(gate, pixels, file, pixels.shape[1], pixels.shape[0])
         mark.frame = number
         if frame.seconds is not None or case.form.fps:
             mark.time_s = round(seconds, 3)

@@ -46,7 +46,7 @@ class Window(NamedTuple):
 WHOLE = Window()
 
 
-def cut(pixels: Pixels, window: Window) -> Pixels:
+def crop(pixels: Pixels, window: Window) -> Pixels:
     """Never empty."""
     rows, columns = pixels.shape[:2]
     top, left = (
@@ -72,7 +72,7 @@ def _resized(pixels: Pixels, width: int, height: int, method: int) -> Pixels:
 
 def view_of(pixels: Pixels, window: Window, side: int) -> Pixels:
     """Squeezed into a square."""
-    return resized(cut(pixels, window), side, side)
+    return resized(crop(pixels, window), side, side)
 
 
 def network_input(view: Pixels) -> NDArray[np.float32]:

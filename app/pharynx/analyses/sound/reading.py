@@ -7,7 +7,7 @@ from typing import Any
 from pharynx.analyses.case import Case
 from pharynx.analyses.sound.schema import Recording
 from pharynx.media.audio import Audio
-from pharynx.media.audio_reading import read_again, read_audio, read_background
+from pharynx.media.audio_reading import read_audio, read_background, read_stored_audio
 
 
 def chosen_audio(case: Case[Any], channel: int | None) -> Audio:
@@ -15,7 +15,7 @@ def chosen_audio(case: Case[Any], channel: int | None) -> Audio:
 
 
 def marked_audio(case: Case[Any], recording: Recording) -> Audio:
-    read = partial(read_again, channel=recording.channel, channels=recording.channels)
+    read = partial(read_stored_audio, channel=recording.channel, channels=recording.channels)
     return case.decoded(read, case.files[0])
 
 

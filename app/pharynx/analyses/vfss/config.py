@@ -11,12 +11,12 @@ from pharynx.packs.card import Card
 Floats = NDArray[np.float32]
 Run = Callable[[str, Floats], list[Floats]]
 
-LOCATOR, ENCODER, TIMER = "locator.onnx", "encoder.onnx", "timer.onnx"
+LOCATOR, ENCODER, TEMPORAL_HEAD = "locator.onnx", "encoder.onnx", "timer.onnx"
 
 # The encoder takes a block of pictures, with the few before it, and describes each by FEATURES.
 BLOCK, HISTORY, FEATURES = 32, 3, 96
 # The timer takes SPAN descriptions, and looks no further than REACH to either side of each.
-SPAN, REACH = 192, 24
+SPAN, CONTEXT = 192, 24
 # Its outputs for each picture: the two events, then the two states that they begin.
 AT_RAMUS, AT_HYOID, PAST_RAMUS, SWALLOWING = range(4)
 
@@ -31,5 +31,5 @@ class InferenceConfig(BaseModel):
 
 def check_card(card: Card) -> None:
     InferenceConfig.model_validate(card.preprocessing)
-    if card.files.keys() != {LOCATOR, ENCODER, TIMER}:
+    if card.files.keys() != {LOCATOR, ENCODER, TEMPORAL_HEAD}:
         raise ValueError("Only packs of the designs `fast` and `simulated` can be served.")

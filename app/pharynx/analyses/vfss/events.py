@@ -16,13 +16,13 @@ from pharynx.analyses.vfss.config import (
     Floats,
     InferenceConfig,
 )
-from pharynx.analyses.vfss.pictures import resolution
+from pharynx.analyses.vfss.pictures import time_resolution_of
 from pharynx.analyses.vfss.scanning import Trace
 from pharynx.analyses.vfss.schema import Mark, Unseen
 
 # In pictures: how far a swallow's state may begin from its hyoid mark, or flicker off,
 # and how long barium must wait to count as spilt.
-SLACK, FLICKER, SPILL = 6, 3, 14
+TOLERANCE, FLICKER, SPILL = 6, 3, 14
 SHORTEST_SWALLOW_S, CLOSEST_SWALLOWS_S, LONGEST_DELAY_S = 0.15, 0.8, 15
 # A swallow goes on across a freeze no longer than this.
 LONGEST_FREEZE_S = 5
@@ -31,7 +31,7 @@ LONGEST_SWALLOW_S = 2.5
 
 
 @dataclass(frozen=True)
-class Found:
+class DetectedSwallow:
     ramus: Mark
     hyoid: Mark
     first_frame: int
@@ -45,7 +45,7 @@ class Found:
 
 @dataclass(frozen=True)
 class Events:
-    swallows: list[Found]
+    swallows: list[DetectedSwallow]
     # Where barium passed the ramus and stayed, and no swallow came.
     unanswered_frames: list[int]
     # What the take's end broke off, which the next take may finish.
@@ -53,7 +53,7 @@ class Events:
     ends_swallowing_s: float = -math.inf
 
 
-def events_by_take(traces: Iterable[Trace], config: InferenceConfig) -> list[Events]:
+def events_by_segment(traces: Iterable[Trace], config: InferenceConfig) -> list[Events]:
     events = [Events([], [])]
     for trace in traces:
         # A title card or a flash between two takes finishes nothing.
@@ -64,13 +64,13 @@ def events_by_take(traces: Iterable[Trace], config: InferenceConfig) -> list[Eve
 
 def find_events(trace: Trace, config: InferenceConfig, before: Events | None = None) -> Events:
     before = before or Events([], [])
-    swallows, earliest, spills = [], 0, _spills(trace.chances)
+    swallows, earliest, spills = [], 0, _spills(trace.probs)
     for start, end in _swallow_spans(trace, config):
-        hyoid = _hyoid(trace.chances, start, earliest, config)
+        hyoid = _hyoid(trace.probs, start, earliest, config)
         ramus = _ramus(
-            trace.chances, earliest, start if isinstance(hyoid, str) else hyoid, end, config
+            trace.probs, earliest, start if isinstance(hyoid, str) else hyoid, end, config
         )
-        if not earliest and _is_under_way(trace.chances, ramus, before.ends_with_bolus):
+        if not earliest and _is_under_way(trace.probs, ramus, before.ends_with_bolus):
             ramus = "starts_late"
         frozen_s = trace.seconds[0] - before.ends_swallowing_s
         if hyoid == "starts_late" and frozen_s <= LONGEST_FREEZE_S:
@@ -85,18 +85,18 @@ def find_events(trace: Trace, config: InferenceConfig, before: Events | None = N
             ramus = own[0]
         spills = [at for at in spills if at not in own]
         swallows.append(
-            Found(
+            DetectedSwallow(
                 ramus=_mark(trace, ramus),
                 hyoid=_mark(trace, hyoid),
                 first_frame=int(trace.frames[start]),
-                confidence=float(trace.chances[start:end, SWALLOWING].max()),
+                confidence=float(trace.probs[start:end, SWALLOWING].max()),
                 time_resolution_s=_resolution(trace, start, end, (ramus, hyoid)),
-                rival_frame=_rival(trace, ramus, min(start + 2 * SLACK, end)),
+                rival_frame=_rival(trace, ramus, min(start + 2 * TOLERANCE, end)),
                 slow_frames=_slow_frames(trace, start, end),
             )
         )
         earliest = end
-    broken_off = _broken_off(trace.chances, earliest)
+    broken_off = _pending_crossing(trace.probs, earliest)
     unanswered = sorted({*spills, *broken_off})
     return Events(
         swallows,
@@ -108,15 +108,15 @@ def find_events(trace: Trace, config: InferenceConfig, before: Events | None = N
     )
 
 
-def _is_under_way(chances: Floats, ramus: int | Unseen, bolus_is_waiting: bool) -> bool:
+def _is_under_way(probs: Floats, ramus: int | Unseen, bolus_is_waiting: bool) -> bool:
     """Whether a take's first crossing lacks the clear throat before it that would prove it one.
 
     Otherwise the push of a bolus that spilt earlier would read as a prompt reflex.
     """
     if isinstance(ramus, str):
         return bolus_is_waiting
-    past = chances[:, PAST_RAMUS]
-    if ramus < SPILL and (bolus_is_waiting or chances[0, SWALLOWING] > 0.5):
+    past = probs[:, PAST_RAMUS]
+    if ramus < SPILL and (bolus_is_waiting or probs[0, SWALLOWING] > 0.5):
         return True
     return bool(past[: min(FLICKER, ramus)].mean() > 0.3 and past[:ramus].mean() > 0.35)
 
@@ -124,23 +124,27 @@ def _is_under_way(chances: Floats, ramus: int | Unseen, bolus_is_waiting: bool) 
 def _rival(trace: Trace, ramus: int | Unseen, until: int) -> int | None:
     if isinstance(ramus, str):
         return None
-    later = trace.chances[ramus + SLACK : until, AT_RAMUS]
-    return trace.frames.item(ramus + SLACK + later.argmax()) if later.max(initial=0) > 0.5 else None
+    later = trace.probs[ramus + TOLERANCE : until, AT_RAMUS]
+    return (
+        trace.frames.item(ramus + TOLERANCE + later.argmax())
+        if later.max(initial=0) > 0.5
+        else None
+    )
 
 
 def _slow_frames(trace: Trace, start: int, end: int) -> tuple[int, int] | None:
     """By the usual time between its pictures, so that a freeze does not count."""
     if (end - start) * np.median(np.diff(trace.seconds[start:end])) <= LONGEST_SWALLOW_S:
         return None
-    return trace.frames.item(max(start - SLACK, 0)), trace.frames.item(end - 1)
+    return trace.frames.item(max(start - TOLERANCE, 0)), trace.frames.item(end - 1)
 
 
-def _broken_off(chances: Floats, earliest: int) -> list[int]:
+def _pending_crossing(probs: Floats, earliest: int) -> list[int]:
     """The crossing, if there is one, whose barium still waits when the take ends."""
-    heat = chances[:, AT_RAMUS]
+    heat = probs[:, AT_RAMUS]
     for start, end in runs(heat > 0.5):
-        if start >= earliest and chances[end - 1 :, PAST_RAMUS].mean() > 0.8:
-            return [_centre(heat, start + int(heat[start:end].argmax()))]
+        if start >= earliest and probs[end - 1 :, PAST_RAMUS].mean() > 0.8:
+            return [_refine_peak(heat, start + int(heat[start:end].argmax()))]
     return []
 
 
@@ -150,21 +154,21 @@ def _mark(trace: Trace, at: int | Unseen) -> Mark:
 
 def _resolution(trace: Trace, start: int, end: int, marks: Iterable[int | Unseen]) -> float:
     """The swallow's own, or the gap before a mark if the picture froze there."""
-    around = slice(max(start - 3 * SLACK, 0), end + SLACK)
+    around = slice(max(start - 3 * TOLERANCE, 0), end + TOLERANCE)
     gaps = [trace.seconds[at] - trace.seconds[at - 1] for at in marks if isinstance(at, int)]
-    usual = resolution(trace.seconds[around], trace.changes[around]) or 0
+    usual = time_resolution_of(trace.seconds[around], trace.changes[around]) or 0
     return float(max([usual, *(gap for gap in gaps if gap > FLICKER * usual)]))
 
 
 def _swallow_spans(trace: Trace, config: InferenceConfig) -> list[tuple[int, int]]:
-    seconds, heat = trace.seconds, trace.chances[:, AT_HYOID]
+    seconds, heat = trace.seconds, trace.probs[:, AT_HYOID]
     sure: list[tuple[int, int]] = []
-    for start, end in runs(trace.chances[:, SWALLOWING] > config.swallow):
+    for start, end in runs(trace.probs[:, SWALLOWING] > config.swallow):
         # With no new jump of the hyoid, a waver belongs to the swallow before it.
         if (
             sure
             and seconds[start] - seconds[sure[-1][1]] < CLOSEST_SWALLOWS_S
-            and heat[max(start - SLACK, sure[-1][1]) : start + 1].max() < config.mark
+            and heat[max(start - TOLERANCE, sure[-1][1]) : start + 1].max() < config.mark
         ):
             start = sure.pop()[0]
         sure.append((start, end))
@@ -185,27 +189,27 @@ def _swallow_spans(trace: Trace, config: InferenceConfig) -> list[tuple[int, int
     return spans
 
 
-def _centre(heat: Floats, peak: int) -> int:
+def _refine_peak(heat: Floats, peak: int) -> int:
     near = np.arange(max(peak - 2, 0), min(peak + 3, len(heat)))
     return round(float(np.average(near, weights=heat[near] ** 2 + 1e-12)))
 
 
-def _hyoid(chances: Floats, start: int, earliest: int, config: InferenceConfig) -> int | Unseen:
-    heat, low = chances[:, AT_HYOID], max(start - SLACK, earliest)
+def _hyoid(probs: Floats, start: int, earliest: int, config: InferenceConfig) -> int | Unseen:
+    heat, low = probs[:, AT_HYOID], max(start - TOLERANCE, earliest)
     peak = low + int(heat[low : start + FLICKER].argmax())
-    unsure = np.flatnonzero(chances[low:start, SWALLOWING] < 0.5)
+    unsure = np.flatnonzero(probs[low:start, SWALLOWING] < 0.5)
     rise = low + int(unsure[-1]) + 1 if len(unsure) else low
-    at = _centre(heat, peak) if heat[peak] >= config.mark else rise
+    at = _refine_peak(heat, peak) if heat[peak] >= config.mark else rise
     # A movement can be seen to begin only after a picture without it.
-    return "starts_late" if not at or (start < FLICKER and chances[0, SWALLOWING] > 0.5) else at
+    return "starts_late" if not at or (start < FLICKER and probs[0, SWALLOWING] > 0.5) else at
 
 
 def _ramus(
-    chances: Floats, earliest: int, hyoid: int, end: int, config: InferenceConfig
+    probs: Floats, earliest: int, hyoid: int, end: int, config: InferenceConfig
 ) -> int | Unseen:
     """The crossing from which barium stays past the ramus until the swallow."""
-    heat, past = chances[:, AT_RAMUS], chances[:, PAST_RAMUS]
-    last = min(hyoid + 3 * SLACK, end)
+    heat, past = probs[:, AT_RAMUS], probs[:, PAST_RAMUS]
+    last = min(hyoid + 3 * TOLERANCE, end)
     places = np.arange(earliest, last)
     totals = np.append(0, past.cumsum(dtype=float))
     until = np.maximum(places + 1, hyoid + 1)
@@ -214,17 +218,17 @@ def _ramus(
     was_clear = 1 - (totals[places] - totals[since]) / np.maximum(places - since, 1)
     scores = heat[places] * np.minimum(2.5 * stays, 1) * np.minimum(1.5 * was_clear, 1)
     if scores.max() >= config.mark:
-        return _centre(heat, int(places[scores.argmax()])) or "starts_late"
-    if earliest == 0 and past[:SLACK].mean() > 0.3 and stays[0] > 0.5:
+        return _refine_peak(heat, int(places[scores.argmax()])) or "starts_late"
+    if earliest == 0 and past[:TOLERANCE].mean() > 0.3 and stays[0] > 0.5:
         return "starts_late"
     return "too_little_barium"
 
 
-def _spills(chances: Floats) -> list[int]:
+def _spills(probs: Floats) -> list[int]:
     """Crossings after which barium surely stays, with no swallow, for as far as the timer sees."""
-    heat, spills = chances[:, AT_RAMUS], []
+    heat, spills = probs[:, AT_RAMUS], []
     for start, end in runs(heat > 0.5):
-        after = chances[end : end + SPILL]
+        after = probs[end : end + SPILL]
         if len(after) == SPILL and after[:, PAST_RAMUS].mean() > 0.95 > after[:, SWALLOWING].max():
-            spills.append(_centre(heat, start + int(heat[start:end].argmax())))
+            spills.append(_refine_peak(heat, start + int(heat[start:end].argmax())))
     return [at for at in spills if at]

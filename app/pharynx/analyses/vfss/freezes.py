@@ -11,7 +11,7 @@ from pharynx.analyses.runs import runs
 from pharynx.analyses.vfss.config import Floats
 
 # In seconds and in pulses. A recorder that loses one pulse has not paused.
-SHORTEST_S, FEWEST_PULSES = 0.15, 2.5
+SHORTEST_S, MIN_PULSES = 0.15, 2.5
 # In grey levels: what counts as no change, and the least change of a live picture.
 UNCHANGED, LIVE = 0.04, 0.15
 # As shares of the live change: an encoder goes on refining a frozen picture, and then leaves it.
@@ -22,7 +22,7 @@ AROUND, EDGE = 30, 15
 MOVED_ON = 1.5
 
 
-def held_spans(seconds: Floats, changes: Floats, pulse_s: float) -> list[tuple[int, int]]:
+def frozen_spans(seconds: Floats, changes: Floats, pulse_s: float) -> list[tuple[int, int]]:
     """Of each freeze, the place of the frame that is held and of the next new one.
 
     `changes` has each frame's change from the one before.
@@ -64,4 +64,4 @@ def _live_change(changes: Floats) -> Floats:
 
 
 def _is_long(span_s: float, pulse_s: float) -> bool:
-    return bool(span_s > max(SHORTEST_S, FEWEST_PULSES * pulse_s))
+    return bool(span_s > max(SHORTEST_S, MIN_PULSES * pulse_s))

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from pharynx.analyses.vfss.config import Floats
-from pharynx.analyses.vfss.freezes import SHORTEST_S, held_spans, unstored_pauses
+from pharynx.analyses.vfss.freezes import SHORTEST_S, frozen_spans, unstored_pauses
 from pharynx.analyses.vfss.views import Grey
 from pharynx.media.video_frame import Frame
 
@@ -18,16 +18,16 @@ WORKING_SIDE = 200
 THUMBNAIL_SIDE = 48
 # In grey levels of a thumbnail.
 BLANK, CODEC_NOISE, MOVING = 3, 2, 0.1
-FEWEST_MOVING = 5
+MIN_MOVING = 5
 # Lettering lights no more than this share of a black frame, and of what the X-ray lit.
-LETTERING, LETTERING_BESIDE_PICTURE = 0.15, 0.25
+TEXT_SHARE, TEXT_SHARE_OF_PICTURE = 0.15, 0.25
 # The share of the height, at the top and at the bottom, where a running clock is no movement.
 CAPTIONS = 0.15
 # A repeat differs from the frame before by compression alone: by next to nothing in grey levels,
 # or by far less than the frames on both sides of it do.
 FROZEN, REPEAT_SHARE, NEIGHBOURS = 0.04, 0.25, 10
 # In stored frames for each pulse, and the share of all movement that must fall on one of them.
-PERIODS, ON_THE_BEAT = (4, 3, 2), 0.75
+PERIODS, MIN_PHASE_SHARE = (4, 3, 2), 0.75
 # A new take begins after a pause, or where a picture correlates this little with the one before.
 PAUSE_S, SLIGHT, SAME_SHADES, SAME_EDGES = 1.0, 2, 0.9, 0.3
 
@@ -40,11 +40,11 @@ class Picture:
     seconds: float
     grey: Grey
     change: float
-    take: int
+    segment: int
 
 
 @dataclass(frozen=True)
-class _Seen:
+class _FrameDiff:
     frame: int
     seconds: float
     grey: Grey
@@ -66,24 +66,24 @@ class Pictures:
         self.size = 0, 0
 
     def __iter__(self) -> Iterator[Picture]:
-        take, last_s = -1, -np.inf
-        for seen in _without_repeats(self._compared()):
-            if begins := seen.is_cut or seen.seconds - last_s > PAUSE_S:
-                take += 1
-            last_s = seen.seconds
-            change = 0 if begins else seen.motion + 0.05 * seen.change
-            self._picture_seconds.append(seen.seconds)
+        segment, last_s = -1, -np.inf
+        for diff in _without_repeats(self._compared()):
+            if begins := diff.is_cut or diff.seconds - last_s > PAUSE_S:
+                segment += 1
+            last_s = diff.seconds
+            change = 0 if begins else diff.motion + 0.05 * diff.change
+            self._picture_seconds.append(diff.seconds)
             self._changes.append(change)
-            yield Picture(seen.frame, seen.seconds, seen.grey, change, take)
+            yield Picture(diff.frame, diff.seconds, diff.grey, change, segment)
 
     def time_resolution(self) -> float | None:
-        return resolution(np.array(self._picture_seconds), np.array(self._changes))
+        return time_resolution_of(np.array(self._picture_seconds), np.array(self._changes))
 
     def freezes(self) -> list[tuple[int, int]]:
         """Of each, the frame that is held and the next new one."""
         frames, changes = np.array(self._lit_frames), np.array(self._lit_changes)
         seconds = np.array(self.frame_seconds)[frames]
-        spans = held_spans(seconds, changes, self.time_resolution() or 0)
+        spans = frozen_spans(seconds, changes, self.time_resolution() or 0)
         if not self.has_exposure_times:
             # A playback does not go black when it is paused.
             gaps = np.flatnonzero((np.diff(frames) == 1) & (np.diff(seconds) > SHORTEST_S)) + 1
@@ -92,9 +92,9 @@ class Pictures:
 
     def is_still(self) -> bool:
         """Key frames alone make a still flicker now and then."""
-        return self._moving_frames < max(FEWEST_MOVING, len(self.frame_seconds) / 100)
+        return self._moving_frames < max(MIN_MOVING, len(self.frame_seconds) / 100)
 
-    def _compared(self) -> Iterator[_Seen]:
+    def _compared(self) -> Iterator[_FrameDiff]:
         before, shape, lit_before, before_s = np.zeros(0, np.float32), (0, 0), 0.0, 0.0
         for number, (seconds, frame) in enumerate(self._frames):
             self.frame_seconds.append(seconds)
@@ -106,17 +106,17 @@ class Pictures:
             thumbnail = _thumbnail(grey)
             # A recorder may drop a frame, or store black between pulses.
             lit = np.count_nonzero(thumbnail > thumbnail.min() + BLANK) / thumbnail.size
-            lettered = lit < min(LETTERING, LETTERING_BESIDE_PICTURE * lit_before)
+            lettered = lit < min(TEXT_SHARE, TEXT_SHARE_OF_PICTURE * lit_before)
             if thumbnail.max() < BLANK or (lettered and seconds - before_s <= PAUSE_S):
                 continue
-            seen = _Seen(number, seconds, grey, 255, 255, is_cut=True)
+            diff = _FrameDiff(number, seconds, grey, 255, 255, is_cut=True)
             if grey.shape == shape:
-                seen = _Seen(number, seconds, grey, *_compare(thumbnail, before))
+                diff = _FrameDiff(number, seconds, grey, *_compare(thumbnail, before))
             self._lit_frames.append(number)
-            self._lit_changes.append(seen.change)
-            self._moving_frames += seen.motion > MOVING
+            self._lit_changes.append(diff.change)
+            self._moving_frames += diff.motion > MOVING
             before, shape, lit_before, before_s = thumbnail, grey.shape, lit, seconds
-            yield seen
+            yield diff
 
 
 def _thumbnail(grey: Grey) -> Floats:
@@ -148,39 +148,39 @@ def _edges(thumbnail: Floats) -> Floats:
     return np.asarray(np.tanh((thumbnail - cv2.blur(thumbnail, (7, 7))) / 4), np.float32)
 
 
-def _without_repeats(frames: Iterator[_Seen]) -> Iterator[_Seen]:
-    behind: deque[_Seen] = deque(maxlen=NEIGHBOURS)
+def _without_repeats(frames: Iterator[_FrameDiff]) -> Iterator[_FrameDiff]:
+    behind: deque[_FrameDiff] = deque(maxlen=NEIGHBOURS)
     ahead = deque(islice(frames, NEIGHBOURS))
     while ahead:
-        seen = ahead.popleft()
+        diff = ahead.popleft()
         ahead.extend(islice(frames, 1))
-        if not _is_repeat(seen, behind, ahead):
-            yield seen
-        if not seen.is_cut:
-            behind.append(seen)
+        if not _is_repeat(diff, behind, ahead):
+            yield diff
+        if not diff.is_cut:
+            behind.append(diff)
 
 
-def _is_repeat(seen: _Seen, behind: deque[_Seen], ahead: deque[_Seen]) -> bool:
+def _is_repeat(diff: _FrameDiff, behind: deque[_FrameDiff], ahead: deque[_FrameDiff]) -> bool:
     change = min([max([other.change for other in side], default=0) for side in (behind, ahead)])
-    if seen.change <= max(FROZEN, REPEAT_SHARE * change):
+    if diff.change <= max(FROZEN, REPEAT_SHARE * change):
         return True
     # Strong compression blurs that difference, but movement still comes only on the pulse's beat.
-    moving = [other for other in (*behind, seen, *ahead) if other.motion and not other.is_cut]
-    if len(moving) < FEWEST_MOVING:
+    moving = [other for other in (*behind, diff, *ahead) if other.motion and not other.is_cut]
+    if len(moving) < MIN_MOVING:
         return False
     most = sorted([other.motion for other in moving])[-3]
-    if most <= MOVING or seen.motion >= 0.5 * most:
+    if most <= MOVING or diff.motion >= 0.5 * most:
         return False
     for period in PERIODS:
         beats = [0.0] * period
         for other in moving:
-            beats[(other.frame - seen.frame) % period] += min(other.motion, most)
-        if max(beats) > ON_THE_BEAT * sum(beats):
+            beats[(other.frame - diff.frame) % period] += min(other.motion, most)
+        if max(beats) > MIN_PHASE_SHARE * sum(beats):
             return beats[0] < max(beats)
     return False
 
 
-def resolution(seconds: Floats, changes: Floats) -> float | None:
+def time_resolution_of(seconds: Floats, changes: Floats) -> float | None:
     """The usual time between pictures while something moves.
 
     Still stretches count for little, as compression leaves them with few distinct pictures.

@@ -10,7 +10,7 @@ import numpy as np
 from pharynx.analyses.declaration import Reason
 from pharynx.analyses.runs import runs
 from pharynx.analyses.vfss.config import BLOCK, InferenceConfig, Run
-from pharynx.analyses.vfss.events import events_by_take
+from pharynx.analyses.vfss.events import events_by_segment
 from pharynx.analyses.vfss.pictures import PAUSE_S, Picture, Pictures
 from pharynx.analyses.vfss.scanning import Trace, scan
 from pharynx.analyses.vfss.schema import SwallowMarks, VfssMarks, Video
@@ -44,7 +44,7 @@ def propose(
     progress: Callable[[float], None],
 ) -> VfssMarks:
     """`folder` gets the index that `frame_as_png` needs. `progress` is told shares up to 1."""
-    frames = _reported(read_video(file, limits, fps), progress)
+    frames = _with_progress(read_video(file, limits, fps), progress)
     config = InferenceConfig.model_validate(pack.card.preprocessing)
     marks = marks_from(indexed(frames, folder) if folder else frames, config, pack.networks.run)
     marks.from_clinical_pack = pack.card.evidence == "clinical"
@@ -55,9 +55,9 @@ def marks_from(
     frames: Iterable[tuple[float, Frame]], config: InferenceConfig, run: Run
 ) -> VfssMarks:
     pictures = Pictures(frames)
-    takes = groupby(_read_ahead(iter(pictures)), lambda picture: picture.take)
-    traces = [scan(take, config, run) for _, take in takes]
-    events = events_by_take(traces, config)
+    segments = groupby(_prefetch(iter(pictures)), lambda picture: picture.segment)
+    traces = [scan(segment, config, run) for _, segment in segments]
+    events = events_by_segment(traces, config)
     swallows = [
         SwallowMarks(
             id=number,
@@ -68,7 +68,7 @@ def marks_from(
             confidence=round(found.confidence, 3),
             time_resolution_s=round(found.time_resolution_s, 4),
         )
-        for number, found in enumerate((s for take in events for s in take.swallows), 1)
+        for number, found in enumerate((s for segment in events for s in segment.swallows), 1)
     ]
     spacing = pictures.time_resolution()
     marks = VfssMarks(
@@ -82,11 +82,11 @@ def marks_from(
         swallows=swallows,
         last_id=len(swallows),
         freezes=pictures.freezes(),
-        unanswered_frames=[frame for take in events for frame in take.unanswered_frames],
+        unanswered_frames=[frame for segment in events for frame in segment.unanswered_frames],
     )
     if pictures.has_own_timing and not pictures.has_exposure_times:
         marks.slow_spans = [
-            s.slow_frames for take in events for s in take.swallows if s.slow_frames
+            s.slow_frames for segment in events for s in segment.swallows if s.slow_frames
         ]
     if not swallows and pictures.is_still():
         marks.refusal = STILL
@@ -97,7 +97,7 @@ def marks_from(
     return marks
 
 
-def _reported(
+def _with_progress(
     frames: Iterable[tuple[float, Frame]], progress: Callable[[float], None]
 ) -> Iterator[tuple[float, Frame]]:
     """For each stored frame, as a long freeze is work too."""
@@ -107,7 +107,7 @@ def _reported(
     progress(1)
 
 
-def _read_ahead(pictures: Iterator[Picture]) -> Iterator[Picture]:
+def _prefetch(pictures: Iterator[Picture]) -> Iterator[Picture]:
     """One block ahead, so that the decoder does not idle while the networks run."""
 
     def next_block() -> list[Picture]:

@@ -9,34 +9,34 @@ from numpy.typing import NDArray
 
 from pharynx.analyses.vfss.config import (
     BLOCK,
+    CONTEXT,
     ENCODER,
     FEATURES,
     HISTORY,
-    REACH,
     SPAN,
-    TIMER,
+    TEMPORAL_HEAD,
     Floats,
     InferenceConfig,
     Run,
 )
-from pharynx.analyses.vfss.pictures import Picture, resolution
+from pharynx.analyses.vfss.pictures import Picture, time_resolution_of
 from pharynx.analyses.vfss.tracker import Tracker
 from pharynx.analyses.vfss.views import Grey, equalised, throat_grid
 
 # Fewer pictures than this cannot show a swallow.
-SHORTEST_TAKE = 5
-FASTEST_RATE = 40
+MIN_SEGMENT = 5
+MAX_RATE = 40
 
 
 @dataclass(frozen=True)
 class Trace:
-    """A row for each picture that was read. `chances` has the timer's four outputs."""
+    """A row for each picture that was read. `probs` has the timer's four outputs."""
 
     frames: NDArray[np.int64]
     seconds: Floats
     changes: Floats
     confidence: Floats
-    chances: Floats
+    probs: Floats
 
 
 @dataclass(frozen=True)
@@ -48,80 +48,80 @@ class Block:
     confidence: float
 
 
-def blocks(take: Iterable[Picture], config: InferenceConfig, run: Run) -> Iterator[Block]:
-    tracker, pictures = Tracker(run, config.lateral_view), iter(take)
+def blocks(segment: Iterable[Picture], config: InferenceConfig, run: Run) -> Iterator[Block]:
+    tracker, pictures = Tracker(run, config.lateral_view), iter(segment)
     before: list[Picture] = []
     while block := list(islice(pictures, BLOCK)):
-        if not before and len(block) < SHORTEST_TAKE:
+        if not before and len(block) < MIN_SEGMENT:
             yield Block(block, None, 0)
             return
         # The first pose of a take has no earlier ones to steady it.
-        for look in (len(block) // 2,) if before else (0, len(block) // 2, len(block) - 1):
-            sighting = tracker.follow(block[look].grey)
+        for index in (len(block) // 2,) if before else (0, len(block) // 2, len(block) - 1):
+            detection = tracker.follow(block[index].grey)
         shown = (before or block[:1] * HISTORY) + block
         before = shown[-HISTORY:]
-        if sighting:
-            grid = throat_grid(sighting.pose)
-            throats = np.array([sighting.view(picture.grey, grid) for picture in shown])
-            yield Block(block, throats, sighting.confidence)
+        if detection:
+            grid = throat_grid(detection.pose)
+            throats = np.array([detection.view(picture.grey, grid) for picture in shown])
+            yield Block(block, throats, detection.confidence)
         else:
             yield Block(block, None, 0)
 
 
-def at_working_rate(take: Iterable[Picture]) -> Iterator[Picture]:
+def at_working_rate(segment: Iterable[Picture]) -> Iterator[Picture]:
     """Every picture, or of a fast recording every second or third, as the networks know best."""
-    pictures, number = iter(take), 0
+    pictures, number = iter(segment), 0
     while block := list(islice(pictures, BLOCK)):
         seconds, changes = np.array([(picture.seconds, picture.change) for picture in block]).T
-        stride = int(1 / (FASTEST_RATE * (resolution(seconds, changes) or 1))) + 1
+        stride = int(1 / (MAX_RATE * (time_resolution_of(seconds, changes) or 1))) + 1
         yield from block[-number % stride :: stride]
         number += len(block)
 
 
-def scan(take: Iterable[Picture], config: InferenceConfig, run: Run) -> Trace:
-    rows, timer = [], _Timer(run)
-    for block in blocks(at_working_rate(take), config, run):
+def scan(segment: Iterable[Picture], config: InferenceConfig, run: Run) -> Trace:
+    rows, temporal_head = [], _TemporalHeadStream(run)
+    for block in blocks(at_working_rate(segment), config, run):
         rows.append(
             np.array([(p.frame, p.seconds, p.change, block.confidence) for p in block.pictures])
         )
-        timer.add(_described(block, run))
+        temporal_head.add(_encode(block, run))
     frames, seconds, changes, confidence = np.concatenate(rows).T
-    return Trace(frames.astype(np.int64), seconds, changes, confidence, timer.finish())
+    return Trace(frames.astype(np.int64), seconds, changes, confidence, temporal_head.finish())
 
 
-def _described(block: Block, run: Run) -> Floats:
+def _encode(block: Block, run: Run) -> Floats:
     count = len(block.pictures)
-    descriptions = np.zeros((count, FEATURES + 1), np.float32)
+    embeddings = np.zeros((count, FEATURES + 1), np.float32)
     if block.throats is not None:
         values = equalised(block.throats)
         padded = np.pad(values, ((0, BLOCK - count), (0, 0), (0, 0))) if count < BLOCK else values
-        descriptions[:, :-1] = run(ENCODER, padded[None])[0][0, :count]
-        descriptions[:, -1] = 1
-    return descriptions
+        embeddings[:, :-1] = run(ENCODER, padded[None])[0][0, :count]
+        embeddings[:, -1] = 1
+    return embeddings
 
 
-class _Timer:
+class _TemporalHeadStream:
     """Slides the timer along in overlapping spans, with the answers of one long pass."""
 
     def __init__(self, run: Run) -> None:
         self._run = run
-        self._waiting = np.zeros((REACH, FEATURES + 1), np.float32)
+        self._waiting = np.zeros((CONTEXT, FEATURES + 1), np.float32)
         self._chances: list[Floats] = []
 
-    def add(self, descriptions: Floats) -> None:
-        self._waiting = np.concatenate([self._waiting, descriptions])
+    def add(self, embeddings: Floats) -> None:
+        self._waiting = np.concatenate([self._waiting, embeddings])
         while len(self._waiting) >= SPAN:
-            self._advance(SPAN - 2 * REACH)
+            self._advance(SPAN - 2 * CONTEXT)
 
     def finish(self) -> Floats:
-        while (left := len(self._waiting) - REACH) > 0:
-            self._advance(min(left, SPAN - 2 * REACH))
+        while (left := len(self._waiting) - CONTEXT) > 0:
+            self._advance(min(left, SPAN - 2 * CONTEXT))
         return np.concatenate(self._chances)
 
     def _advance(self, count: int) -> None:
         span = self._waiting[:SPAN]
         span = np.pad(span, ((0, SPAN - len(span)), (0, 0)))
-        logits = self._run(TIMER, span[None])[0][0] if span.any() else span[:, :4]
-        chances = (0.5 + 0.5 * np.tanh(logits / 2)) * span[:, -1:]
-        self._chances.append(chances[REACH : REACH + count].astype(np.float32))
+        logits = self._run(TEMPORAL_HEAD, span[None])[0][0] if span.any() else span[:, :4]
+        probs = (0.5 + 0.5 * np.tanh(logits / 2)) * span[:, -1:]
+        self._chances.append(probs[CONTEXT : CONTEXT + count].astype(np.float32))
         self._waiting = self._waiting[count:]

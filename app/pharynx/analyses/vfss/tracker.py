@@ -15,19 +15,19 @@ from pharynx.analyses.vfss.views import (
     Grey,
     Grid,
     Pose,
+    equalisation_lut,
     head_grid,
-    levels,
 )
 
 # A fresh search runs after this many looks, and whenever the last pose has become doubtful.
-SEARCH_EVERY, DOUBTFUL = 16, 0.9
+SEARCH_EVERY, SEARCH_BELOW = 16, 0.9
 # In units. Smaller changes are the locator's own noise, and are averaged.
 MOVED = 18
-SECOND_LOOKS = (12, 0.15 + 0.15j), (-12, -0.15 + 0.15j), (12j, -0.15 - 0.15j), (-12j, 0.15 - 0.15j)
+TTA_OFFSETS = (12, 0.15 + 0.15j), (-12, -0.15 + 0.15j), (12j, -0.15 - 0.15j), (-12j, 0.15 - 0.15j)
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Detection:
     """`pose` is in the picture once it is mirrored to face right and barium is dark."""
 
     mirrored: bool
@@ -43,68 +43,68 @@ class Sighting:
 class Tracker:
     """Follows one take."""
 
-    def __init__(self, run: Run, least_confidence: float) -> None:
-        self._run, self._least = run, least_confidence
-        self._last: Sighting | None = None
-        self._looks = 0
+    def __init__(self, run: Run, min_confidence: float) -> None:
+        self._run, self._min_confidence = run, min_confidence
+        self._last: Detection | None = None
+        self._calls = 0
 
-    def follow(self, grey: Grey) -> Sighting | None:
+    def follow(self, grey: Grey) -> Detection | None:
         """None until a throat has been seen. One that is hidden for a while keeps its place."""
         last = self._last
-        best = last and self._look_closely(grey, last)
-        if not best or best.confidence < DOUBTFUL or self._looks % SEARCH_EVERY == 0:
+        best = last and self._refine(grey, last)
+        if not best or best.confidence < SEARCH_BELOW or self._calls % SEARCH_EVERY == 0:
             found = self._search(grey, closer=False)
-            if found.confidence < DOUBTFUL and self._looks % SEARCH_EVERY == 0:
+            if found.confidence < SEARCH_BELOW and self._calls % SEARCH_EVERY == 0:
                 found = max(found, self._search(grey, closer=True), key=lambda s: s.confidence)
             if not best or found.confidence > best.confidence + 0.05:
                 best = found
-        self._looks += 1
-        if best.confidence < self._least:
+        self._calls += 1
+        if best.confidence < self._min_confidence:
             return last and replace(last, confidence=best.confidence)
-        self._last = _steadied(last, best)
+        self._last = _smoothed(last, best)
         return self._last
 
-    def _search(self, grey: Grey, closer: bool) -> Sighting:
+    def _search(self, grey: Grey, closer: bool) -> Detection:
         rough = []
         for mirrored in False, True:
             grids = _search_grids(grey[:, ::-1] if mirrored else grey)
             for grid, inverted in product(grids[1:] if closer else grids[:1], (False, True)):
-                rough.append(self._look(grey, Sighting(mirrored, inverted, Pose(0, 1), 0), grid))
-        likeliest = sorted(rough, key=lambda sighting: -sighting.confidence)[:2]
-        close = (self._look_closely(grey, sighting) for sighting in likeliest)
-        best = self._look_closely(grey, max(close, key=lambda sighting: sighting.confidence))
-        return self._verified(grey, best) if best.confidence >= self._least else best
+                rough.append(self._detect(grey, Detection(mirrored, inverted, Pose(0, 1), 0), grid))
+        likeliest = sorted(rough, key=lambda detection: -detection.confidence)[:2]
+        close = (self._refine(grey, detection) for detection in likeliest)
+        best = self._refine(grey, max(close, key=lambda detection: detection.confidence))
+        return self._verified(grey, best) if best.confidence >= self._min_confidence else best
 
-    def _verified(self, grey: Grey, found: Sighting) -> Sighting:
+    def _verified(self, grey: Grey, found: Detection) -> Detection:
         """A search finds a likeness in anything. Only a head is found again from other angles."""
         again = [
-            self._look_closely(grey, replace(found, pose=found.pose.nudged(*nudge)))
-            for nudge in SECOND_LOOKS
+            self._refine(grey, replace(found, pose=found.pose.perturbed(*offset)))
+            for offset in TTA_OFFSETS
         ]
         agreed = [s.confidence * (found.pose.distance(s.pose) < MOVED) for s in (found, *again)]
         return replace(found, confidence=min(found.confidence, float(np.mean(agreed))))
 
-    def _look_closely(self, grey: Grey, near: Sighting) -> Sighting:
-        return self._look(grey, near, head_grid(near.pose))
+    def _refine(self, grey: Grey, near: Detection) -> Detection:
+        return self._detect(grey, near, head_grid(near.pose))
 
-    def _look(self, grey: Grey, way: Sighting, grid: Grid) -> Sighting:
+    def _detect(self, grey: Grey, way: Detection, grid: Grid) -> Detection:
         view = way.view(grey, grid)
-        cells = self._run(LOCATOR, levels(view)[view][None, None])[0][0].astype(float)
-        chances = 0.5 + 0.5 * np.tanh(cells[0] / 2)
-        rows, columns = np.indices(chances.shape)
+        cells = self._run(LOCATOR, equalisation_lut(view)[view][None, None])[0][0].astype(float)
+        probs = 0.5 + 0.5 * np.tanh(cells[0] / 2)
+        rows, columns = np.indices(probs.shape)
         places = columns + 1j * rows
-        near_peak = abs(places - places.flat[chances.argmax()]) < 1.5
-        weights = (chances**2 + 1e-12) * near_peak
+        near_peak = abs(places - places.flat[probs.argmax()]) < 1.5
+        weights = (probs**2 + 1e-12) * near_peak
         cell = np.average(places + cells[1] + 1j * cells[2], weights=weights)
         pixel = (cell + 0.5 + 0.5j) * LOCATOR_STRIDE - (0.5 + 0.5j)
         forward = cmath.exp(np.average(cells[3] + 1j * cells[4], weights=weights))
         pose = Pose(
             complex(grid.corner + grid.step * pixel), grid.step * forward / LOCATOR_UNITS_PER_PX
         )
-        return replace(way, pose=pose, confidence=float(chances.max()))
+        return replace(way, pose=pose, confidence=float(probs.max()))
 
 
-def _steadied(last: Sighting | None, now: Sighting) -> Sighting:
+def _smoothed(last: Detection | None, now: Detection) -> Detection:
     same_way = last and (last.mirrored, last.inverted) == (now.mirrored, now.inverted)
     if not last or not same_way or last.pose.distance(now.pose) > MOVED:
         return now

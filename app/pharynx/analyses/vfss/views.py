@@ -27,7 +27,7 @@ class Pose:
         apart = abs(self.origin - other.origin) + 40 * abs(self.forward - other.forward)
         return apart / abs(self.forward)
 
-    def nudged(self, units: complex, log_turn: complex) -> Self:
+    def perturbed(self, units: complex, log_turn: complex) -> Self:
         """Moved, then scaled by the real part of `log_turn` and turned by its imaginary part."""
         origin = self.origin + units * self.forward
         return replace(self, origin=origin, forward=self.forward * cmath.exp(log_turn))
@@ -85,7 +85,7 @@ def throat_grid(pose: Pose) -> Grid:
     return Grid.around(centre, 1.6 * pose.forward, THROAT_WIDTH, THROAT_HEIGHT)
 
 
-def levels(pictures: Grey) -> NDArray[np.float32]:
+def equalisation_lut(pictures: Grey) -> NDArray[np.float32]:
     """A table from grey to -1..1 that undoes most of a device's tone curve.
 
     It is histogram equalisation, damped so that a blank border takes little of the range.
@@ -100,5 +100,5 @@ def equalised(throats: Grey) -> NDArray[np.float32]:
     """One table for all, so that only movement differs; or one each, if the exposure jumps."""
     sample = throats[:, ::2, ::2]
     if np.abs(np.diff(sample.mean((1, 2)))).max() > EXPOSURE_JUMP * sample.std():
-        return np.array([levels(throat).take(throat) for throat in throats])
-    return levels(throats[::4]).take(throats)
+        return np.array([equalisation_lut(throat).take(throat) for throat in throats])
+    return equalisation_lut(throats[::4]).take(throats)

@@ -16,7 +16,7 @@ from pharynx.exports import wording
 from pharynx.exports.dicom.document import Document, Part, uid_for
 from pharynx.media.dicom import open_dataset
 from pharynx.media.dicom_header import day, legible_text, read_header, text, universal_issuer
-from pharynx.media.origin import MANUFACTURER, leading
+from pharynx.media.origin import MANUFACTURER, primary_header
 
 VERSION = version("pharynx")
 UTF_8 = "ISO_IR 192"
@@ -44,7 +44,7 @@ def filing_of(document: Document, files: Sequence[Path]) -> Filing:
     if not headers:
         return Filing(_new_study(document), [], document.institution)
     datasets = {path: open_dataset(path, header_only=True) for path in headers}
-    first = leading(headers.values())
+    first = primary_header(headers.values())
     source = next(datasets[path] for path, header in headers.items() if header is first)
     return Filing(
         _study_of(source, document),

@@ -9,7 +9,7 @@ import pydicom
 from pydicom import Dataset, FileMetaDataset, uid
 from pydicom.encaps import generate_frames, itemize_fragment
 
-from pharynx.media.deidentify.jpeg import bare_jpeg, bare_jpeg_2000
+from pharynx.media.deidentify.jpeg import strip_jpeg, strip_jpeg_2000
 from pharynx.media.dicom import counted_header
 from pharynx.media.dicom_frames import frame_count, frame_offsets
 from pharynx.media.dicom_groups import MACROS
@@ -21,7 +21,7 @@ _PALETTES = (
     for segmented, part in (("", "Descriptor"), ("", "Data"), ("Segmented", "Data"))
 )
 # Numbers and codes only: no element that is meant for text, a date or a UID of the site's.
-_KEPT = {
+_ALLOWLIST = {
     "Modality",
     # Pixels
     "Rows", "Columns", "NumberOfFrames", "SamplesPerPixel", "PhotometricInterpretation",
@@ -56,7 +56,7 @@ def write_dicom(source: Path, target: Path) -> None:
         if syntax.is_encapsulated:
             copy.write(_EMPTY_OFFSETS)
             for frame in _frames(file, original):
-                coded = _bare_frame(frame, syntax)
+                coded = _strip_frame(frame, syntax)
                 copy.write(itemize_fragment(coded + bytes(len(coded) % 2)))
             copy.write(_END_OF_ITEMS)
         else:
@@ -67,30 +67,30 @@ def write_dicom(source: Path, target: Path) -> None:
 
 
 def _header(original: Dataset) -> Dataset:
-    bare, syntax = _allowed(original), original.file_meta.TransferSyntaxUID
-    bare.file_meta = FileMetaDataset()
-    bare.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian if syntax.is_deflated else syntax
+    clean, syntax = _allowlisted(original), original.file_meta.TransferSyntaxUID
+    clean.file_meta = FileMetaDataset()
+    clean.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian if syntax.is_deflated else syntax
     stated = uid.UID(original.get("SOPClassUID") or "")
-    bare.SOPClassUID = stated if stated.keyword else uid.SecondaryCaptureImageStorage
+    clean.SOPClassUID = stated if stated.keyword else uid.SecondaryCaptureImageStorage
     for keyword in "StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID":
-        setattr(bare, keyword, uid.generate_uid(None))
-    frames = bare.get("PerFrameFunctionalGroupsSequence", [])
+        setattr(clean, keyword, uid.generate_uid(None))
+    frames = clean.get("PerFrameFunctionalGroupsSequence", [])
     for groups, seconds in zip(frames, acquisition_times(original), strict=False):
-        groups.FrameContentSequence = [_timed(seconds)]
-    return bare
+        groups.FrameContentSequence = [_frame_content(seconds)]
+    return clean
 
 
-def _allowed(dataset: Dataset) -> Dataset:
-    bare = Dataset()
-    for element in (dataset[keyword] for keyword in _KEPT if keyword in dataset):
+def _allowlisted(dataset: Dataset) -> Dataset:
+    clean = Dataset()
+    for element in (dataset[keyword] for keyword in _ALLOWLIST if keyword in dataset):
         if element.VR == "SQ":
-            bare.add_new(element.tag, "SQ", [_allowed(item) for item in element.value])
+            clean.add_new(element.tag, "SQ", [_allowlisted(item) for item in element.value])
         else:
-            bare.add(element)
-    return bare
+            clean.add(element)
+    return clean
 
 
-def _timed(seconds: float) -> Dataset:
+def _frame_content(seconds: float) -> Dataset:
     """Where only a clock times the frames, their spacing stays and their day goes."""
     content = Dataset()
     moment = _FIRST_FRAME_AT + timedelta(seconds=seconds)
@@ -105,8 +105,8 @@ def _frames(file: BinaryIO, dataset: Dataset) -> Iterator[bytes]:
     return generate_frames(file, number_of_frames=count, extended_offsets=offsets)
 
 
-def _bare_frame(frame: bytes, syntax: uid.UID) -> bytes:
+def _strip_frame(frame: bytes, syntax: uid.UID) -> bytes:
     """A photo that was wrapped in DICOM still holds its Exif."""
     if syntax in uid.RLETransferSyntaxes:
         return frame
-    return bare_jpeg_2000(frame) if syntax in uid.JPEG2000TransferSyntaxes else bare_jpeg(frame)
+    return strip_jpeg_2000(frame) if syntax in uid.JPEG2000TransferSyntaxes else strip_jpeg(frame)

@@ -17,7 +17,7 @@ def segment(marker: int, body: bytes) -> bytes:
     return bytes([0xFF, marker]) + (len(body) + 2).to_bytes(2) + body
 
 
-def bare_jpeg(content: bytes, added: bytes = b"") -> bytes:
+def strip_jpeg(content: bytes, added: bytes = b"") -> bytes:
     """Of JPEG or JPEG-LS. It ends with the first picture, as phones append others and a video."""
     headers: list[bytes] = []
     coded: list[bytes] = []
@@ -38,7 +38,7 @@ def bare_jpeg(content: bytes, added: bytes = b"") -> bytes:
     raise ValueError("The picture has no end.")
 
 
-def bare_jpeg_2000(content: bytes) -> bytes:
+def strip_jpeg_2000(content: bytes) -> bytes:
     """Comments are zeroed, not cut, as other markers state the lengths around them (T.800 A.4)."""
     stream = bytearray(content[content.index(_J2K_START) :])
     place = tile_end = 2

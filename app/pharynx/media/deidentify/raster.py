@@ -5,9 +5,9 @@ from pathlib import Path
 
 from PIL import ExifTags, Image
 
-from pharynx.media.deidentify.jpeg import bare_jpeg, segment
+from pharynx.media.deidentify.jpeg import segment, strip_jpeg
 from pharynx.media.picture import Picture
-from pharynx.media.raster import UPRIGHTING
+from pharynx.media.raster import EXIF_TRANSPOSES
 
 _EXIF, _ICC, _ICC_CHUNK = 0xE1, 0xE2, 65_000
 # The rest of a profile names its maker, its device and its day.
@@ -22,27 +22,27 @@ _ICC_HEADER, _ICC_ENTRY = 128, struct.Struct(">4sII")
 def write_jpeg(source: Path, target: Path) -> None:
     with Image.open(source, formats=["JPEG"]) as image:
         orientation = image.getexif().get(ExifTags.Base.Orientation)
-        profile = _bare_profile(image.info.get("icc_profile"))
+        profile = _strip_profile(image.info.get("icc_profile"))
     added = b""
-    if orientation in UPRIGHTING:
+    if orientation in EXIF_TRANSPOSES:
         exif = Image.Exif()
         exif[ExifTags.Base.Orientation] = int(orientation)
         added += segment(_EXIF, exif.tobytes())
     chunks = [profile[at : at + _ICC_CHUNK] for at in range(0, len(profile), _ICC_CHUNK)]
     for number, chunk in enumerate(chunks, 1):
         added += segment(_ICC, b"ICC_PROFILE\0" + bytes([number, len(chunks)]) + chunk)
-    target.write_bytes(bare_jpeg(source.read_bytes(), added))
+    target.write_bytes(strip_jpeg(source.read_bytes(), added))
 
 
 def write_png(picture: Picture, target: Path) -> None:
     density = {} if picture.pixel_aspect == 1 else {"dpi": (1e4 * picture.pixel_aspect, 1e4)}
-    profile = _bare_profile(picture.colour_profile)
+    profile = _strip_profile(picture.colour_profile)
     Image.fromarray(picture.pixels).save(
         target, "PNG", compress_level=3, icc_profile=profile, **density
     )
 
 
-def _bare_profile(profile: bytes | None) -> bytes:
+def _strip_profile(profile: bytes | None) -> bytes:
     """An ICC profile (ICC.1, clause 7). Nothing for a broken one, which readers ignore."""
     if not profile or profile[36:40] != b"acsp":
         return b""

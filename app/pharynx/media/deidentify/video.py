@@ -12,7 +12,7 @@ from av.bitstream import BitStreamFilterContext
 from av.container import OutputContainer
 from numpy.typing import NDArray
 
-from pharynx.media.deidentify.jpeg import bare_jpeg
+from pharynx.media.deidentify.jpeg import strip_jpeg
 from pharynx.media.dicom import is_dicom
 from pharynx.media.video_container import opened, video_of
 from pharynx.media.video_dicom import embedded_video
@@ -25,31 +25,33 @@ _FILTERS = {
     "mjpeg": "null",
 }
 _UNIT_START, _SEI, _PICTURE_TIMING, _RECOVERY_POINT = b"\0\0\1", 6, 1, 6
-_MOST_REORDERED = 16
+_MAX_REORDERED = 16
 _TICK = Fraction(1, 90_000)
 
 
 def write_packets(source: Path, target: Path) -> None:
     """As it is coded, which keeps a long study small. Raises for a codec with no filter."""
-    with _coded(source) as file, opened(file) as original, _new_mp4(target) as container:
+    with _open_bitstream(source) as file, opened(file) as original, _new_mp4(target) as container:
         stream = video_of(original)
         # A capture's stamps may count from the time of day.
         codec, zero = stream.codec_context, stream.start_time or 0
         name = codec.codec.canonical_name
-        sieve = BitStreamFilterContext(_FILTERS[name], stream)
+        bitstream_filter = BitStreamFilterContext(_FILTERS[name], stream)
         # Not from a template, which would bring along whatever else the header holds.
         copy = container.add_mux_stream(
             name, width=codec.width, height=codec.height, time_base=stream.time_base
         )
         packets = (packet for packet in original.demux(stream) if packet.size)
-        for number, sifted in enumerate(part for p in packets for part in sieve.filter(p)):
-            bare = av.Packet(_bare_packet(name, bytes(sifted)))
-            bare.stream, bare.time_base = copy, stream.time_base or _TICK
-            bare.duration, bare.is_keyframe = sifted.duration, sifted.is_keyframe
+        for number, filtered in enumerate(
+            part for p in packets for part in bitstream_filter.filter(p)
+        ):
+            clean = av.Packet(_strip_packet(name, bytes(filtered)))
+            clean.stream, clean.time_base = copy, stream.time_base or _TICK
+            clean.duration, clean.is_keyframe = filtered.duration, filtered.is_keyframe
             # Matroska gives its first packets no time to be decoded at, and AVI none to be shown.
-            bare.dts = number - _MOST_REORDERED if sifted.dts is None else sifted.dts - zero
-            bare.pts = bare.dts if sifted.pts is None else sifted.pts - zero
-            container.mux(bare)
+            clean.dts = number - _MAX_REORDERED if filtered.dts is None else filtered.dts - zero
+            clean.pts = clean.dts if filtered.pts is None else filtered.pts - zero
+            container.mux(clean)
 
 
 def write_pictures(pictures: Iterable[tuple[float, NDArray[np.uint8]]], target: Path) -> None:
@@ -69,10 +71,10 @@ def write_pictures(pictures: Iterable[tuple[float, NDArray[np.uint8]]], target: 
         container.mux(stream.encode())
 
 
-def _bare_packet(codec: str, content: bytes) -> bytes:
+def _strip_packet(codec: str, content: bytes) -> bytes:
     if codec == "h264":
         return _UNIT_START.join(unit for unit in content.split(_UNIT_START) if _is_needed(unit))
-    return bare_jpeg(content) if codec == "mjpeg" else content
+    return strip_jpeg(content) if codec == "mjpeg" else content
 
 
 def _is_needed(unit: bytes) -> bool:
@@ -83,7 +85,7 @@ def _is_needed(unit: bytes) -> bool:
     return plain[1] in (_PICTURE_TIMING, _RECOVERY_POINT) and len(plain) == plain[2] + 4
 
 
-def _coded(source: Path) -> AbstractContextManager[BinaryIO]:
+def _open_bitstream(source: Path) -> AbstractContextManager[BinaryIO]:
     return embedded_video(source) if is_dicom(source) else source.open("rb")
 
 

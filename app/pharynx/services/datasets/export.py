@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from pharynx.analyses.feedback import Cells, LeftOutError
 from pharynx.analyses.scoring import device_key, usual_devices
-from pharynx.cohorts.new_folder import appearing
+from pharynx.cohorts.new_folder import atomic_folder
 from pharynx.cohorts.pseudonyms import pseudonym, site_key
 from pharynx.errors import PharynxError
 from pharynx.jobs.pool import Pool, Spec
@@ -44,7 +44,7 @@ def export(
 ) -> Summary:
     """`out` appears whole, or not at all. `track` may show the progress through the records."""
     left_out, key = Counter[str](), site_key(settings.data_dir)
-    with appearing(out, 0o700) as folder, closing(_copier(settings)) as copier:
+    with atomic_folder(out, 0o700) as folder, closing(_copier(settings)) as copier:
         (folder / FILES).mkdir(0o700)
         writer, written = ExampleWriter(store, copier, key, folder, settings.demo), []
         for record_id in track(all_reviewed(store.engine, kind)):
@@ -78,7 +78,9 @@ def _copier(settings: Settings) -> Pool:
     # A video may be decoded five times, and coded once.
     seconds = settings.job_seconds + 4 * settings.video_seconds
     limits = (Limits(**dict(settings)),)
-    spec = Spec("pharynx.media.deidentify.copier:Copier", limits, seconds, settings.job_megabytes)
+    spec = Spec(
+        "pharynx.media.deidentify.deidentifier:Copier", limits, seconds, settings.job_megabytes
+    )
     return Pool(spec, 1, lazy=True)
 
 

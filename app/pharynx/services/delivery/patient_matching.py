@@ -4,7 +4,7 @@ from datetime import date
 from http import HTTPStatus
 
 from pharynx.errors import PharynxError
-from pharynx.media.origin import Header, Origin, leading
+from pharynx.media.origin import Header, Origin, primary_header
 from pharynx.records import WITHDRAWN
 from pharynx.services.ingest import dicom_identity
 from pharynx.services.service import Service
@@ -84,4 +84,4 @@ def origin_of(service: Service, row: AnalysisRow) -> Origin | None:
 
 def _header(service: Service, row: AnalysisRow) -> Header | None:
     headers = dicom_identity.headers_of(service, row)
-    return leading(headers) if headers else None
+    return primary_header(headers) if headers else None

@@ -11,7 +11,7 @@ from pharynx.analyses.declaration import Form
 from pharynx.analyses.identity import check, completed
 from pharynx.analyses.registry import ANALYSES, AnyAnalysis
 from pharynx.errors import PharynxError, naming_file
-from pharynx.media.origin import Header, Origin, leading
+from pharynx.media.origin import Header, Origin, primary_header
 from pharynx.records import FileRef, local_day
 from pharynx.roles import Role
 from pharynx.services.ingest import dicom_identity
@@ -99,7 +99,7 @@ def _accept(
         if original is None:
             check(form, objects)
         contents = list(map(dicom_identity.content_of, paths, headers))
-        first = leading(objects)
+        first = primary_header(objects)
         origin = first.origin.model_copy()
         origin.routed = _origin_of(original).routed if original else routed
         origin.foreign = dicom_identity.is_foreign(service, origin, original)

@@ -8,8 +8,8 @@ import numpy as np
 
 from pharynx.analyses.pharyngeal_images.photos import SHORT_SIDE
 from pharynx.analyses.pharyngeal_images.views import Pixels, resized
-from pharynx.cohorts.cells import answer_of
-from pharynx.cohorts.pseudonyms import person_of
+from pharynx.cohorts.cells import yes_no_of
+from pharynx.cohorts.pseudonyms import normalise_id
 from pharynx.errors import PharynxError
 from pharynx.media.photos import read_photo
 from pharynx.media.table import Row, read_table
@@ -52,9 +52,12 @@ def _read(row: Row, path: Path) -> Pixels:
 def read_stills(manifest: Path, seed: int) -> list[Still]:
     listed: dict[str, tuple[Row, Path, str, bool]] = {}
     for row in read_table(manifest, ["file", "patient_id", VISIBLE]):
-        if (visible := answer_of(row, VISIBLE)) is None:
+        if (visible := yes_no_of(row, VISIBLE)) is None:
             raise row.error(f"`{VISIBLE}` is empty.")
-        path, patient = row.file("file", manifest.parent), person_of(row.text("patient_id", True))
+        path, patient = (
+            row.file("file", manifest.parent),
+            normalise_id(row.text("patient_id", True)),
+        )
         sha256 = hashlib.sha256(_read(row, path).tobytes()).hexdigest()
         if sha256 in listed:
             raise row.error(f"the same photo is on {listed[sha256][0].place}.")

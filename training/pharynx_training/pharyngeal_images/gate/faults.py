@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from pharynx.analyses.pharyngeal_images.config import Flaw
 from pharynx.analyses.pharyngeal_images.gate import Floats
-from pharynx.analyses.pharyngeal_images.views import Pixels, Window, cut
+from pharynx.analyses.pharyngeal_images.views import Pixels, Window, crop
 
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
@@ -20,7 +20,7 @@ BRIGHT_LUMA = 207, 248
 FOG_OPACITY = 0.45, 0.85
 
 
-def spoil(
+def degrade(
     pixels: Pixels, throat: Window, fault: Flaw, severity: float, random: Generator
 ) -> Pixels:
     """`severity` runs from 0 to 1. It holds within `throat`, whatever lies around."""
@@ -54,7 +54,7 @@ def _size(values: Floats, throat: Window) -> float:
     return float(np.sqrt(throat.area * values.shape[0] * values.shape[1]))
 
 
-def _smeared(values: Floats, kernel: Floats) -> Floats:
+def _convolved(values: Floats, kernel: Floats) -> Floats:
     return np.asarray(cv2.filter2D(values, -1, kernel / kernel.sum()), np.float32)
 
 
@@ -64,7 +64,7 @@ def _defocus(values: Floats, throat: Window, severity: float, random: Generator)
         return blurred(values, sigma)
     # A lens spreads a point into a disc, here one with the same variance.
     steps = np.arange(-round(2 * sigma) - 1, round(2 * sigma) + 2, dtype=np.float32)
-    return _smeared(values, (2 * sigma + 0.5 - np.hypot(steps, steps[:, None])).clip(0, 1))
+    return _convolved(values, (2 * sigma + 0.5 - np.hypot(steps, steps[:, None])).clip(0, 1))
 
 
 def _motion(values: Floats, throat: Window, severity: float, random: Generator) -> Floats:
@@ -73,20 +73,20 @@ def _motion(values: Floats, throat: Window, severity: float, random: Generator) 
     path = (along + 1j * random.choice([0, random.uniform(-0.6, 0.6)]) * along**2) * length
     path = path * np.exp(1j * random.uniform(0, 2 * np.pi))
     edges = np.arange(-radius - 0.5, radius + 1)
-    return _smeared(values, np.histogram2d(path.imag, path.real, edges)[0].astype(np.float32))
+    return _convolved(values, np.histogram2d(path.imag, path.real, edges)[0].astype(np.float32))
 
 
 def _dark(values: Floats, throat: Window, severity: float, random: Generator) -> Floats:
     gamma = float(random.choice([1, random.uniform(1, 1.8)]))
     curved = np.asarray(255 * (values / 255) ** gamma, np.float32)
-    gain = _between(DARK_LUMA, severity) / max(mean_luma(cut(as_pixels(curved), throat)), 1)
+    gain = _between(DARK_LUMA, severity) / max(mean_luma(crop(as_pixels(curved), throat)), 1)
     grain = random.standard_normal(values.shape, np.float32) * float(random.choice([0, 1, 3]))
     return np.asarray(curved * min(gain, 1) + grain, np.float32)
 
 
 def _bright(values: Floats, throat: Window, severity: float, random: Generator) -> Floats:
     wanted, flare = _between(BRIGHT_LUMA, severity), float(random.choice([2, 20, 80]))
-    sample = cut(as_pixels(values), throat)[::8, ::8].reshape(-1, 3) + np.float32(flare)
+    sample = crop(as_pixels(values), throat)[::8, ::8].reshape(-1, 3) + np.float32(flare)
     gains = np.geomspace(1, 40, 80, dtype=np.float32)
     lumas = (sample * gains[:, None, None]).clip(0, 255).mean(1) @ LUMA
     return (values + flare) * float(np.interp(wanted, lumas, gains))

@@ -9,19 +9,19 @@ from torch.nn import functional
 
 from pharynx.analyses.pharyngeal_images.config import FLAWS
 from pharynx_training.pharyngeal_images.gate.faults import LUMA
-from pharynx_training.pharyngeal_images.gate.plan import ENCODER
+from pharynx_training.pharyngeal_images.gate.hyperparameters import ENCODER
 
-FIXED_STAGES = 5
+FROZEN_STAGES = 5
 
 
-class Trunk(nn.Module):
+class Backbone(nn.Module):
     """The early stages, as ImageNet left them. Their output is computed once for all folds."""
 
     def __init__(self) -> None:
         super().__init__()
         encoder: Any = timm.create_model(ENCODER, pretrained=True)
         self.stem = nn.Sequential(encoder.conv_stem, encoder.bn1)
-        self.stages = encoder.blocks[:FIXED_STAGES]
+        self.stages = encoder.blocks[:FROZEN_STAGES]
         self.mean, self.deviation = (
             nn.Buffer(torch.tensor(encoder.pretrained_cfg[name]).view(3, 1, 1))
             for name in ("mean", "std")
@@ -65,13 +65,13 @@ def _sharpness(luma: Tensor) -> list[Tensor]:
     return found
 
 
-class Top(nn.Module):
+class Head(nn.Module):
     """The part that learns."""
 
     def __init__(self, usual: Tensor, spread: Tensor) -> None:
         super().__init__()
         encoder: Any = timm.create_model(ENCODER, pretrained=True)
-        self.stages = encoder.blocks[FIXED_STAGES:]
+        self.stages = encoder.blocks[FROZEN_STAGES:]
         self.widen = nn.Sequential(encoder.conv_head, encoder.bn2)
         self.usual, self.spread = nn.Buffer(usual), nn.Buffer(spread)
         self.pharynx = nn.Sequential(nn.Dropout(0.2), nn.Linear(1280, 1))
@@ -113,7 +113,7 @@ def cell_centres(maps: Tensor) -> Tensor:
 
 
 class GateNetwork(nn.Module):
-    def __init__(self, trunk: Trunk, top: Top) -> None:
+    def __init__(self, trunk: Backbone, top: Head) -> None:
         super().__init__()
         self.trunk, self.top = trunk, top
 

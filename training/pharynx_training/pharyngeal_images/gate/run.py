@@ -21,15 +21,20 @@ from pharynx.packs.networks import Networks
 from pharynx_training.export import export
 from pharynx_training.pharyngeal_images.gate import samples
 from pharynx_training.pharyngeal_images.gate.cohort import FOLDS, Still, pools_of
-from pharynx_training.pharyngeal_images.gate.evaluation import Trial, try_gate
-from pharynx_training.pharyngeal_images.gate.fitting import Bank, Forward, fit_top, joined
-from pharynx_training.pharyngeal_images.gate.network import GateNetwork, Top, Trunk
-from pharynx_training.pharyngeal_images.gate.plan import SIDE, STEPS, THRESHOLDS, VIEWS_A_FOLD
-from pharynx_training.processes import in_processes
+from pharynx_training.pharyngeal_images.gate.evaluation import GateTest, evaluate_gate
+from pharynx_training.pharyngeal_images.gate.fitting import FeatureBank, Forward, fit_head, joined
+from pharynx_training.pharyngeal_images.gate.hyperparameters import (
+    SIDE,
+    STEPS,
+    THRESHOLDS,
+    VIEWS_PER_FOLD,
+)
+from pharynx_training.pharyngeal_images.gate.network import Backbone, GateNetwork, Head
+from pharynx_training.processes import process_map
 
 log = logging.getLogger(__name__)
 
-TRUNK_FILE = "trunk.onnx"
+BACKBONE_FILE = "trunk.onnx"
 # Past the last fold, so that nothing is held out.
 FINAL = FOLDS
 
@@ -41,18 +46,18 @@ class Run:
     effort: float
     folder: Path
 
-    def fit_all(self) -> list[Trial]:
+    def fit_all(self) -> list[GateTest]:
         """Each photo's trials, by the gate that was fitted without its fold."""
         tolerances = {"maps": 0.01, "statistics": 0.01}
-        trunk = export(Trunk(), self._some_views(), tolerances, self.folder / TRUNK_FILE)
+        backbone = export(Backbone(), self._some_views(), tolerances, self.folder / BACKBONE_FILE)
         log.info("Drawing views")
-        in_processes(partial(self._draw, trunk), range(FOLDS))
+        process_map(partial(self._draw, backbone), range(FOLDS))
         log.info("Fitting %d folds, and the gate itself", FOLDS)
-        folds = in_processes(partial(self._fit_and_try, trunk), range(FOLDS + 1))
-        return [trial for trials in folds for trial in trials]
+        folds = process_map(partial(self._fit_and_evaluate, backbone), range(FOLDS + 1))
+        return [result for results in folds for result in results]
 
     def export(self, to: Path) -> dict[str, Network]:
-        network = GateNetwork(Trunk(), self._top(FINAL))
+        network = GateNetwork(Backbone(), self._head(FINAL))
         tolerances = {"flaws": 0.01, "centres": 0.01, "boxes": 0.001}
         return {GATE_FILE: export(network, self._some_views(), tolerances, to / GATE_FILE)}
 
@@ -60,38 +65,38 @@ class Run:
         views = [view_of(still.pixels(), WHOLE, SIDE) for still in self.stills[:8]]
         return torch.from_numpy(np.concatenate([network_input(view) for view in views]))
 
-    def _on_one_core(self, trunk: Network) -> Forward:
+    def _on_one_core(self, backbone: Network) -> Forward:
         torch.set_num_threads(1)
         cv2.setNumThreads(1)
-        return partial(Networks(self.folder, {TRUNK_FILE: trunk}, 1).run, TRUNK_FILE)
+        return partial(Networks(self.folder, {BACKBONE_FILE: backbone}, 1).run, BACKBONE_FILE)
 
-    def _draw(self, trunk: Network, fold: int) -> None:
-        forward, random = self._on_one_core(trunk), np.random.default_rng([self.seed, fold])
+    def _draw(self, backbone: Network, fold: int) -> None:
+        forward, random = self._on_one_core(backbone), np.random.default_rng([self.seed, fold])
         draw = partial(samples.draw, *pools_of(self.stills, fold), random)
-        count = math.ceil(VIEWS_A_FOLD * self.effort)
-        self._keep(f"bank-{fold}", lambda: vars(Bank.of(draw, count, forward)))
+        count = math.ceil(VIEWS_PER_FOLD * self.effort)
+        self._save_once(f"bank-{fold}", lambda: vars(FeatureBank.of(draw, count, forward)))
 
-    def _fit_and_try(self, trunk: Network, fold: int) -> list[Trial]:
+    def _fit_and_evaluate(self, backbone: Network, fold: int) -> list[GateTest]:
         def fitted() -> dict[str, Any]:
-            banks = [Bank(**self._kept(f"bank-{n}")) for n in range(FOLDS) if n != fold]
-            return fit_top(banks, math.ceil(STEPS * self.effort), self.seed, "gate").state_dict()
+            banks = [FeatureBank(**self._load(f"bank-{n}")) for n in range(FOLDS) if n != fold]
+            return fit_head(banks, math.ceil(STEPS * self.effort), self.seed, "gate").state_dict()
 
-        forward = self._on_one_core(trunk)
-        self._keep(f"top-{fold}", fitted)
-        gate = Gate(joined(forward, self._top(fold)), SIDE, THRESHOLDS)
-        unseen = [still for still in self.stills if still.fold == fold]
-        return try_gate(gate, unseen, pools_of(self.stills, fold)[1])
+        forward = self._on_one_core(backbone)
+        self._save_once(f"top-{fold}", fitted)
+        gate = Gate(joined(forward, self._head(fold)), SIDE, THRESHOLDS)
+        testing = [still for still in self.stills if still.fold == fold]
+        return evaluate_gate(gate, testing, pools_of(self.stills, fold)[1])
 
-    def _top(self, fold: int) -> Top:
-        state = self._kept(f"top-{fold}")
-        top = Top(state["usual"], state["spread"])
-        top.load_state_dict(state)
-        return top.eval()
+    def _head(self, fold: int) -> Head:
+        state = self._load(f"top-{fold}")
+        head = Head(state["usual"], state["spread"])
+        head.load_state_dict(state)
+        return head.eval()
 
-    def _keep(self, name: str, make: Callable[[], dict[str, Any]]) -> None:
+    def _save_once(self, name: str, make: Callable[[], dict[str, Any]]) -> None:
         if not (path := self.folder / f"{name}.pt").is_file():
             with replacing(path) as draft:
                 torch.save(make(), draft)
 
-    def _kept(self, name: str) -> dict[str, Any]:
+    def _load(self, name: str) -> dict[str, Any]:
         return dict(torch.load(self.folder / f"{name}.pt", weights_only=True))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from pharynx.analyses.pharyngeal_images.gate import Floats
-from pharynx.analyses.pharyngeal_images.views import WHOLE, Pixels, Window, cut, resized
+from pharynx.analyses.pharyngeal_images.views import WHOLE, Pixels, Window, crop, resized
 from pharynx_training.pharyngeal_images.gate.faults import (
     LUMA,
     as_pixels,
@@ -25,30 +25,30 @@ def pick(photos: Sequence[Pixels], random: Generator) -> Pixels:
     return photos[int(random.integers(len(photos)))]
 
 
-def somewhere(width: float, height: float, random: Generator) -> Window:
+def random_window(width: float, height: float, random: Generator) -> Window:
     """More often near the middle."""
     width, height = min(width, 1), min(height, 1)
     left, top = random.beta(2, 2, 2) * [1 - width, 1 - height]
     return Window(left, top, left + width, top + height)
 
 
-def part_of(photo: Pixels, least: float, random: Generator) -> Pixels:
+def random_crop(photo: Pixels, least: float, random: Generator) -> Pixels:
     size = least ** random.random()
     width, height = size * random.uniform(0.85, 1.15, 2)
-    return cut(photo, somewhere(width, height, random))
+    return crop(photo, random_window(width, height, random))
 
 
 def tongue_of(throat: Pixels, random: Generator) -> Pixels:
     width = random.uniform(0.4, 1.3)
-    left, _, right, _ = somewhere(width, 1, random)
-    return cut(throat, Window(left, 1 - random.uniform(0.17, 0.32), right, 1))
+    left, _, right, _ = random_window(width, 1, random)
+    return crop(throat, Window(left, 1 - random.uniform(0.17, 0.32), right, 1))
 
 
 def behind_the_tongue(throat: Pixels, random: Generator) -> Pixels:
     """The palate and the tongue, stretched until they meet over the pharynx."""
     rows, columns = throat.shape[:2]
-    palate = resized(cut(throat, Window(0, 0, 1, random.uniform(0.1, 0.16))), columns, rows // 2)
-    tongue = cut(throat, Window(0, random.uniform(0.75, 0.85), 1, 1))
+    palate = resized(crop(throat, Window(0, 0, 1, random.uniform(0.1, 0.16))), columns, rows // 2)
+    tongue = crop(throat, Window(0, random.uniform(0.75, 0.85), 1, 1))
     ground = np.concatenate([palate, resized(tongue, columns, rows - rows // 2)])
     return pasted(ground, tongue, Window(-0.05, random.uniform(0.25, 0.4), 1.05, 1.2), random)
 
@@ -118,13 +118,13 @@ def surrounded(
     if random.random() < 0.15:
         return pasted(ground, photo, place, random)
     if random.random() < 0.35:
-        ground = resized(part_of(pick(others, random), 0.5, random), width, height)
+        ground = resized(random_crop(pick(others, random), 0.5, random), width, height)
     if random.random() < 0.7:
-        mouth = exposed(pick(others, random), random)
+        mouth = colour_jitter(pick(others, random), random)
         ground = pasted(ground, mouth, place.grown(random.uniform(1.7, 3.2)), random)
     if place.area < 0.2 and random.random() < 0.4:
-        decoy = part_of(pick(others, random), 0.3, random)
-        ground = pasted(ground, decoy, somewhere(place.width, place.height, random), random)
+        decoy = random_crop(pick(others, random), 0.3, random)
+        ground = pasted(ground, decoy, random_window(place.width, place.height, random), random)
     return pasted(ground, photo, place, random)
 
 
@@ -134,11 +134,11 @@ def uncropped(
     """As a phone takes it: the throat is a quarter to two thirds of the shorter side."""
     extent = random.uniform(0.25, 0.66) * min(size)
     stretch = np.sqrt(photo.shape[1] / photo.shape[0])
-    place = somewhere(extent * stretch / size[0], extent / stretch / size[1], random)
+    place = random_window(extent * stretch / size[0], extent / stretch / size[1], random)
     return surrounded(photo, place, size, others, random), place
 
 
-def exposed(photo: Pixels, random: Generator) -> Pixels:
+def colour_jitter(photo: Pixels, random: Generator) -> Pixels:
     """By another camera, under another lamp."""
     values: Floats = photo.astype(np.float32)
     before = mean_luma(values)
@@ -163,7 +163,7 @@ def warped(photo: Pixels, random: Generator) -> Pixels:
     return np.ascontiguousarray(bent[:, :: random.choice([1, -1])])
 
 
-def saved(photo: Pixels, random: Generator) -> Pixels:
+def camera_artefacts(photo: Pixels, random: Generator) -> Pixels:
     """With a sensor's grain, a phone's sharpening and a JPEG's blocks, or without."""
     values = photo.astype(np.float32)
     if random.random() < 0.25:
@@ -186,7 +186,7 @@ def framed(
 ) -> tuple[Pixels, Window]:
     """A square view of which the photo spans about `fill`, and where in the view it lies."""
     if fill >= 1:
-        return resized(part_of(photo, 0.78, random), side, side), WHOLE
+        return resized(random_crop(photo, 0.78, random), side, side), WHOLE
     stretch = np.exp(random.normal(0, 0.22 if fill < 0.7 else 0.07))
-    place = somewhere(fill * stretch, fill / stretch, random)
+    place = random_window(fill * stretch, fill / stretch, random)
     return surrounded(photo, place, (side, side), others, random), place

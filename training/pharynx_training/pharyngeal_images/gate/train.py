@@ -5,11 +5,11 @@ from collections import Counter
 from pharynx.analyses.pharyngeal_images.analysis import PharyngealImages
 from pharynx.analyses.pharyngeal_images.config import GATE_PACK, GateConfig
 from pharynx.packs.card import Card, DataSource, Metric, Network
-from pharynx_training.packing import imagenet_weights, sources_of, version_of, write_pack
+from pharynx_training.pack_writer import imagenet_weights, sources_of, version_of, write_pack
 from pharynx_training.pharyngeal_images.gate.cohort import Still, read_stills
 from pharynx_training.pharyngeal_images.gate.evaluation import summarise
-from pharynx_training.pharyngeal_images.gate.plan import ENCODER, SIDE, THRESHOLDS
-from pharynx_training.request import Request
+from pharynx_training.pharyngeal_images.gate.hyperparameters import ENCODER, SIDE, THRESHOLDS
+from pharynx_training.request import TrainingRequest
 
 _SECOND_HAND = "CC BY 4.0, as a third party reports it"
 # By the start of their files' names.
@@ -31,15 +31,15 @@ PUBLIC = {
 }
 
 
-def train(request: Request, design: str) -> Card | None:
+def train(request: TrainingRequest, design: str) -> Card | None:
     stills = read_stills(request.manifest, request.seed)
     if request.dry_run:
         return None
     # Imported here so that a dry run needs no torch.
     from pharynx_training.pharyngeal_images.gate.run import Run
 
-    facts = [(s.sha256, s.visible, s.fold) for s in stills], request.seed, request.effort
-    run = Run(stills, request.seed, request.effort, request.cache.folder("gate", facts))
+    cache_key = [(s.sha256, s.visible, s.fold) for s in stills], request.seed, request.effort
+    run = Run(stills, request.seed, request.effort, request.cache.folder("gate", cache_key))
     metrics, command = summarise(run.fit_all()), request.command(PharyngealImages.kind, design)
     return write_pack(request.out, lambda to: _card(stills, run.export(to), metrics, command))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from pharynx_training.draws import log_uniform
+from pharynx_training.distributions import log_uniform
 from pharynx_training.vfss.simulator.canvas import (
     MOVING,
     POINTS,

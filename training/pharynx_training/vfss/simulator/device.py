@@ -5,9 +5,9 @@ import numpy as np
 from numpy.random import Generator
 
 from pharynx.analyses.vfss.views import Grey, Grid
-from pharynx_training.draws import log_uniform
+from pharynx_training.distributions import log_uniform
 from pharynx_training.vfss.simulator.canvas import Layer, Points, Series, ramp, scatter
-from pharynx_training.vfss.simulator.script import wander
+from pharynx_training.vfss.simulator.scenario import smooth_signal
 
 
 def points_of(grid: Grid) -> Points:
@@ -55,7 +55,7 @@ class Recorder:
         self._sharpening = u(0, 0.8) * (rng.random() < 0.4)
         steps = rng.normal(0, 0.15, len(times)) * (rng.random(len(times)) < 0.01)
         flicker = rng.normal(0, log_uniform(rng, 0.001, 0.02), len(times))
-        drift = u(0, 0.06) * wander(rng, times, 0.4)
+        drift = u(0, 0.06) * smooth_signal(rng, times, 0.4)
         self._exposure = 0.3 * np.tanh(steps.cumsum() / 0.3) + flicker + drift
         self._lettering = self._letter(field)
         self._previous: Layer | None = None
@@ -65,7 +65,7 @@ class Recorder:
         self._shown: Grey | None = None
         # A player's controls fade the foot of a screen recording for a while.
         self._panel = ramp(points.imag, u(25, 80), 110) * u(0.5, 2.5)
-        self._panel_shown = (wander(rng, times, 0.3) > 0) & (rng.random() < 0.06)
+        self._panel_shown = (smooth_signal(rng, times, 0.3) > 0) & (rng.random() < 0.06)
 
     def record(self, attenuation: Layer, frame: int, dots: list[complex]) -> Grey:
         sharp = np.asarray(cv2.GaussianBlur(attenuation, (0, 0), self._blur), np.float32)

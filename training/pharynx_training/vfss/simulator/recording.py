@@ -7,7 +7,7 @@ import numpy as np
 from pharynx.analyses.vfss.views import Grid
 from pharynx.media.video_frame import Frame
 from pharynx_training.vfss.cohort import Label
-from pharynx_training.vfss.simulator.script import draw_script
+from pharynx_training.vfss.simulator.scenario import draw_scenario
 from pharynx_training.vfss.simulator.skulls import Skull
 from pharynx_training.vfss.simulator.study import Study
 
@@ -30,7 +30,7 @@ class SimulatedRecording:
         self._mirrored, self._inverted = rng.random() < 0.5, rng.random() < 0.15
         pulses = np.arange(round(seconds * self.fps / self.repeats)) * self.repeats / self.fps
         self.seconds = [frame / self.fps for frame in range(len(pulses) * self.repeats)]
-        self._study = Study(rng, skulls, draw_script(rng, seconds), pulses)
+        self._study = Study(rng, skulls, draw_scenario(rng, seconds), pulses)
         field = self._study.field
         self._grid = Grid.around(
             field.centre, 2 * field.radius * rng.uniform(0.9, 1.1) / size[1], *size

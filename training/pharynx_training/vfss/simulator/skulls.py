@@ -33,7 +33,7 @@ class Skull:
     known: Layer
 
 
-def can_lend(case: Case) -> bool:
+def has_skull_landmarks(case: Case) -> bool:
     return case.ratings.keys() >= MEAN_SHAPE.keys()
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from pharynx.analyses.vfss.views import Grey, Grid, Pose
-from pharynx_training.draws import log_uniform
+from pharynx_training.distributions import log_uniform
 from pharynx_training.vfss.simulator.anatomy import JAW_SWING, THROAT_DRAG, draw_anatomy
 from pharynx_training.vfss.simulator.canvas import (
     MOVING,
@@ -23,9 +23,9 @@ from pharynx_training.vfss.simulator.canvas import (
     scatter,
     to_pixels,
 )
-from pharynx_training.vfss.simulator.channel import Channel
 from pharynx_training.vfss.simulator.device import Field, Recorder, points_of
-from pharynx_training.vfss.simulator.script import Swallow, move, wander
+from pharynx_training.vfss.simulator.lumen import Lumen
+from pharynx_training.vfss.simulator.scenario import Swallow, move, smooth_signal
 from pharynx_training.vfss.simulator.skulls import Skull
 
 _ROWS, _COLUMNS = JAW_SWING.shape
@@ -42,7 +42,7 @@ class Exposure:
     barium: Layer
 
 
-class Build:
+class BodyShape:
     """How a patient differs from the canvas: tilt, a bent neck, its length, and small oddities."""
 
     def __init__(self, rng: Generator) -> None:
@@ -78,33 +78,35 @@ class Study:
         self._anatomy = draw_anatomy(rng, skull)
         self._pliable = self._anatomy.still[MOVING].copy()
         self.movement = move(rng, swallows, times)
-        self._channel = Channel(rng, self._anatomy, swallows, self.movement, times)
-        self._build, self.field = Build(rng), Field(rng)
+        self._lumen = Lumen(rng, self._anatomy, swallows, self.movement, times)
+        self._build, self.field = BodyShape(rng), Field(rng)
         self._drag = rng.uniform(0.15, 0.7)
         unrest = log_uniform(rng, 0.2, 4.5)
-        sway = wander(rng, times, 0.15) + 1j * wander(rng, times, 0.15)
-        jolts = ramp(wander(rng, times, 0.3), 0.5, 1.5) * wander(rng, times, 1.2)
+        sway = smooth_signal(rng, times, 0.15) + 1j * smooth_signal(rng, times, 0.15)
+        jolts = ramp(smooth_signal(rng, times, 0.3), 0.5, 1.5) * smooth_signal(rng, times, 1.2)
         self._shift = unrest * (sway + scatter(rng, 0.5) * jolts)
         self._shift += scatter(rng, 0.1) * self.movement.hyoid.real
         # The pedal is released and pressed again, or the operator pans.
-        moment, takes = rng.uniform(times[0], times[-1]), log_uniform(rng, 0.01, 1)
-        self._shift += scatter(rng, 6) * ramp(times, moment, moment + takes) * (rng.random() < 0.15)
-        self._nod = 0.01 * unrest * (wander(rng, times, 0.25) + 0.6 * jolts)
+        moment, duration = rng.uniform(times[0], times[-1]), log_uniform(rng, 0.01, 1)
+        self._shift += (
+            scatter(rng, 6) * ramp(times, moment, moment + duration) * (rng.random() < 0.15)
+        )
+        self._nod = 0.01 * unrest * (smooth_signal(rng, times, 0.25) + 0.6 * jolts)
         self._nod += rng.normal(0, 0.002) * self.movement.hyoid.imag
         self._utensil = _utensil(rng)
-        self._withdrawn = 70 * (1 - ramp(wander(rng, times, 0.3), -0.3, 1.2))
+        self._withdrawn = 70 * (1 - ramp(smooth_signal(rng, times, 0.3), -0.3, 1.2))
         self._dots = scatter(rng, 30, int(rng.integers(1, 7)) * (rng.random() < 0.15))
 
     def pose(self, frame: int) -> Pose:
         """The true pose, in the room."""
-        room = self._build.to_room(np.append(_FRAMEWORK, self._channel.ramus) - self._shift[frame])
+        room = self._build.to_room(np.append(_FRAMEWORK, self._lumen.ramus) - self._shift[frame])
         model, seen = _FRAMEWORK - _FRAMEWORK.mean(), room[:-1] - room[:-1].mean()
         return Pose(complex(room[-1]), complex(np.vdot(model, seen) / np.vdot(model, model)))
 
     def film(self, grid: Grid) -> Iterator[Exposure]:
         recorder = Recorder(self._rng, self.field, grid, self.times)
         points = self._build.to_canvas(points_of(grid))
-        nodding = 1j * (points - self._channel.ramus) * ramp(points.imag, 110, 10) / UNITS_PER_PX
+        nodding = 1j * (points - self._lumen.ramus) * ramp(points.imag, 110, 10) / UNITS_PER_PX
         pixels = to_pixels(points)
         sheet, contrast = self._anatomy.still.copy(), blank()
         for frame in range(len(self.times)):
@@ -127,7 +129,7 @@ class Study:
         tissue += (1 - float(movement.palate[frame])) * anatomy.nasopharynx
         if self._utensil is not None:
             tissue += _shifted(self._utensil, (1 + 0.3j) * float(self._withdrawn[frame]))
-        air, barium = self._channel.layers(frame)
+        air, barium = self._lumen.layers(frame)
         return tissue + air, barium
 
 

@@ -12,8 +12,8 @@ from pydicom import Dataset, uid
 
 from pharynx.errors import PharynxError
 from pharynx.media.audio_reading import read_audio
-from pharynx.media.deidentify import copier
-from pharynx.media.deidentify.copier import Copier
+from pharynx.media.deidentify import deidentifier
+from pharynx.media.deidentify.deidentifier import Deidentifier
 from pharynx.media.deidentify.jpeg import segment
 from pharynx.media.limits import Limits
 from pharynx.media.photos import is_video, read_clip, read_photo
@@ -23,7 +23,7 @@ from tests.media.files import RAMP, compressed, dicom, saved
 
 NAME, DAY, NUMBER = "Quenneville", "20240229", "8675309"
 COLOUR = np.dstack([RAMP, RAMP[::-1], 255 - RAMP])
-COPIER = Copier(Limits())
+DEIDENTIFIER = Deidentifier(Limits())
 XMP = f"<x:xmpmeta><rdf:RDF><dc:creator>{NAME}</dc:creator></rdf:RDF></x:xmpmeta>".encode()
 
 
@@ -83,7 +83,7 @@ def test_a_jpeg_keeps_its_coded_pixels_and_loses_the_rest(tmp_path, orientation,
     )
     appended = encoded(image, "JPEG", comment=DAY)
     source = written(tmp_path / "upload", content[:20] + iptc + content[20:] + appended)
-    copy = copied(COPIER.film, source)
+    copy = copied(DEIDENTIFIER.film, source)
     assert_same_picture(copy, source)
     assert copy.suffix == ".jpg"
     assert files.read(copy).pixel_aspect == (2 if orientation == 1 else 0.5)
@@ -97,7 +97,7 @@ def test_other_pictures_become_bare_and_upright_pngs(tmp_path, format):
     text.add_itxt("Born", DAY, zip=True)
     tags = {"exif": exif(6).tobytes(), "xmp": XMP, "pnginfo": text}
     source = written(tmp_path / "upload", encoded(Image.fromarray(COLOUR), format, **tags))
-    copy = copied(COPIER.film, source)
+    copy = copied(DEIDENTIFIER.film, source)
     assert_same_picture(copy, source)
     with Image.open(copy) as image:
         image.load()
@@ -107,7 +107,7 @@ def test_other_pictures_become_bare_and_upright_pngs(tmp_path, format):
 def test_a_deep_film_with_oblong_pixels_keeps_its_shape(tmp_path):
     deep = Image.fromarray(RAMP.astype(np.uint16) * 16)
     source = written(tmp_path / "upload", encoded(deep, "TIFF", description=NAME, dpi=(300, 200)))
-    copy = copied(COPIER.film, source)
+    copy = copied(DEIDENTIFIER.film, source)
     assert_same_picture(copy, source)
     assert files.read(copy).pixel_aspect == pytest.approx(1.5, abs=1e-4)
 
@@ -116,7 +116,7 @@ def test_a_deep_film_with_oblong_pixels_keeps_its_shape(tmp_path):
 def test_a_colour_profile_keeps_its_colours_and_loses_its_text(tmp_path, format):
     content = encoded(Image.fromarray(COLOUR), format, icc_profile=personal_profile())
     source = written(tmp_path / "upload", content)
-    copy = copied(COPIER.photo, source)
+    copy = copied(DEIDENTIFIER.photo, source)
     shown = read_photo(copy, Limits(), 1000).pixels
     assert np.array_equal(shown, read_photo(source, Limits(), 1000).pixels)
     assert np.abs(shown.astype(int) - COLOUR[..., ::-1]).mean() < 5
@@ -180,7 +180,7 @@ def test_a_dicom_film_keeps_only_what_shows_and_scales_it(tmp_path, syntax):
     source = saved(
         compressed(film, syntax, FRAMES[syntax]()) if syntax in FRAMES else film, tmp_path
     )
-    copy = copied(COPIER.film, source)
+    copy = copied(DEIDENTIFIER.film, source)
     assert_same_picture(copy, source)
     assert files.read(copy).scale.mm_per_px == 0.1
     for element in pydicom.dcmread(copy).iterall():
@@ -208,7 +208,7 @@ def test_a_cine_keeps_the_time_between_its_frames_but_not_their_day(tmp_path, ti
     cine = identified(dicom(videos.numbered(5), **timing))
     cine.compress(uid.RLELossless, encoding_plugin="pydicom")
     source = saved(cine, tmp_path)
-    copy = copied(COPIER.video, source, 15)
+    copy = copied(DEIDENTIFIER.video, source, 15)
     assert copy.suffix == ".dcm"
     assert_same_video(copy, source, 15)
 
@@ -272,7 +272,7 @@ def test_a_video_keeps_its_frames_and_their_times_alone(
 ):
     plain = videos.write_video(tmp_path / "plain.mp4", videos.numbered(8), **options)
     source = tagged(plain, container, annotate)
-    copy = copied(COPIER.video, source, None)
+    copy = copied(DEIDENTIFIER.video, source, None)
     assert_same_video(copy, source)
     assert streams_of(copy) == [codec]
     assert b"x26" not in copy.read_bytes()
@@ -282,14 +282,14 @@ def test_a_video_inside_dicom_leaves_both_headers_behind(tmp_path):
     plain = videos.write_video(tmp_path / "plain.mp4", videos.numbered(8))
     wrapped = videos.wrapped_in_dicom(tagged(plain, "mp4", with_user_data), 8)
     source = saved(identified(wrapped), tmp_path)
-    copy = copied(COPIER.video, source, None)
+    copy = copied(DEIDENTIFIER.video, source, None)
     assert_same_video(copy, source)
     assert streams_of(copy) == ["h264"]
 
 
 def test_a_frame_that_was_taken_from_a_video_is_still_a_video(tmp_path):
     source = written(tmp_path / "frame", encoded(Image.fromarray(COLOUR[1:, 1:]), exif=exif(1)))
-    copy = copied(COPIER.frame, source)
+    copy = copied(DEIDENTIFIER.frame, source)
     assert is_video(copy, Limits())
     ((_, frame),) = read_clip(copy, Limits(), None)
     assert np.array_equal(frame.in_colour(), COLOUR[1:, 1:])
@@ -315,7 +315,9 @@ def test_a_recording_keeps_its_samples_and_how_it_was_coded(tmp_path, codec, con
         frame = av.AudioFrame.from_ndarray(np.stack([0 * voice, voice]), "fltp", "stereo")
         frame.sample_rate, frame.pts = sounds.RATE, 0
         file.mux([*stream.encode(frame), *stream.encode()])
-    ours, theirs = (read_audio(path, Limits()) for path in (copied(COPIER.sound, source), source))
+    ours, theirs = (
+        read_audio(path, Limits()) for path in (copied(DEIDENTIFIER.sound, source), source)
+    )
     assert np.array_equal(ours.samples, theirs.samples)
     assert (ours.rate, ours.codec, ours.lossy) == (theirs.rate, theirs.codec, theirs.lossy)
     assert (theirs.channel, ours.channels) == (1, 1)
@@ -325,27 +327,29 @@ def test_one_picture_in_two_files_has_one_hash(tmp_path):
     png = written(tmp_path / "a", encoded(Image.fromarray(RAMP)))
     tiff = written(tmp_path / "b", encoded(Image.fromarray(RAMP), "TIFF", description=NAME))
     other = written(tmp_path / "c", encoded(Image.fromarray(RAMP[::-1])))
-    first, second, third = (COPIER.film(path, path)[1] for path in (png, tiff, other))
+    first, second, third = (DEIDENTIFIER.film(path, path)[1] for path in (png, tiff, other))
     assert first == second != third
 
 
 def test_a_copy_that_reads_differently_is_not_kept(tmp_path, monkeypatch):
     source = written(tmp_path / "upload", encoded(Image.fromarray(RAMP)))
-    monkeypatch.setattr(copier, "write_png", lambda _, path: Image.fromarray(RAMP[::-1]).save(path))
+    monkeypatch.setattr(
+        deidentifier, "write_png", lambda _, path: Image.fromarray(RAMP[::-1]).save(path)
+    )
     with pytest.raises(PharynxError, match="No copy without metadata"):
-        COPIER.film(source, tmp_path / "copy")
+        DEIDENTIFIER.film(source, tmp_path / "copy")
     assert list(tmp_path.iterdir()) == [source]
 
 
 @pytest.mark.full
 def test_real_files_of_every_format_are_copied(data, tmp_path):
-    methods = {"tone": COPIER.sound, "photo": COPIER.photo, "dicom": COPIER.film}
+    methods = {"tone": DEIDENTIFIER.sound, "photo": DEIDENTIFIER.photo, "dicom": DEIDENTIFIER.film}
     for source in sorted(data.glob("formats/*/*")):
         if source.name == "sr_no_pixels.dcm":
             continue
         method = methods.get(source.name[:4]) or methods.get(source.parent.name)
         if method is None or "cine" in source.name or "multiframe" in source.name:
-            copy, _ = COPIER.video(source, tmp_path / source.stem, 15)
+            copy, _ = DEIDENTIFIER.video(source, tmp_path / source.stem, 15)
         else:
             copy, _ = method(source, tmp_path / source.stem)
         assert (copy.suffix == ".dcm") == (source.suffix == ".dcm")

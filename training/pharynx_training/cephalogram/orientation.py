@@ -15,11 +15,11 @@ def upright_examples(cases: list[Case]) -> list[Example]:
     """The best-labelled film with the four points is turned first, and guides the others."""
     rough = np.array([_UPRIGHT.get(name, (np.nan, np.nan)) for name in LANDMARKS])
     fullest = max(cases, key=lambda case: (case.has_ratio, len(case.ratings)))
-    guide = _turned_like(rough, fullest).points
-    return [_turned_like(guide, case) for case in cases]
+    guide = _oriented_like(rough, fullest).points
+    return [_oriented_like(guide, case) for case in cases]
 
 
-def _turned_like(guide: Floats, case: Case) -> Example:
+def _oriented_like(guide: Floats, case: Case) -> Example:
     stored, labels = Film.of(case.picture()), case.points
     shared = ~np.isnan(guide + labels)[:, 0]
     if shared.sum() < 3:

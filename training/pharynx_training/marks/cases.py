@@ -9,14 +9,14 @@ from typing import Literal, TypeVar, get_args
 
 from pharynx.analyses.cephalogram.landmarks import LabelOrigin
 from pharynx.analyses.registry import analysis_of
-from pharynx.cohorts.cells import answer_of, choice_of
+from pharynx.cohorts.cells import choice_of, yes_no_of
 from pharynx.cohorts.manifest import Entry, Manifest, read_manifest
-from pharynx.cohorts.pseudonyms import exported_id, person_of, site_key
+from pharynx.cohorts.pseudonyms import exported_id, normalise_id, site_key
 from pharynx.disk import digest
 from pharynx.media.table import Row
 from pharynx.settings import DATASET_KEY, Settings
-from pharynx_training.marks.evidence import ANCHORED, HELD_OUT_PATIENTS
-from pharynx_training.seen import Sighting
+from pharynx_training.marks.evidence import ANCHORING_NOTE, HELD_OUT_PATIENTS
+from pharynx_training.training_index import CaseHashes
 from pharynx_training.validation_report import Fault, ValidationReport
 
 # From the strongest to the weakest.
@@ -24,7 +24,7 @@ ORIGINS: tuple[LabelOrigin, ...] = get_args(LabelOrigin)
 
 
 @dataclass
-class Listed:
+class ManifestCase:
     """A case of the manifest."""
 
     entry: Entry
@@ -44,25 +44,25 @@ class Listed:
 
     @property
     def patient(self) -> str:
-        return person_of(self.entry.patient) or self.row.text("file")
+        return normalise_id(self.entry.patient) or self.row.text("file")
 
     @cached_property
     def digest(self) -> str:
         return digest(self.path)
 
 
-ListedT = TypeVar("ListedT", bound=Listed)
+CaseT = TypeVar("CaseT", bound=ManifestCase)
 
 
-def read_listing(
+def read_checked_manifest(
     path: Path,
     kind: str,
-    checkup: ValidationReport,
+    validation: ValidationReport,
     required: Collection[str],
     columns: Collection[str],
 ) -> Manifest:
     manifest = read_manifest(path, analysis_of(kind), required, columns=columns)
-    checkup.list_problems(manifest.problems)
+    validation.list_problems(manifest.problems)
     return manifest
 
 
@@ -75,29 +75,29 @@ def split_of(entry: Entry) -> str:
 
 def is_blind(entry: Entry) -> bool:
     """One rater who saw a proposal is enough to spoil the mean."""
-    return {answer_of(row, "blind") for row in entry.rows} - {None} == {1}
+    return {yes_no_of(row, "blind") for row in entry.rows} - {None} == {1}
 
 
-def blind_patients(cases: Sequence[Listed]) -> set[str]:
+def blind_patients(cases: Sequence[ManifestCase]) -> set[str]:
     return {case.patient for case in cases} - {case.patient for case in cases if not case.blind}
 
 
-def fit_to_judge(cases: Sequence[Listed]) -> set[str]:
+def evaluation_patients(cases: Sequence[ManifestCase]) -> set[str]:
     """The patients with blind labels if they are enough for the floor, and otherwise all."""
     blind = blind_patients(cases)
     return blind if len(blind) >= HELD_OUT_PATIENTS else {case.patient for case in cases}
 
 
-def check_splits(cases: Iterable[Listed], checkup: ValidationReport) -> None:
-    by_patient: dict[str, Listed] = {}
+def check_splits(cases: Iterable[ManifestCase], validation: ValidationReport) -> None:
+    by_patient: dict[str, ManifestCase] = {}
     for case in cases:
         if (first := by_patient.setdefault(case.patient, case)).split != case.split:
             message = f"this patient is also in `{first.split}` ({first.row.place})."
-            checkup.fault(Fault.CONTRADICTION, f"{case.row.place}: {message}")
-    _check_aliases(by_patient, checkup)
+            validation.fault(Fault.CONTRADICTION, f"{case.row.place}: {message}")
+    _check_aliases(by_patient, validation)
 
 
-def _check_aliases(by_patient: dict[str, Listed], checkup: ValidationReport) -> None:
+def _check_aliases(by_patient: dict[str, ManifestCase], validation: ValidationReport) -> None:
     """Rows that were added to an export may name one of its patients by their real id."""
     if not ((data_dir := Settings().data_dir) / DATASET_KEY).exists():
         return
@@ -105,16 +105,16 @@ def _check_aliases(by_patient: dict[str, Listed], checkup: ValidationReport) -> 
     for patient, case in by_patient.items():
         if other := by_patient.get(exported_id(key, patient)):
             message = f"this is the patient of {other.row.place}. Give them that row's id."
-            checkup.fault(Fault.CONTRADICTION, f"{case.row.place}: {message}")
+            validation.fault(Fault.CONTRADICTION, f"{case.row.place}: {message}")
 
 
-def for_evaluation(cases: Sequence[ListedT]) -> list[ListedT]:
+def for_evaluation(cases: Sequence[CaseT]) -> list[CaseT]:
     """Those that a `split` column keeps for the test, or else all."""
     return [case for case in cases if case.split == "test"] or list(cases)
 
 
-def sightings_of(cases: Iterable[Listed]) -> list[Sighting]:
-    return [Sighting(case.row, case.patient, [case.content]) for case in cases]
+def hashes_of(cases: Iterable[ManifestCase]) -> list[CaseHashes]:
+    return [CaseHashes(case.row, case.patient, [case.content]) for case in cases]
 
 
 def origin_of(row: Row) -> LabelOrigin | None:
@@ -128,12 +128,12 @@ def weakest(origins: Collection[LabelOrigin]) -> LabelOrigin:
     return max(origins, key=ORIGINS.index)
 
 
-def labels_in_words(origins: Collection[LabelOrigin], cases: Sequence[Listed]) -> str:
-    caution = "" if all(case.blind for case in cases) else f" {ANCHORED}"
+def describe_labels(origins: Collection[LabelOrigin], cases: Sequence[ManifestCase]) -> str:
+    caution = "" if all(case.blind for case in cases) else f" {ANCHORING_NOTE}"
     return f"Labels: {', '.join(sorted(origins))}.{caution}"
 
 
-def precision_note(cases: Sequence[Listed], measure: str, spread: float) -> str:
+def precision_note(cases: Sequence[ManifestCase], measure: str, spread: float) -> str:
     """Of the held-out cases. `spread` is the standard deviation that their errors may have."""
     held_out, blind = len({case.patient for case in cases}), len(blind_patients(cases))
     root = math.sqrt(max(held_out, 1))

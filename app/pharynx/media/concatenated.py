@@ -10,7 +10,7 @@ from typing import Literal
 from pharynx.errors import PharynxError
 from pharynx.media import mp3
 
-MOST_PARTS = 1000
+MAX_PARTS = 1000
 _AMR = re.compile(rb"#!AMR(-WB)?\n")
 # A file's start, with the size of the rest of it.
 _SIZED: dict[str, tuple[re.Pattern[bytes], Literal["little", "big"]]] = {
@@ -24,9 +24,9 @@ def parts(path: Path, container: str) -> list[bytes]:
     if container == "mp3":
         return mp3.joined_parts(path.read_bytes())
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-        starts = list(islice(_starts(content, container), MOST_PARTS + 1))
-        if len(starts) > MOST_PARTS:
-            message = f"The file joins over {MOST_PARTS} recordings. Send each on its own."
+        starts = list(islice(_starts(content, container), MAX_PARTS + 1))
+        if len(starts) > MAX_PARTS:
+            message = f"The file joins over {MAX_PARTS} recordings. Send each on its own."
             raise PharynxError("undecodable", message)
         return [content[a:b] for a, b in pairwise([*starts, len(content)])] if starts[1:] else []
 

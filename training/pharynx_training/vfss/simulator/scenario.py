@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.random import Generator
 
-from pharynx_training.draws import log_uniform
+from pharynx_training.distributions import log_uniform
 from pharynx_training.vfss.simulator.canvas import Points, Series, ramp
 
 # Places along the bolus's path, which starts at the front teeth.
@@ -130,7 +130,7 @@ def draw_residue(rng: Generator) -> Series:
     return np.asarray(rng.uniform(0.5, [3, 4.5, 4.5, 1.2]) * (rng.random(4) < 0.4))
 
 
-def draw_script(rng: Generator, seconds: float) -> list[Swallow]:
+def draw_scenario(rng: Generator, seconds: float) -> list[Swallow]:
     """A whole study: mouthfuls with delays spread evenly over their range, and pauses."""
     swallows: list[Swallow] = []
     start = rng.uniform(0, 3)
@@ -140,7 +140,7 @@ def draw_script(rng: Generator, seconds: float) -> list[Swallow]:
     return swallows
 
 
-def wander(rng: Generator, times: Series, hertz: float) -> Series:
+def smooth_signal(rng: Generator, times: Series, hertz: float) -> Series:
     """A smooth random course with a spread near 1."""
     rates, phases = hertz * rng.uniform(0.3, 1.7, (4, 1)), rng.uniform(0, 1, (4, 1))
     return np.asarray(np.sin(2 * np.pi * (rates * times + phases)).sum(0) / 1.4)
@@ -168,14 +168,14 @@ def move(rng: Generator, swallows: list[Swallow], times: Series) -> Movement:
         palate += ramp(times, sealing, sealing + u(0.1, 0.25)) * opened
         busy += ramp(times, onset - 0.4, onset - 0.05) * ramp(times, end + 0.3, end)
     # Chewing, talking and tongue pumping move the same parts, in bouts.
-    bouts = ramp(wander(rng, times, 0.2) + u(-1.3, 1), 0, 0.6) * (1 - busy.clip(0, 1))
-    beat = wander(rng, times, u(0.7, 2))
-    jaw = bouts * u(0, 0.09) * (1 + np.tanh(beat + u(0, 1) * wander(rng, times, 1.5)))
-    fidget = bouts * (u(0, 2.5) * wander(rng, times, 1.2) + 1j * u(0, 4.5) * beat)
-    fidget += u(0, 0.7) * (wander(rng, times, 0.5) + 1j * wander(rng, times, 0.5))
-    palate += bouts * u(0, 1) * ramp(wander(rng, times, 1), 0, 1)
+    bouts = ramp(smooth_signal(rng, times, 0.2) + u(-1.3, 1), 0, 0.6) * (1 - busy.clip(0, 1))
+    beat = smooth_signal(rng, times, u(0.7, 2))
+    jaw = bouts * u(0, 0.09) * (1 + np.tanh(beat + u(0, 1) * smooth_signal(rng, times, 1.5)))
+    fidget = bouts * (u(0, 2.5) * smooth_signal(rng, times, 1.2) + 1j * u(0, 4.5) * beat)
+    fidget += u(0, 0.7) * (smooth_signal(rng, times, 0.5) + 1j * smooth_signal(rng, times, 0.5))
+    palate += bouts * u(0, 1) * ramp(smooth_signal(rng, times, 1), 0, 1)
     # A false start lifts the larynx and narrows the throat a little, and falls back.
-    attempts = ramp(wander(rng, times, 0.5), 0.6, 1.8) * (1 - busy.clip(0, 1))
+    attempts = ramp(smooth_signal(rng, times, 0.5), 0.6, 1.8) * (1 - busy.clip(0, 1))
     attempts *= u(0.3, 1) * (rng.random() < 0.3)
     fidget += complex(u(-1, 3), -u(3, 8)) * attempts
     squeeze += u(0, 0.45) * attempts

@@ -18,7 +18,7 @@ from pharynx_training.vfss.simulator.canvas import (
     rounded,
     scatter,
 )
-from pharynx_training.vfss.simulator.script import (
+from pharynx_training.vfss.simulator.scenario import (
     END,
     PYRIFORMS,
     RAMUS,
@@ -27,7 +27,7 @@ from pharynx_training.vfss.simulator.script import (
     Movement,
     Swallow,
     draw_residue,
-    wander,
+    smooth_signal,
 )
 
 PLACES = np.arange(0, END, dtype=np.float32)
@@ -44,7 +44,7 @@ class Filling:
     density: Series
 
 
-class Channel:
+class Lumen:
     def __init__(
         self,
         rng: Generator,
@@ -116,7 +116,7 @@ class Channel:
     def _fill_with_air(self, air: float) -> Filling:
         u, squeeze = self._rng.uniform, self._movement.squeeze[:, None]
         rest = self._profile(u(0, 3), self._depth * 0.7, self._depth * u(0.8, 1.2), u(2, 6), 0)
-        breath = 1 + u(0, 0.2) * wander(self._rng, self._times, 0.6)[:, None]
+        breath = 1 + u(0, 0.2) * smooth_signal(self._rng, self._times, 0.6)[:, None]
         parted = 35 * self._movement.jaw[:, None] * ramp(PLACES, 55, 10)
         # Above the bolus the walls meet at once; lower down, some air waits to be pushed out.
         closed = squeeze ** (1 + u(0, 2) * ramp(PLACES, RAMUS, PYRIFORMS))
@@ -135,7 +135,7 @@ class Channel:
             times = self._times[now, None]
             head, tail = (np.interp(times, end[0], end[1]) for end in (bolus.head, bolus.tail))
             # The tongue rocks a bolus that it holds, but not as far as the ramus.
-            rocking = u(0, 7) * np.tanh(wander(self._rng, self._times[now], 1.2))[:, None]
+            rocking = u(0, 7) * np.tanh(smooth_signal(self._rng, self._times[now], 1.2))[:, None]
             head = head + rocking * ramp(head, RAMUS - 3, RAMUS - 16) * ramp(head, 0, 20)
             tail = np.minimum(tail, head - 8)
             waiting = ramp(times, swallow.opening_s, swallow.opening_s - 0.15)

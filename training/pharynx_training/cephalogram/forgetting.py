@@ -8,23 +8,23 @@ from numpy.random import Generator
 
 from pharynx.analyses.cephalogram.config import InferenceConfig
 from pharynx.analyses.cephalogram.film import Film
-from pharynx.analyses.cephalogram.finder import Finder
+from pharynx.analyses.cephalogram.finder import LandmarkDetector
 from pharynx.analyses.cephalogram.landmarks import LANDMARKS, RATIO_LANDMARKS
 from pharynx.analyses.cephalogram.measures import measure
 from pharynx.analyses.cephalogram.proposal import marks_from
 from pharynx.errors import PharynxError
 from pharynx.media.picture import Picture
 from pharynx.packs.card import Metric
-from pharynx_training.cephalogram.calibration import Look
+from pharynx_training.cephalogram.calibration import Prediction
 from pharynx_training.cephalogram.evaluation import Comparison
-from pharynx_training.cephalogram.negatives import covered, impostor
+from pharynx_training.cephalogram.negatives import negative_film, occluded
 from pharynx_training.statistics import mean, proportion
 
 # Of the distance from Ba to PNS, so about 1 mm: the shipped pack's own error.
-LARGEST_SHIFT_PERCENT = 2.5
+MAX_SHIFT_PERCENT = 2.5
 PROBED_FILMS = 30
 # A picture at a refusal's very limit may fall either way.
-MOST_FORGOTTEN = 0.05
+MAX_FORGOTTEN = 0.05
 _ADVICE = "Check the labels, and train again with less --effort or more films."
 
 
@@ -35,33 +35,40 @@ def check_landmarks(
     kept = [at for at, name in enumerate(LANDMARKS) if name not in labelled]
     shifts = [f.distances_px(before[f.case.path].points)[kept] * f.percent_per_px for f in films]
     shift = mean(np.array(shifts), [film.case.patient for film in films])
-    if (shift.value or 0) > LARGEST_SHIFT_PERCENT:
+    if (shift.value or 0) > MAX_SHIFT_PERCENT:
         message = f"Tuning moved the unlabelled landmarks by {shift.value:.1f}% of Ba to PNS."
         raise PharynxError("pack_forgot", f"{message} {_ADVICE}")
     return shift
 
 
 def check_refusals(
-    reserved: Sequence[Look], config: InferenceConfig, finders: tuple[Finder, Finder], seed: int
+    reserved: Sequence[Prediction],
+    config: InferenceConfig,
+    detectors: tuple[LandmarkDetector, LandmarkDetector],
+    seed: int,
 ) -> tuple[Metric, Metric]:
     """The share of wrong pictures that the tuned and the starting networks give no ratio."""
     refused = []
-    for film in _wrong_films(np.random.default_rng(seed), reserved[:PROBED_FILMS], config):
+    for film in _negative_films(np.random.default_rng(seed), reserved[:PROBED_FILMS], config):
         picture = Picture(film.pixels, film.width, film.height)
-        marks = (marks_from(picture, finder.find(Film.of(picture)), config) for finder in finders)
+        marks = (
+            marks_from(picture, detector.find(Film.of(picture)), config) for detector in detectors
+        )
         refused.append([measure(one, None).result.an_ratio is None for one in marks])
     now, before = np.array(refused, bool).reshape(-1, 2).T
-    if (forgotten := (before & ~now).sum()) > max(1, MOST_FORGOTTEN * len(now)):
+    if (forgotten := (before & ~now).sum()) > max(1, MAX_FORGOTTEN * len(now)):
         message = f"The tuned pack measures {forgotten} wrong pictures that its start refuses."
         raise PharynxError("pack_forgot", f"{message} {_ADVICE}")
     return proportion(now), proportion(before)
 
 
-def _wrong_films(
-    random: Generator, reserved: Sequence[Look], config: InferenceConfig
+def _negative_films(
+    random: Generator, reserved: Sequence[Prediction], config: InferenceConfig
 ) -> Iterator[Film]:
     rows = [list(config.template).index(name) for name in RATIO_LANDMARKS]
-    for _, _, seen in reserved:
-        if seen:
-            yield impostor(random, seen.film)
-            yield covered(random, seen.film, random.choice(seen.points[rows]), seen.px_per_unit)
+    for _, _, detection in reserved:
+        if detection:
+            yield negative_film(random, detection.film)
+            yield occluded(
+                random, detection.film, random.choice(detection.points[rows]), detection.px_per_unit
+            )

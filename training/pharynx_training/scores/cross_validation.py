@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from pharynx.packs.card import Network
 from pharynx.packs.estimates import Floats
-from pharynx_training.scores.appraisal import Appraisal, appraise, calls_of
 from pharynx_training.scores.cohort import Example, labels_of
-from pharynx_training.scores.folds import outer_folds, parted
+from pharynx_training.scores.folds import outer_folds, split_examples
+from pharynx_training.scores.results import ScoreResults, evaluate_scores, predicted_classes
 from pharynx_training.statistics import youden_threshold
 
 log = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ class Model:
     inner_predictions: Floats
     export: Callable[[Path], dict[str, Network]]
     # What the media alone predict, where the model can say.
-    predict_unaided: Callable[[Sequence[Example]], Floats] | None = None
+    predict_media_only: Callable[[Sequence[Example]], Floats] | None = None
 
 
 @dataclass(frozen=True)
@@ -39,51 +39,51 @@ class Fold:
     features: list[str]
     threshold: float | None
     scores: list[list[float]]
-    unaided: list[list[float]]
+    media_only: list[list[float]]
 
 
-Learner = Callable[[Sequence[Example], int], Model]
+FitModel = Callable[[Sequence[Example], int], Model]
 # Gives a fold by its number: as an earlier run left it, or else freshly made.
-Heartbeat = Callable[[int, Callable[[], Fold]], Fold]
+FoldCache = Callable[[int, Callable[[], Fold]], Fold]
 
 
 @dataclass(frozen=True)
-class Validation:
-    appraisal: Appraisal
+class CrossValidation:
+    results: ScoreResults
     threshold: float | None
     folds: NDArray[np.int_]  # by example
     features: list[list[str]]  # by fold
-    unaided: Floats  # by example and class; zero where the model cannot say
+    media_only: Floats  # by example and class; zero where the model cannot say
 
 
-def validate(
+def cross_validate(
     examples: Sequence[Example],
     classes: Sequence[str],
-    learn: Learner,
+    learn: FitModel,
     seed: int,
-    keep: Heartbeat = lambda _, make: make(),
-) -> Validation:
+    keep: FoldCache = lambda _, make: make(),
+) -> CrossValidation:
     folds, labels = outer_folds(examples, seed), labels_of(examples)
     scores = np.zeros((len(examples), len(classes)))
-    calls, unaided, features = np.zeros_like(labels), np.zeros_like(scores), []
+    predictions, media_only, features = np.zeros_like(labels), np.zeros_like(scores), []
     for number in range(folds.max() + 1):
         held = folds == number
-        fold = keep(number, partial(_fold, learn, *parted(examples, held), seed))
-        scores[held], unaided[held] = fold.scores, fold.unaided or 0
-        calls[held] = calls_of(scores[held], fold.threshold)
+        fold = keep(number, partial(_fold, learn, *split_examples(examples, held), seed))
+        scores[held], media_only[held] = fold.scores, fold.media_only or 0
+        predictions[held] = predicted_classes(scores[held], fold.threshold)
         features.append(fold.features)
         log.info("Fold %d of %d read %s", number + 1, folds.max() + 1, ", ".join(fold.features))
-    appraisal = appraise(examples, classes, scores, calls, folds, seed)
-    return Validation(appraisal, _threshold(scores, labels), folds, features, unaided)
+    results = evaluate_scores(examples, classes, scores, predictions, folds, seed)
+    return CrossValidation(results, _threshold(scores, labels), folds, features, media_only)
 
 
-def _fold(learn: Learner, learning: list[Example], unseen: list[Example], seed: int) -> Fold:
-    model = learn(learning, seed)
+def _fold(learn: FitModel, training: list[Example], testing: list[Example], seed: int) -> Fold:
+    model = learn(training, seed)
     return Fold(
         features=model.features,
-        threshold=_threshold(model.inner_predictions, labels_of(learning)),
-        scores=model.predict(unseen).tolist(),
-        unaided=model.predict_unaided(unseen).tolist() if model.predict_unaided else [],
+        threshold=_threshold(model.inner_predictions, labels_of(training)),
+        scores=model.predict(testing).tolist(),
+        media_only=model.predict_media_only(testing).tolist() if model.predict_media_only else [],
     )
 
 

@@ -8,47 +8,54 @@ import numpy as np
 from pharynx.analyses.pack_checks import SCORERS
 from pharynx.analyses.scoring import THRESHOLD, ScoreConfig
 from pharynx.errors import PharynxError
+from pharynx_training.evaluation_request import EvaluationRequest
 from pharynx_training.report.parts import Report
 from pharynx_training.scores.cohort import Cohort, Example
 from pharynx_training.scores.entries import read_entries
-from pharynx_training.scores.folds import LEAST_TO_LEARN_FROM, patient_folds
+from pharynx_training.scores.extraction import Extractor, extract_cohort
+from pharynx_training.scores.folds import MIN_TRAINING_PATIENTS, patient_folds
 from pharynx_training.scores.labels import Labels, labels_of_outcome
-from pharynx_training.scores.measuring import Measure, measure_cohort
 from pharynx_training.statistics import proportion
-from pharynx_training.trial import Trial
 
 
-def evaluate_score(trial: Trial, served: Labels, measure: Measure) -> Report:
+def evaluate_score(request: EvaluationRequest, served: Labels, extract: Extractor) -> Report:
     """`served` are the labels of the kind's own outcome."""
     if not find_spec("sklearn"):
         message = "The baseline of age and sex needs the `train` extra: pip install '.[train]'."
         raise PharynxError("no_torch", message)
-    from pharynx_training.scores.appraisal import appraise, calls_of
     from pharynx_training.scores.reporting import report_of
+    from pharynx_training.scores.results import evaluate_scores, predicted_classes
 
-    card = trial.pack.card
+    card = request.pack.card
     analysis, config = SCORERS[card.name], ScoreConfig.of(card)
     assert analysis.score
     labels = labels_of_outcome(card.outcome, analysis.score.outcome, served)
     # A pack that learnt without ages has no use for them.
-    person = ("age", "sex") if config.ages[1] else ()
+    demographics = ("age", "sex") if config.ages[1] else ()
     entries = read_entries(
-        trial.manifest, analysis, labels, trial.checkup, person=person, for_test=True
+        request.manifest,
+        analysis,
+        labels,
+        request.validation,
+        demographics=demographics,
+        for_test=True,
     )
-    cohort = measure_cohort(entries, labels, measure, trial.checkup)
+    cohort = extract_cohort(entries, labels, extract, request.validation)
     measured = cohort.examples
     _keep_scored(cohort)
-    cohort.count(LEAST_TO_LEARN_FROM)
-    trial.settle(cohort.sightings)
+    cohort.count(MIN_TRAINING_PATIENTS)
+    request.raise_if_invalid(cohort.case_hashes)
 
     examples = cohort.examples
     scores = np.array([example.served for example in examples])
-    calls = calls_of(scores, card.thresholds.get(THRESHOLD))
-    found = appraise(examples, config.classes, scores, calls, patient_folds(examples, 0), 0)
-    turned_away = [
+    predictions = predicted_classes(scores, card.thresholds.get(THRESHOLD))
+    results = evaluate_scores(
+        examples, config.classes, scores, predictions, patient_folds(examples, 0), 0
+    )
+    is_withheld = [
         isinstance(e.served, str) or not config.knows_device(e.entry.form.device) for e in measured
     ]
-    return report_of(card, found, proportion(np.array(turned_away)), _caveats(config, examples))
+    return report_of(card, results, proportion(np.array(is_withheld)), _caveats(config, examples))
 
 
 def _keep_scored(cohort: Cohort) -> None:
@@ -56,7 +63,7 @@ def _keep_scored(cohort: Cohort) -> None:
     for example in cohort.examples:
         if isinstance(example.served, str):
             why = f"the service withholds the score, in the class {names[example.label]}"
-            cohort.checkup.leave_out(example.entry.row, why, example.served)
+            cohort.validation.leave_out(example.entry.row, why, example.served)
     cohort.examples = [e for e in cohort.examples if not isinstance(e.served, str)]
 
 

@@ -14,7 +14,7 @@ from pharynx.settings import usable_cpus
 
 
 @dataclass(frozen=True)
-class Start:
+class StartingPack:
     folder: Path
     pack: Pack
 
@@ -32,12 +32,12 @@ class Start:
     def is_shipped(self) -> bool:
         return self.pack.card.files == read_card(shipped_folder(self.pack.card.name))[0].files
 
-    def may_know(self, sources: Collection[str]) -> bool:
+    def may_overlap(self, sources: Collection[str]) -> bool:
         """Whether it may have learnt from patients of these sources. A site's own pack may."""
         learnt = self.pack.card.training_data
         return not self.is_shipped or any(source.name in sources for source in learnt)
 
-    def kept(self, file: str, folder: Path) -> Network:
+    def copy_network(self, file: str, folder: Path) -> Network:
         """Copies a network that is not tuned."""
         shutil.copyfile(self.folder / file, folder / file)
         return self.pack.card.files[file]

@@ -6,32 +6,32 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from pharynx.cohorts.new_folder import appearing
+from pharynx.cohorts.new_folder import atomic_folder
 from pharynx.media.table import Row
 from pharynx.packs.card import Card, DataSource, Network
 from pharynx.packs.pack import CARD_FILE
 from pharynx_training.report.page import REPORT_FILE, render
 from pharynx_training.report.parts import Report
-from pharynx_training.request import Request
-from pharynx_training.seen import SEEN_FILE, Seen
+from pharynx_training.request import TrainingRequest
+from pharynx_training.training_index import SEEN_FILE, TrainingIndex
 
 NO_TERMS = "not stated; research use"
 
 
 @dataclass(frozen=True)
-class Trained:
+class TrainedPack:
     card: Card
     report: Report
     basis: str  # which patients the report's figures come from
-    seen: Seen
+    seen: TrainingIndex
 
 
-def write_trained(request: Request, build: Callable[[Path], Trained]) -> Card:
+def write_trained(request: TrainingRequest, build: Callable[[Path], TrainedPack]) -> Card:
     """A pack with its report, and with what `pharynx evaluate` needs to find an overlap."""
 
     def build_all(folder: Path) -> Card:
         made = build(folder)
-        page = render("Training report", made.basis, made.card, made.report, request.checkup)
+        page = render("Training report", made.basis, made.card, made.report, request.validation)
         (folder / REPORT_FILE).write_text(page, encoding="utf-8")
         (folder / SEEN_FILE).write_text(made.seen.model_dump_json(), encoding="utf-8")
         return made.card
@@ -40,7 +40,7 @@ def write_trained(request: Request, build: Callable[[Path], Trained]) -> Card:
 
 
 def write_pack(out: Path, build: Callable[[Path], Card]) -> Card:
-    with appearing(out) as folder:
+    with atomic_folder(out) as folder:
         card = build(folder)
         (folder / CARD_FILE).write_text(card.model_dump_json(indent=1) + "\n", encoding="utf-8")
     return card

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from pharynx import disk
 from pharynx.errors import PharynxError
 from pharynx.media.audio import Audio
-from pharynx.media.audio_reading import read_again, read_audio, read_background
+from pharynx.media.audio_reading import read_audio, read_background, read_stored_audio
 from pharynx.media.deidentify.dicom import write_dicom
 from pharynx.media.deidentify.raster import write_jpeg, write_png
 from pharynx.media.deidentify.sound import write_wav
@@ -25,12 +25,12 @@ from pharynx.media.picture import Picture
 from pharynx.media.reading import read_picture
 from pharynx.media.video_reading import read_video
 
-_UNSHRUNK = 2**20
+_FULL_SIZE = 2**20
 # For seconds and for a pixel's aspect, which a new container rounds.
 _TOLERANCE = 1e-4
 
 # The file's ending, and what writes it.
-Way = tuple[str, Callable[[Path], None]]
+Writer = tuple[str, Callable[[Path], None]]
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class _Reading:
         return same and np.allclose(self.near, other.near, rtol=0, atol=_TOLERANCE)
 
 
-class Copier:
+class Deidentifier:
     """Each method adds an ending to `stem`, and gives that file and a hash of what it shows."""
 
     def __init__(self, limits: Limits) -> None:
@@ -52,27 +52,29 @@ class Copier:
 
     def film(self, source: Path, stem: Path) -> tuple[Path, str]:
         wanted = _still(read_picture(source, self._limits))
-        ways = self._still_ways(source, as_exposed=False)
-        return _copy(stem, ways, wanted, lambda path: _still(read_picture(path, self._limits)))
+        writers = self._still_writers(source, as_exposed=False)
+        return _write_verified(
+            stem, writers, wanted, lambda path: _still(read_picture(path, self._limits))
+        )
 
     def photo(self, source: Path, stem: Path) -> tuple[Path, str]:
-        ways = self._still_ways(source, as_exposed=True)
-        return _copy(stem, ways, self._photo(source), self._photo)
+        writers = self._still_writers(source, as_exposed=True)
+        return _write_verified(stem, writers, self._photo(source), self._photo)
 
     def frame(self, source: Path, stem: Path) -> tuple[Path, str]:
         """A picture that was taken from a video, as a video of that one frame."""
-        pixels = read_photo(source, self._limits, _UNSHRUNK).pixels
+        pixels = read_photo(source, self._limits, _FULL_SIZE).pixels
 
         def read(path: Path) -> _Reading:
             clip = read_clip(path, self._limits, None)
             return _Reading(_digest(frame.in_colour() for _, frame in clip))
 
-        ways = [(".mp4", partial(write_pictures, [(0, pixels)]))]
-        return _copy(stem, ways, _Reading(_digest([pixels])), read)
+        writers = [(".mp4", partial(write_pictures, [(0, pixels)]))]
+        return _write_verified(stem, writers, _Reading(_digest([pixels])), read)
 
     def sound(self, source: Path, stem: Path, *marked: int) -> tuple[Path, str]:
         """One channel. `marked` is a record's, with how many it says that there are."""
-        read = read_again if marked else read_audio
+        read = read_stored_audio if marked else read_audio
         return self._mono(read(source, self._limits, *marked), stem)
 
     def background(self, source: Path, stem: Path, channel: int, channels: int) -> tuple[Path, str]:
@@ -80,14 +82,16 @@ class Copier:
 
     def video(self, source: Path, stem: Path, fps: float | None = None) -> tuple[Path, str]:
         shown = ((at, frame.picture()) for at, frame in read_video(source, self._limits, fps))
-        ways: list[Way] = [
+        writers: list[Writer] = [
             *[(".dcm", partial(write_dicom, source))] * is_dicom(source),
             (".mp4", partial(write_packets, source)),
             (".mp4", partial(write_pictures, shown)),
         ]
-        return _copy(stem, ways, self._video(source, fps), partial(self._video, fps=fps))
+        return _write_verified(
+            stem, writers, self._video(source, fps), partial(self._video, fps=fps)
+        )
 
-    def _still_ways(self, source: Path, as_exposed: bool) -> list[Way]:
+    def _still_writers(self, source: Path, as_exposed: bool) -> list[Writer]:
         def redraw(target: Path) -> None:
             write_png(read_picture(source, self._limits, as_exposed=as_exposed), target)
 
@@ -95,11 +99,13 @@ class Copier:
         return [(as_coded[0], partial(as_coded[1], source)), (".png", redraw)]
 
     def _photo(self, path: Path) -> _Reading:
-        return _still(read_photo(path, self._limits, _UNSHRUNK))
+        return _still(read_photo(path, self._limits, _FULL_SIZE))
 
     def _mono(self, audio: Audio, stem: Path) -> tuple[Path, str]:
-        ways = [(".wav", partial(write_wav, audio))]
-        return _copy(stem, ways, _sound(audio), lambda path: _sound(read_audio(path, self._limits)))
+        writers = [(".wav", partial(write_wav, audio))]
+        return _write_verified(
+            stem, writers, _sound(audio), lambda path: _sound(read_audio(path, self._limits))
+        )
 
     def _video(self, path: Path, fps: float | None) -> _Reading:
         times: list[float] = []
@@ -112,11 +118,11 @@ class Copier:
         return _Reading(_digest(pictures()), near=times)
 
 
-def _copy(
-    stem: Path, ways: Iterable[Way], wanted: _Reading, read: Callable[[Path], _Reading]
+def _write_verified(
+    stem: Path, writers: Iterable[Writer], wanted: _Reading, read: Callable[[Path], _Reading]
 ) -> tuple[Path, str]:
     """The first way that works. The coded pixels are tried first, since they are the smallest."""
-    for ending, write in ways:
+    for ending, write in writers:
         target = stem.with_suffix(ending)
         try:
             with warnings.catch_warnings(action="ignore"):

@@ -11,43 +11,45 @@ from pharynx.packs.card import Metric
 from pharynx.packs.estimates import Floats, bootstrap, macro_auroc
 from pharynx_training.scores.baseline import predict_baselines
 from pharynx_training.scores.cohort import Example, labels_of
-from pharynx_training.scores.folds import parted, patient_folds
+from pharynx_training.scores.folds import patient_folds, split_examples
 
 
 @dataclass(frozen=True)
-class Appraisal:
+class ScoreResults:
     examples: Sequence[Example]
     classes: Sequence[str]
     metrics: dict[str, Metric]
     baseline: dict[str, Metric]
     gain: Metric
-    calls: NDArray[np.int_]
+    predictions: NDArray[np.int_]
     # By example and class.
     scores: Floats
-    best_guesses: Floats
+    baseline_scores: Floats
     age_and_sex: Floats
 
 
-def calls_of(scores: Floats, threshold: float | None) -> NDArray[np.int_]:
+def predicted_classes(scores: Floats, threshold: float | None) -> NDArray[np.int_]:
     return np.asarray(scores.argmax(1) if threshold is None else scores[:, 1] > threshold, int)
 
 
-def appraise(
+def evaluate_scores(
     examples: Sequence[Example],
     classes: Sequence[str],
     scores: Floats,
-    calls: NDArray[np.int_],
+    predictions: NDArray[np.int_],
     folds: NDArray[np.int_],
     seed: int,
-) -> Appraisal:
+) -> ScoreResults:
     """The baselines are cross-validated on `folds`."""
-    labels, guesses = labels_of(examples), _guesses(examples, folds, seed)
+    labels, baselines = labels_of(examples), _baseline_scores(examples, folds, seed)
     if not np.array_equal(folds, mixed := patient_folds(examples, seed)):
         # A score may know a held-out clinic by its likeness to others, so a baseline must know it.
-        guesses = np.concatenate([guesses, _guesses(examples, mixed, seed)], axis=1)
+        baselines = np.concatenate([baselines, _baseline_scores(examples, mixed, seed)], axis=1)
     # In a small cohort an unlucky split sinks every baseline, and a seed could be picked for it.
     unsplit = predict_baselines(examples, examples, seed)[:, 0]
-    best = max([*guesses.swapaxes(0, 1), unsplit], key=lambda guess: macro_auroc(guess, labels))
+    best = max(
+        [*baselines.swapaxes(0, 1), unsplit], key=lambda baseline: macro_auroc(baseline, labels)
+    )
 
     def measured(statistic: Callable[[NDArray[Any]], float]) -> Metric:
         return bootstrap(statistic, [example.patient for example in examples])
@@ -56,7 +58,7 @@ def appraise(
         return macro_auroc(of[rows], labels[rows])
 
     def recall(label: int) -> Metric:
-        hits = calls[labels == label] == label
+        hits = predictions[labels == label] == label
         patients = [example.patient for example in examples if example.label == label]
         return bootstrap(lambda rows: float(hits[rows].mean()), patients)
 
@@ -64,7 +66,7 @@ def appraise(
         ["specificity", "sensitivity"] if len(classes) == 2 else [f"recall_{c}" for c in classes]
     )
     errors = np.square(scores - np.eye(len(classes))[labels]).sum(1) / 2
-    return Appraisal(
+    return ScoreResults(
         examples=examples,
         classes=classes,
         metrics={
@@ -75,15 +77,16 @@ def appraise(
         baseline={"auroc": measured(lambda rows: area(best, rows))},
         # A baseline that does worse than a coin in a resampling gives no gain.
         gain=measured(lambda rows: area(scores, rows) - max(area(best, rows), 0.5)),
-        calls=calls,
+        predictions=predictions,
         scores=scores,
-        best_guesses=best,
-        age_and_sex=guesses[:, 0],
+        baseline_scores=best,
+        age_and_sex=baselines[:, 0],
     )
 
 
-def _guesses(examples: Sequence[Example], folds: NDArray[np.int_], seed: int) -> Floats:
-    guessed = [
-        predict_baselines(*parted(examples, folds == fold), seed) for fold in np.unique(folds)
+def _baseline_scores(examples: Sequence[Example], folds: NDArray[np.int_], seed: int) -> Floats:
+    by_fold = [
+        predict_baselines(*split_examples(examples, folds == fold), seed)
+        for fold in np.unique(folds)
     ]
-    return np.concatenate(guessed)[np.argsort(np.argsort(folds, kind="stable"))]
+    return np.concatenate(by_fold)[np.argsort(np.argsort(folds, kind="stable"))]

@@ -6,24 +6,24 @@ from pathlib import Path
 
 from pharynx.packs.pack import Pack
 from pharynx_training.cache import Cache
-from pharynx_training.seen import Seen, Sighting
+from pharynx_training.training_index import CaseHashes, TrainingIndex
 from pharynx_training.validation_report import ValidationReport
 
 
 @dataclass(frozen=True)
-class Trial:
+class EvaluationRequest:
     pack: Pack
     manifest: Path
     cache: Cache
-    seen: Seen | None
+    seen: TrainingIndex | None
     folder: Path  # the pack's
-    checkup: ValidationReport = field(default_factory=ValidationReport)
+    validation: ValidationReport = field(default_factory=ValidationReport)
 
-    def settle(self, sightings: Sequence[Sighting]) -> None:
+    def raise_if_invalid(self, case_hashes: Sequence[CaseHashes]) -> None:
         """Stops at any fault in the cohort, an overlap with the training data among them."""
         if self.seen:
-            self.seen.check_apart(sightings, self.checkup)
-        self.checkup.settle()
+            self.seen.check_no_overlap(case_hashes, self.validation)
+        self.validation.raise_if_invalid()
 
     def independence(self) -> str:
         if not self.seen:
