@@ -25,7 +25,7 @@ def main() -> None:
     paths = [*spoken, *other_sounds(data)]
     phashes = [sound_phash(heard(path)) for path in paths]
     known = PerceptualHashIndex(phashes)
-    print(f"{sum(map(bool, phashes))} of {len(paths)} sounds have a sketch. Taken for one:")
+    print(f"{sum(map(bool, phashes))} of {len(paths)} sounds have a hash. Taken for one:")
     for place, phash in enumerate(phashes):
         for other in (other for other in known.matches(phash) if other < place):
             print(f"  {paths[other].name} and {paths[place].name}")

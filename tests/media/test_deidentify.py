@@ -91,7 +91,7 @@ def test_a_jpeg_keeps_its_coded_pixels_and_loses_the_rest(tmp_path, orientation,
 
 
 @pytest.mark.parametrize("format", ["PNG", "TIFF", "WEBP", "HEIF", "AVIF"])
-def test_other_pictures_become_bare_and_upright_pngs(tmp_path, format):
+def test_other_pictures_become_deidentified_and_upright_pngs(tmp_path, format):
     text = PngImagePlugin.PngInfo()
     text.add_text("Patient", NAME)
     text.add_itxt("Born", DAY, zip=True)

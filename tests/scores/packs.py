@@ -37,7 +37,7 @@ def _pack(folder, graph, weights, name, config, changes, encoder=None):
         **dict.fromkeys(("limitations", "training_data"), ()),
         **{"metrics": {}, "baseline": {}, "thresholds": {"youden": 0.4}},
         "gain": {"value": 0.1, "interval": (0.02, 0.18), "n": 100},
-        "preprocessing": {"feature_set": 1, "ages": [40, 90], **config} | changes.pop("recipe", {}),
+        "preprocessing": {"feature_set": 1, "ages": [40, 90], **config} | changes.pop("config", {}),
         "files": files,
     }
     (folder / "card.json").write_text(Card(**fields | changes).model_dump_json())

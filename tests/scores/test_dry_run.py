@@ -165,9 +165,9 @@ def test_digital_silence_makes_no_two_sounds_alike(tmp_path):
     assert [PerceptualHashIndex(phashes).matches(one) for one in phashes] == [[0], [1], [2], [3]]
 
 
-def test_the_cache_is_private_and_follows_the_facts_and_the_code(tmp_path, monkeypatch):
-    def kept(facts, made):
-        return Cache(tmp_path).value("x", facts, int, lambda: made)
+def test_the_cache_is_private_and_follows_the_key_and_the_code(tmp_path, monkeypatch):
+    def kept(cache_key, made):
+        return Cache(tmp_path).value("x", cache_key, int, lambda: made)
 
     with pytest.raises(ZeroDivisionError):
         Cache(tmp_path).file("x", "a", lambda draft: draft.write_text("[9") / 0)

@@ -55,10 +55,10 @@ def test_a_score_must_beat_age_and_sex(tmp_path, gain):
         ({"evidence": "simulated"}, "weak_evidence"),
         ({"evidence": "model-labelled"}, "weak_evidence"),
         ({"thresholds": {}}, "bad_pack"),
-        ({"recipe": {"feature_set": 0}}, "bad_pack"),
-        ({"recipe": {"features": ["hnr_db", "charm"]}}, "bad_pack"),
-        ({"recipe": {"features": ["hnr_db"]}}, "bad_pack"),
-        ({"recipe": {"ages": None}}, "bad_pack"),
+        ({"config": {"feature_set": 0}}, "bad_pack"),
+        ({"config": {"features": ["hnr_db", "charm"]}}, "bad_pack"),
+        ({"config": {"features": ["hnr_db"]}}, "bad_pack"),
+        ({"config": {"ages": None}}, "bad_pack"),
     ],
 )
 def test_no_override_lets_these_in(tmp_path, changes, code):

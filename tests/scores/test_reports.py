@@ -119,7 +119,7 @@ def test_a_known_recording_is_refused_anywhere_and_a_known_id_where_it_was_learn
 
 
 def test_a_pack_that_lists_no_recordings_cannot_claim_an_outside_cohort(site, evaluate):
-    shutil.copytree(site / "pack", site / "bare", ignore=shutil.ignore_patterns("seen.json"))
-    page = evaluate(sheet(site / "d.csv", [site / "other/manifest.csv"]), "bare")
+    shutil.copytree(site / "pack", site / "no-index", ignore=shutil.ignore_patterns("seen.json"))
+    page = evaluate(sheet(site / "d.csv", [site / "other/manifest.csv"]), "no-index")
     assert "overlap unchecked" in page
     assert "on an outside cohort" not in page

@@ -10,7 +10,7 @@ TIMES = np.arange(400) / 30
 
 
 def segment(*swallows, confidence=1.0, start_s=0):
-    """What a faultless timer would give for swallows with these ramus, hyoid and end frames."""
+    """What a perfect temporal head would give for swallows with these ramus, hyoid and end frames."""
     timings = [Timing(*(at and (at - 0.5) / 30 for at in swallow)) for swallow in swallows]
     ones, probs = np.ones(len(TIMES)), targets(timings, TIMES)
     return Trace(2 * np.arange(400), TIMES + start_s, ones, confidence * ones, probs)
@@ -31,7 +31,7 @@ def test_each_crossing_goes_with_the_swallow_that_follows_it(delay):
     assert not found.unanswered_frames
 
 
-def test_a_spill_that_the_timer_loses_sight_of_still_starts_the_delay():
+def test_a_spill_that_the_temporal_head_loses_sight_of_still_starts_the_delay():
     assert marks(events((50, 500, 72), (120, 120, 140))) == [(50, 120)]
 
 
@@ -79,7 +79,7 @@ def test_no_swallow_counts_where_no_throat_is_seen():
 
 
 @pytest.mark.parametrize("count", [1, 143, 144, 145, 700])
-def test_the_sliding_timer_answers_as_one_long_pass_would(count):
+def test_the_sliding_temporal_head_answers_as_one_long_pass_would(count):
     def blur(values):
         padded = np.pad(values, ((CONTEXT, CONTEXT), (0, 0)))
         return 0.1 * (padded[: -2 * CONTEXT] + values + padded[2 * CONTEXT :])[:, :4]

@@ -96,7 +96,7 @@ def test_five_patients_give_a_pack_that_is_not_clinical_and_resume(manifest, tmp
         evaluate(EvaluationRequest(pack, manifest, cache, TrainingIndex.read(folder), folder))
     report = evaluate(EvaluationRequest(load_pack(SHIPPED, 1), manifest, cache, None, SHIPPED))
     assert report.headlines["Mean error of the response time, s"] == before["response_time_error_s"]
-    monkeypatch.delattr(tuning, "fit_timer")
+    monkeypatch.delattr(tuning, "fit_student")
     assert train(TrainingRequest(manifest, tmp_path / "resumed", effort=0.005)).files == card.files
 
 

@@ -87,7 +87,7 @@ def test_a_fast_recording_keeps_its_own_frame_numbers(marks_of, tmp_path):
     assert marks.swallows[0].time_resolution_s == pytest.approx(1 / 30, rel=0.05)
 
 
-def test_takes_are_read_apart_through_freezes_and_other_scenes(marks_of, study, tmp_path):
+def test_segments_are_read_apart_through_freezes_and_other_scenes(marks_of, study, tmp_path):
     frames, labels = study
     shading = np.linspace(0, 200, frames.shape[2]).astype(np.uint8)
     card = [np.maximum(cv2.resize(frame, frames.shape[:0:-1]), shading) for frame in numbered(90)]

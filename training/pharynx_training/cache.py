@@ -1,4 +1,4 @@
-"""What a run has worked out, kept by content so that the next run goes on from it."""
+"""A content-addressed cache of features and checkpoints, from which a rerun resumes."""
 
 import hashlib
 import json
@@ -31,7 +31,7 @@ ValueT = TypeVar("ValueT")
 class Cache:
     """`cache_key` is all that a result depends on: hashes of contents, labels, the seed. No paths.
 
-    The code counts as a fact too. An entry is whole or absent, however a run ends.
+    A hash of the code is part of every key. Entries are written atomically.
     """
 
     root: Path

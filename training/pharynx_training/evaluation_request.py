@@ -1,4 +1,4 @@
-"""What `pharynx evaluate` asks of any evaluator."""
+"""The options of `pharynx evaluate`, as every evaluator receives them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -44,13 +44,13 @@ def export(
 
 
 def quantise(kernel: NDArray[np.float32]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
-    """Whole numbers, and the step between them for each output channel."""
+    """The int8 values, and the scale of each output channel."""
     step = np.abs(kernel).max((1, 2, 3), keepdims=True).clip(1e-30) / np.float32(127)
     return np.round(kernel / step).astype(np.int8), step
 
 
 def fake_quantise(network: nn.Module) -> None:
-    """Rounds before export, so that storing bytes loses nothing more and parity stays exact.
+    """Rounds before export, so that storing int8 loses nothing more and parity stays exact.
 
     Folding batch normalisation scales each output channel, which changes only its step.
     """
@@ -61,7 +61,7 @@ def fake_quantise(network: nn.Module) -> None:
 
 
 def _store_kernels_as_int8(model: onnx.ModelProto) -> None:
-    """Quarters the file. onnxruntime widens the kernels again, once, as it loads them."""
+    """Quarters the file. onnxruntime dequantises the kernels, once, as it loads them."""
     graph = model.graph
     kernels = {node.input[1] for node in graph.node if node.op_type == "Conv"}
     for weight in list(graph.initializer):

@@ -1,4 +1,4 @@
-"""Puts a trained pack in its folder."""
+"""Writes a trained pack to its folder."""
 
 import hashlib
 from collections.abc import Callable, Iterable, Mapping

@@ -1,4 +1,4 @@
-"""256 bits by which a sound or a photo is known again after it was resampled or compressed."""
+"""256-bit perceptual hashes, which match a sound or photo after resampling or compression."""
 
 import zlib
 
@@ -53,7 +53,7 @@ class PerceptualHashIndex:
         self._bits = np.frombuffer(bytes.fromhex("".join(phashes)), np.uint8).reshape(-1, BYTES)
 
     def matches(self, phash: str) -> list[int]:
-        """The places of those that are of the same sound or photo."""
+        """The indices of those that are of the same sound or photo."""
         if not phash:
             return []
         differing = np.bitwise_count(self._bits ^ np.frombuffer(bytes.fromhex(phash), np.uint8))

@@ -1,4 +1,4 @@
-"""Spreads work over the cores."""
+"""Maps a function over a process pool."""
 
 import multiprocessing
 import os

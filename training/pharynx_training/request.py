@@ -1,4 +1,4 @@
-"""What `pharynx train` asks of any trainer."""
+"""The options of `pharynx train`, as every trainer receives them."""
 
 import shlex
 from collections.abc import Collection

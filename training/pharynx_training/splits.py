@@ -15,7 +15,7 @@ def hold_out_patients(patients: Iterable[str], share: float, seed: int) -> set[s
 def folds_by_patient(
     patients: Sequence[str], labels: Sequence[int], count: int, seed: int
 ) -> NDArray[np.int_]:
-    """Each row's fold. Patients are dealt out class by class, so every fold has its share."""
+    """Each row's fold. It is grouped by patient and stratified by class."""
     classes: dict[str, set[int]] = {patient: set() for patient in patients}
     for patient, label in zip(patients, labels, strict=True):
         classes[patient].add(label)

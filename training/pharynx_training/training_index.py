@@ -1,4 +1,4 @@
-"""What a pack learnt from, in a form that finds an overlap and names nobody."""
+"""Hashes of a pack's training data (seen.json), which detect leakage and name nobody."""
 
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
@@ -32,7 +32,7 @@ class TrainingIndex(BaseModel):
     format: Literal[1] = 1
     recordings: list[str]
     phashes: list[str] = Field(default=[], alias="sketches")  # its key in seen.json
-    patients: dict[str, list[str]]  # by the mark of the key
+    patients: dict[str, list[str]]  # by the id of the key
     # False if it was tuned from a pack that lists nothing.
     whole: bool = True
 

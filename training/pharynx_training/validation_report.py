@@ -1,4 +1,4 @@
-"""Everything that is amiss in a cohort, gathered so that one pass over the sheet mends it."""
+"""Collects all of a cohort's validation errors, so that one pass over the sheet fixes them."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator

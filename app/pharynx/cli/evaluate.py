@@ -22,7 +22,7 @@ def evaluate(
         typer.Option(help="Where features wait for a rerun. By default, pharynx-cache beside it."),
     ] = None,
 ) -> None:
-    """Report how a pack does on patients that it never met."""
+    """Report how a pack does on patients that it was not trained on."""
     from pharynx.analyses.pack_checks import analysis_using, check_runnable
     from pharynx.packs.pack import load_pack
     from pharynx_training.cache import DEFAULT_FOLDER, Cache

@@ -1,4 +1,4 @@
-"""What a manifest's cells may say."""
+"""Parses and validates a manifest's cells."""
 
 import re
 from collections.abc import Iterable

@@ -100,7 +100,7 @@ class ManifestReader:
         return None
 
     def entry(self, rows: Sequence[Row]) -> Entry:
-        """Raises UnusableCaseError. A fact may stand in only one of a case's rows."""
+        """Raises UnusableCaseError. A value need be in only one of a case's rows."""
         problems: list[Problem] = []
         paths: dict[Path, Row] = {}
         stated: dict[str, tuple[Any, Row]] = {}

@@ -1,4 +1,4 @@
-"""A dataset's or a pack's folder, which appears whole or not at all."""
+"""Creates a dataset's or a pack's folder atomically."""
 
 import tempfile
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ def check_unused(folder: Path) -> None:
 
 @contextmanager
 def atomic_folder(out: Path, mode: int = 0o777) -> Iterator[Path]:
-    """A draft to fill, which takes the place of `out` if the block ends well."""
+    """A temporary folder, which is renamed to `out` if the block succeeds."""
     out = out.resolve()
     try:
         check_unused(out)

@@ -1,4 +1,4 @@
-"""Stand-ins for ids. Ids can be guessed, so they are hashed with a key that stays at the site."""
+"""Pseudonyms for ids. Ids can be guessed, so they are HMACs with a key that stays at the site."""
 
 import hmac
 import os

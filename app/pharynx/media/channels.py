@@ -54,7 +54,7 @@ def _live_channel(channels: NDArray[np.float32], rate: int, lossy: bool) -> int:
     floor = np.percentile(levels, 10, axis=1)
     if (loudness > 4 * floor).any():
         loudness = np.where(loudness < 1.15 * floor, loudness / 8, loudness)
-    # The first wins a near tie, so that two takes from one stereo recorder use one microphone.
+    # The first wins a near tie, so that two recordings from one stereo recorder use one microphone.
     chosen = int(np.argmax(loudness >= loudness.max() / 2))
     loudest = np.argsort(levels[chosen])[-40:]
     heard = [channel[loudest].ravel() for channel in blocks]

@@ -1,4 +1,4 @@
-"""Sound files that were joined by copying their bytes, and that FFmpeg does not read as one."""
+"""Sound files that were concatenated byte for byte, and that FFmpeg does not read as one."""
 
 import mmap
 import re

@@ -1,4 +1,4 @@
-"""Reads whom and what a DICOM object is of. A value that cannot be read counts as absent."""
+"""Reads the patient and study from a DICOM header. A value that cannot be read counts as absent."""
 
 import hashlib
 import math

@@ -1,4 +1,4 @@
-"""What the readers of pictures, sound and video all do around their decoders."""
+"""File checks and error handling shared by the picture, sound and video decoders."""
 
 import io
 import warnings
@@ -33,7 +33,7 @@ def is_zip(path: Path) -> bool:
 
 
 class UnnamedFile:
-    """FFmpeg would let the file's ending sway its reading of the content."""
+    """FFmpeg would let the file's extension override what it detects in the content."""
 
     def __init__(self, file: BinaryIO) -> None:
         self.read, self.tell, self._file = file.read, file.tell, file

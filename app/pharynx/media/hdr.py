@@ -1,4 +1,4 @@
-"""Brings the HDR video that phones record by default to the colours of an ordinary one."""
+"""Tone-maps the HDR video that phones record by default to SDR."""
 
 from typing import Literal
 

@@ -1,4 +1,4 @@
-"""How much Pharynx is willing to read."""
+"""Size, length and resolution limits for input files."""
 
 from pydantic import BaseModel, PositiveFloat, PositiveInt
 

@@ -1,4 +1,4 @@
-"""Removes where a photo or video was taken. The coded pixels stay as they are."""
+"""Removes GPS metadata from a photo or video. The coded pixels stay as they are."""
 
 import io
 import re

@@ -1,4 +1,4 @@
-"""MP3 files that were joined by copying their bytes."""
+"""MP3 files that were concatenated byte for byte."""
 
 import re
 from itertools import pairwise

@@ -1,4 +1,4 @@
-"""What a DICOM object says of itself, in a form that needs no DICOM library."""
+"""DICOM header fields, in a form that needs no DICOM library."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""A recording in the one form that every browser plays."""
+"""A recording as 16-bit WAV, which every browser plays."""
 
 import io
 import wave

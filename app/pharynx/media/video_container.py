@@ -55,7 +55,7 @@ def inspect(file: BinaryIO, limits: Limits) -> None:
 
 
 def frames(file: BinaryIO, since: int | None = None, lead_s: float = 0) -> Iterator[Frame]:
-    """Every frame, or those from a key frame at least `lead_s` before the bookmark `since`."""
+    """Every frame, or those from a key frame at least `lead_s` before the seek point `since`."""
     size = file.seek(0, io.SEEK_END)
     with opened(file) as container:
         stream = video_of(container)

@@ -1,4 +1,4 @@
-"""Finds again, for a viewer, exactly the frames that were analysed.
+"""A seek index, by which a viewer gets exactly the frames that were analysed.
 
 A second copy of the video would cost more than the analysis. The index holds 20 bytes a frame:
 its time, where to seek, and a checksum that proves that the seek has found it.

@@ -56,7 +56,7 @@ def _untimed(frame: Frame) -> PharynxError:
 
 
 def decode(path: Path, since: int | None = None, lead_s: float = 0) -> Iterator[Frame]:
-    """Every frame, or those from at least `lead_s` before the bookmark `since`."""
+    """Every frame, or those from at least `lead_s` before the seek point `since`."""
     with path.open("rb") as file:
         frames = (
             video_dicom.frames(path, since, lead_s)

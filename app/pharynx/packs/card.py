@@ -1,4 +1,4 @@
-"""What a pack says of itself, and what a record says of the packs behind it."""
+"""The model card (card.json), and a record's reference to the pack that produced it."""
 
 from typing import Annotated, Literal
 

@@ -1,4 +1,4 @@
-"""The packs that a site has installed, and the history that says who did so and why."""
+"""The pack registry: a site's installed packs, and who installed them and why."""
 
 import getpass
 import os
@@ -97,7 +97,7 @@ class PackRegistry:
         return history.events[-1]
 
     def catch_up(self, longer: History) -> None:
-        """For a shelf that is a copy of another. The packs' files must be there already."""
+        """For a registry that mirrors another. The packs' files must be there already."""
         with self._changing() as history:
             history.events += longer.events[len(history.events) :]
 

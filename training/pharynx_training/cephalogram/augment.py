@@ -1,4 +1,4 @@
-"""Random changes that make two devices' films stand for many."""
+"""Data augmentation, so that two devices' films generalise to others."""
 
 from typing import Any
 

@@ -24,7 +24,7 @@ from pharynx_training.statistics import tolerance_bound
 COVERAGE = 0.9
 # Few patients are reserved, and they also choose the design, so the interval errs on the wide side.
 INTERVAL_CONFIDENCE = 0.8
-# Room above the vaguest reserved film, for devices that training never saw.
+# Room above the most uncertain reserved film, for devices that training never saw.
 MARGIN = 1.6
 MIN_FILMS = 5
 # The fewest whose largest error bounds 90% of new ones with that confidence.
@@ -54,7 +54,7 @@ def compare(reserved: Sequence[Prediction], config: InferenceConfig) -> list[Com
 
 
 def calibrate(reserved: Sequence[Prediction], config: InferenceConfig) -> Calibration:
-    """`recipe` must still be uncalibrated, so that a point's radius is its raw spread."""
+    """`config` must still be uncalibrated, so that a point's radius is its raw spread."""
     films = compare(reserved, config)
     if sum(not np.isnan(film.raw_ratio + film.labelled_ratio) for film in films) < MIN_FILMS:
         raise PharynxError(

@@ -1,4 +1,4 @@
-"""The words on a cephalogram pack's card."""
+"""Builds a cephalogram pack's model card."""
 
 from collections import Counter
 

@@ -82,7 +82,7 @@ PROFILE = StagePlan(
 )
 HEADNET = StagePlan("headnet", (256, 256), steps=2000, batch=10, rate=2e-2, encoder=None)
 
-# Each stage, with the number of nudged views that it averages in service.
+# Each stage, with the number of TTA views that it averages in service.
 DESIGNS = {"cascade": ((FACE, 2), (NASOPHARYNX, 3), (PROFILE, 2)), "headnet": ((HEADNET, 1),)}
 
 

@@ -1,4 +1,4 @@
-"""Checks that tuning kept what the site's labels do not cover."""
+"""Checks for catastrophic forgetting of what the site's labels do not cover."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Pictures that are no lateral cephalogram, made from the films themselves or from noise.
+"""Negative examples: pictures that are no lateral cephalogram, made from films or noise.
 
 They share the films' textures, so the locator can tell them apart only by anatomy.
 """

@@ -1,4 +1,4 @@
-"""The words of a cephalogram pack's report."""
+"""The text of a cephalogram pack's report."""
 
 from pharynx.analyses.cephalogram.landmarks import LANDMARKS
 from pharynx.analyses.cephalogram.ratio import CUT_OFF

@@ -1,4 +1,4 @@
-"""Which films a run learns from, and which it reserves to calibrate and to measure."""
+"""Splits the films into a training set, and a reserved one to calibrate and evaluate on."""
 
 from dataclasses import dataclass
 
@@ -58,7 +58,7 @@ def split_train(cohort: list[Case], seed: int, required: Requirements = FROM_SCR
 
 
 def checked_split(request: TrainingRequest, required: Requirements) -> Split:
-    """It leaves the checkup for the caller to settle."""
+    """The caller must still call `raise_if_invalid`."""
     validation = request.validation
     cohort = validate_films(read_cohort(request.manifest, validation), request.cache, validation)
     for case in cohort:

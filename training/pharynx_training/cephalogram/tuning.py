@@ -1,6 +1,6 @@
-"""Tunes a stage's decoder on a site's labels, while the starting pack teaches it the rest.
+"""Fine-tunes a stage's decoder on a site's labels, with distillation from the starting pack.
 
-The encoder stays as it is. A few hundred films then cannot wear it out, a step costs half as
+The encoder is frozen. A few hundred films then cannot overfit it, a step costs half as
 much, and the starting decoder's answer comes from the same features.
 """
 
@@ -35,7 +35,7 @@ from pharynx_training.request import TrainingRequest
 STEPS, LEARNING_RATE, BATCH_FILMS = 300, 5e-4, 5
 # How much more it costs to stray from the starting pack than to miss a label.
 DISTILLATION_WEIGHT = 4
-# Spreads a template of about 150 units over an impostor.
+# Spreads a template of about 150 units over a negative example.
 _NEGATIVE_PLACEMENT = similarity(SIDE / 150, 0, 0.3 * SIDE, 0.4 * SIDE)
 
 
@@ -108,7 +108,7 @@ def _tune(
 
 
 def _negative_example(random: Generator, example: Example) -> Example:
-    """A picture on which the heatmaps must stay as vague as they were, or it would get a ratio."""
+    """A picture on which the heatmaps must stay as diffuse as they were, or it would get a ratio."""
     unlabelled = replace(example, points=np.full_like(example.points, np.nan))
     points = example.points[~np.isnan(example.points[:, 0])]
     if random.random() < 0.35:

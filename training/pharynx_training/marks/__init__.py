@@ -1,1 +1,1 @@
-"""What the two mark trainers share: the manifest, the starting pack, the floor and the report."""
+"""What the two mark trainers share: the manifest, starting pack, clinical criteria and report."""

@@ -1,4 +1,4 @@
-"""Keeps each finished network, so that a run that was stopped goes on after it."""
+"""Checkpoints each finished network, so that an interrupted run resumes after it."""
 
 import logging
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""What a mark pack must show to be `clinical`, and so to give verdicts without a review."""
+"""The criteria (the "floor") that make a mark pack `clinical`, so that it needs no review."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -39,7 +39,7 @@ class Criterion:
 
 @dataclass(frozen=True)
 class HeldOut:
-    """The cases that a pack is judged on."""
+    """The cases that a pack is evaluated on."""
 
     patients: int
     metrics: Mapping[str, Metric]

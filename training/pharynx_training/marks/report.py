@@ -102,7 +102,7 @@ def report_of(
     level: EvidenceLevel | str,
     before: Results | None = None,
 ) -> Report:
-    """An evaluation changes no pack's standing, and describes its labels in that place.
+    """An evaluation changes no pack's evidence level, and describes its labels in that place.
 
     `before` is the starting pack on the same cases.
     """

@@ -29,7 +29,7 @@ TUNED_EPOCHS, TUNED_BATCH, PAPERS_RATE = 10, 8, 0.0005
 
 
 def photos_of(example: Example, version: int = 0) -> Tensor:
-    """Version 0 is what the service reads. The others are the same throats, taken otherwise."""
+    """Version 0 is what the service reads. The others are augmentations of it."""
     assert example.photos is not None
     throats = np.load(example.photos)
     if version:
@@ -47,7 +47,7 @@ def _augmented(throat: Pixels, random: Generator) -> Pixels:
 
 
 class FrozenEncoder:
-    """An encoder that learns no more, so that it need see each version of a photo only once."""
+    """Caches its features, so that each augmented version of a photo is encoded only once."""
 
     def __init__(self, encoder: Encoder, cache: Cache | None = None) -> None:
         # As the export will, so that what is validated is what is served.

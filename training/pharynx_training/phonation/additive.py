@@ -57,7 +57,7 @@ class Subnets(nn.Module):
 
 
 class Scaling(nn.Module):
-    """Centres each column. The inverse sinh tames the long tails of jitter and its kin."""
+    """Centres each column. The inverse sinh tames the long tails of jitter and shimmer."""
 
     centre: Tensor
     spread: Tensor

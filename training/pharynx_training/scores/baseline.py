@@ -1,4 +1,4 @@
-"""What can be told without the recording itself: age and sex, and how the file was made."""
+"""Baselines that do not get the recording: only age, sex and how the file was made."""
 
 from collections.abc import Sequence
 from itertools import product
@@ -43,7 +43,7 @@ def predict_baselines(training: Sequence[Example], testing: Sequence[Example], s
 def _best_setting(
     known: NDArray[Any], labels: NDArray[np.int_], folds: NDArray[np.int_]
 ) -> tuple[int, float]:
-    """The shape of age and the strength with the least held-out log loss."""
+    """The shape of age and the C with the least held-out log loss."""
     losses: dict[tuple[int, float], float] = {}
     for fold in range(INNER_FOLDS):
         seen, held = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)

@@ -1,4 +1,4 @@
-"""The examples that a score learns from or is tried on, with the unfit left out."""
+"""The examples that a score is trained or evaluated on, less the unusable ones."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence

@@ -1,4 +1,4 @@
-"""Tries a score pack on another cohort, through the code and the files that would serve it."""
+"""Evaluates a score pack on an external cohort, through the code and the files that would serve it."""
 
 from collections.abc import Sequence
 from importlib.util import find_spec

@@ -1,4 +1,4 @@
-"""Measures a manifest's cases on all cores, once each, and finds the copies among them."""
+"""Extracts each case's features on all cores, and finds the duplicates among them."""
 
 import logging
 from collections.abc import Callable, Sequence

@@ -1,4 +1,4 @@
-"""Deals a cohort into folds: whole clinics where they are known, and otherwise whole patients."""
+"""Stratified group folds: by clinic where it is known, and otherwise by patient."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -38,7 +38,7 @@ def check_clinics(examples: Sequence[Example], seed: int) -> None:
 
 
 def split_examples(examples: Sequence[Example], held: Flags) -> tuple[list[Example], list[Example]]:
-    """Those to learn from, and those held out."""
+    """The training examples, and the held-out ones."""
     return list(compress(examples, ~held)), list(compress(examples, held))
 
 

@@ -1,4 +1,4 @@
-"""The least gain over age and sex that a cohort of a given size is likely to show."""
+"""Power analysis: the smallest gain over age and sex that a cohort is likely to show."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""The training range that a score pack carries, and how often it turns new patients away."""
+"""The training range that a score pack carries, and how often it withholds a new patient's score."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""How good some scores of unseen patients are, and their gain over a baseline."""
+"""The metrics of held-out scores, and their gain over a baseline."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -102,7 +102,7 @@ def _cache_key(request: TrainingRequest, design: Design, examples: Sequence[Exam
 
 
 def _withheld(task: Task, cross_validation: CrossValidation) -> Metric:
-    """How often the training range of the other folds turns a held-out recording away."""
+    """How often the training range of the other folds withholds a held-out recording's score."""
     is_withheld = []
     for number, features in enumerate(cross_validation.features):
         training, testing = split_examples(

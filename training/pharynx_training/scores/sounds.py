@@ -1,4 +1,4 @@
-"""Measures a recording for a cohort, with the service's own code."""
+"""Extracts a recording's features, with the service's own code."""
 
 import hashlib
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""The paper's support vector machine, with its searches for features and settings."""
+"""The paper's SVM, with its feature selection and grid search."""
 
 import warnings
 from collections.abc import Sequence
@@ -112,7 +112,7 @@ def _search(
 
 
 def _calibrated(params: Hyperparameters, examples: Sequence[Example], seed: int) -> Pipeline:
-    """Platt's sigmoid, fitted to the margins of patients whom the machine had not seen."""
+    """Platt's sigmoid, fitted to the margins of patients whom the SVM had not seen."""
     swallows = Swallows(examples)
     split = PredefinedSplit(swallows.each(folds_of(examples, INNER_FOLDS, seed)))
     calibrated = CalibratedClassifierCV(params.svm(), cv=split, ensemble=False)

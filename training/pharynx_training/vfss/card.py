@@ -1,4 +1,4 @@
-"""The words on a VFSS pack's card."""
+"""Builds a VFSS pack's model card."""
 
 from dataclasses import dataclass
 
@@ -36,7 +36,7 @@ LIMITS = [
 
 @dataclass(frozen=True)
 class TrainingOutput:
-    """What any design hands over."""
+    """What every design's training produces."""
 
     files: dict[str, Network]
     metrics: dict[str, dict[str, Metric]]

@@ -1,4 +1,4 @@
-"""Short clips of the throat, and what the timer should say of each picture."""
+"""Short clips of the throat, and the temporal head's targets for each picture."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ class Timing:
 
 @dataclass(frozen=True)
 class AuxiliaryTargets:
-    """What only a simulator knows. Being asked for it teaches the encoder where to look."""
+    """Labels that only a simulator has. Predicting them shows the encoder where to look."""
 
     barium: Grey
     travel: Floats

@@ -1,4 +1,4 @@
-"""Reads a list of labelled swallows, and lists what is amiss in it."""
+"""Reads a list of labelled swallows, and validates it."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -75,7 +75,7 @@ class Recording(ManifestCase):
 
 
 def read_recordings(manifest: Path, by_patient: bool = True) -> list[Recording]:
-    """For a caller with no checkup of its own: any fault is raised."""
+    """For a caller with no validation report of its own: any fault is raised."""
     recordings = checked_recordings(manifest, validation := ValidationReport(), None, by_patient)
     validation.raise_if_invalid()
     return recordings

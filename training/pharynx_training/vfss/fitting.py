@@ -59,7 +59,7 @@ def _cell_targets(pose: Pose | None) -> Tensor:
 
 
 class Student(nn.Module):
-    """The encoder and the timer, with the side heads that only training uses."""
+    """The encoder and the temporal head, with the auxiliary heads that only training uses."""
 
     def __init__(self, encoder: Encoder, temporal_head: TemporalHead) -> None:
         super().__init__()
@@ -128,7 +128,7 @@ def _sample_indices(rng: Generator, length: int) -> list[int]:
 def _planes(rng: Generator, clip: Clip, indices: list[int]) -> Tensor:
     pictures = clip.pictures[indices[:1] * HISTORY + indices]
     values = torch.from_numpy(equalisation_lut(pictures[::4])[pictures]) * rng.uniform(0.7, 1.3)
-    # A fixed pattern, new each time, keeps a patient from being known by heart.
+    # A fixed pattern, new each time, keeps a patient from being memorised.
     pattern = torch.from_numpy(rng.standard_normal((1, 1, 14, 11), np.float32))
     values += (
         rng.uniform(0, 0.08) * functional.interpolate(pattern, values.shape[1:], mode="bicubic")[0]

@@ -1,4 +1,4 @@
-"""The fast design: one network finds the throat, one describes each picture, one reads time."""
+"""The fast design: a throat locator, a per-picture encoder and a temporal head."""
 
 import torch
 from torch import Tensor, nn
@@ -51,7 +51,7 @@ class Locator(nn.Module):
 
 
 class Encoder(nn.Module):
-    """Describes each picture, and how it differs from those just before it.
+    """Embeds each picture, and how it differs from those just before it.
 
     It has no normalising layers, so its ONNX file holds its very weights and can be trained on.
     """
@@ -85,7 +85,7 @@ class Encoder(nn.Module):
 
 
 class TemporalHead(nn.Module):
-    """From descriptions to logits. A last column, 1 or 0, says whether there is a picture."""
+    """From embeddings to logits. A last column, 1 or 0, says whether there is a picture."""
 
     def __init__(self) -> None:
         super().__init__()

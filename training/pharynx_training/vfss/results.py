@@ -110,7 +110,7 @@ def results_of(videos: Sequence[Scored]) -> Results:
 def evidence_of(
     recordings: Sequence[Recording], results: Results, start: StartingPack | None
 ) -> EvidenceLevel:
-    """`results` are of those of `recordings` that are judged."""
+    """`results` are of those of `recordings` that are evaluated."""
     origins = {origin for recording in recordings for origin in recording.origins}
     blind = all(recording.blind for recording in evaluation_recordings(recordings))
     held_out = HeldOut(results.measured_patients(), results.metrics, blind)

@@ -1,4 +1,4 @@
-"""Views for the locator: heads, the same heads the wrong way round, and other things."""
+"""Views for the locator: heads, and as negatives wrongly oriented heads and other things."""
 
 import cmath
 from collections.abc import Sequence
@@ -72,7 +72,7 @@ def draw_negative(rng: Generator) -> Still:
 
 
 def draw_view(rng: Generator, still: Still) -> tuple[Floats, Pose | None]:
-    """Either of the two looks that the service takes: the whole frame, or close up."""
+    """Either of the two crops that the service uses: the whole frame, or close up."""
     picture, pose = still.picture, still.pose
     if pose and rng.random() < 0.55:
         rough = pose.perturbed(scatter(rng, 8)[0], complex(scatter(rng, 0.13)[0]))

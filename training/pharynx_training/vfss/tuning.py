@@ -1,4 +1,4 @@
-"""Tunes a pack's encoder and timer on a site's own labelled swallows."""
+"""Fine-tunes a pack's encoder and temporal head on a site's own labelled swallows."""
 
 import copy
 from collections.abc import Iterator, Sequence
@@ -74,7 +74,7 @@ class FineTuner:
         return bool(self._clips[recording.path])
 
     def cache_key(self, recordings: Sequence[Recording]) -> object:
-        """All that a pupil of these recordings depends on."""
+        """All that a student of these recordings depends on."""
         request, videos = self._request, [recording.cache_key for recording in recordings]
         return videos, self._start.pack.ref.sha256, request.seed, request.effort
 

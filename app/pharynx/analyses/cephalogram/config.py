@@ -1,4 +1,4 @@
-"""The settings that lie beside a cephalogram pack's weights, in its card.
+"""A cephalogram pack's inference config, which is stored in its card.
 
 Lengths are in template units: the mean shape of the training films, scaled so that Ba to PNS
 is 40. A unit is thus about a millimetre, and a film needs no scale.
@@ -13,7 +13,7 @@ BA_TO_PNS_UNITS = 40.0
 
 
 class TtaTransform(BaseModel):
-    """A small change of view. Averaging over several steadies a point and exposes a guess."""
+    """One test-time augmentation (TTA). Averaging several reduces noise and shows uncertainty."""
 
     scale: float = 1
     degrees: float = 0

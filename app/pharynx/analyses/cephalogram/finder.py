@@ -1,4 +1,4 @@
-"""Finds the landmarks: turn the film upright, find the face, then look closer in stages."""
+"""Coarse-to-fine landmark detection: orient the film, locate the face, refine in stages."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -88,12 +88,12 @@ class LandmarkDetector:
         return None
 
     def _align(self, points: Floats, spreads: Floats) -> Floats:
-        """From the template to the film. A vague point has less say, a sharp one not much more."""
+        """From the template to the film. Points are weighted by inverse variance, with a cap."""
         weights = 1 / np.maximum(spreads, np.median(spreads) + 1e-6) ** 2
         return fit_similarity(self._template, points, weights)
 
     def _predict(self, film: Film, to_film: Floats, stage: Stage) -> tuple[Floats, Floats]:
-        """A stage's points, averaged over its nudged views. Disagreement widens the spread."""
+        """A stage's points, averaged over its TTA views. Disagreement widens the spread."""
         predicted, spreads = [], []
         for transform in stage.tta:
             view_to_film = to_film @ stage.to_template(transform)

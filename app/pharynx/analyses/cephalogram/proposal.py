@@ -1,4 +1,4 @@
-"""Turns what the networks saw into marks, or into a refusal."""
+"""Turns the networks' output into marks, or into a refusal."""
 
 from pathlib import Path
 

@@ -18,7 +18,7 @@ MIN_PIXELS = 64
 def has_two_skulls(
     film: Film, first: Detection | None, detector: LandmarkDetector, max_spread: float
 ) -> bool:
-    """`first` is what was seen in the whole film. Several skulls may confuse that look."""
+    """`first` is the detection on the whole film, which several skulls may confuse."""
     if first and first.typical_spread() <= max_spread:
         detections: Iterable[Detection | None] = [first]
     else:

@@ -1,4 +1,4 @@
-"""The settings that lie beside the weights of the packs for throat photos."""
+"""The inference configs of the packs for throat photos."""
 
 from typing import Literal, get_args
 

@@ -1,4 +1,4 @@
-"""Finds the throat in a photo, zooms in on it and judges it there."""
+"""The quality gate: finds the throat in a photo, zooms in and assesses the image quality."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -19,10 +19,10 @@ from pharynx.analyses.pharyngeal_images.views import (
 
 Floats = NDArray[np.float32]
 
-# A throat that fills this share of a view is judged there; a smaller one gets a closer look.
+# A throat that fills this share of a view is assessed there; on a smaller one it zooms in.
 MIN_FILL = 0.6
 MAX_ZOOMS = 3
-# A small box is a rough one, so the next look leaves room around it.
+# A small box is imprecise, so the next crop is padded.
 SMALL_BOX, SMALL_BOX_PADDING = 0.15, 1.7
 MIN_CHROMA = 1.5  # of 255, between a pixel's highest and lowest channel
 CENTRE_CROP = WHOLE.grown(0.5)
@@ -33,7 +33,7 @@ class GateResult:
     window: Window
     # For each of FLAWS, in log-odds: below zero the flaw is taken to be there.
     margins: Floats
-    # What takes no network to see.
+    # Found by rules, without the network.
     defects: tuple[str, ...] = ()
 
     @property

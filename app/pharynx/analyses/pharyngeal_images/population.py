@@ -17,7 +17,7 @@ def population_rate(pack: Pack, form: Form) -> PopulationRate | None:
     group = SEXES.index(form.sex) if form.sex in SEXES else len(SEXES)
     (rates,) = pack.networks.run(MODEL_FILE, np.array([[age]], np.float32))
     share = round(float(rates[0, group]), 3)
-    who = f"{('women', 'men', 'people')[group]} aged {age}{' or more' * (age == recipe.oldest)}"
+    who = f"{('women', 'men', 'people')[group]} aged {age}{' or more' * (age == config.oldest)}"
     return PopulationRate(
         share=share,
         note=f"Context, not this patient's result: about {share:.0%} of {who} in {config.country} "

@@ -1,4 +1,4 @@
-"""Puts each upload before the gate."""
+"""Runs the quality gate on each uploaded photo or video."""
 
 import warnings
 from collections.abc import Iterator
@@ -22,9 +22,9 @@ from pharynx.media.photos import is_video, read_clip, read_photo
 from pharynx.media.video_frame import Frame
 from pharynx.packs.pack import Pack
 
-# Decoding takes longer than judging, and frees the interpreter.
+# Decoding takes longer than inference, and releases the GIL.
 DECODE_THREADS = 3
-# Of a video, the gate sees the sharpest frame in each step, and the best of each stretch competes.
+# Of a video, the gate sees the sharpest frame in each step, and the best of each group competes.
 STEP_S, STEPS_PER_GROUP = 0.2, 3
 
 

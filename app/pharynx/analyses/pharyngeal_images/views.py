@@ -1,4 +1,4 @@
-"""Cuts a network's input out of a photo, for training and serving alike."""
+"""Crops a network's input from a photo, for training and serving alike."""
 
 from typing import NamedTuple
 

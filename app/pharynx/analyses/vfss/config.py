@@ -1,4 +1,4 @@
-"""What a VFSS pack's networks take and give, and the settings on its card."""
+"""A VFSS pack's tensor shapes and inference config."""
 
 from collections.abc import Callable
 
@@ -13,9 +13,9 @@ Run = Callable[[str, Floats], list[Floats]]
 
 LOCATOR, ENCODER, TEMPORAL_HEAD = "locator.onnx", "encoder.onnx", "timer.onnx"
 
-# The encoder takes a block of pictures, with the few before it, and describes each by FEATURES.
+# The encoder takes a block of pictures, with the few before it, and embeds each in FEATURES.
 BLOCK, HISTORY, FEATURES = 32, 3, 96
-# The timer takes SPAN descriptions, and looks no further than REACH to either side of each.
+# The temporal head takes SPAN embeddings. Its receptive field is within CONTEXT to either side.
 SPAN, CONTEXT = 192, 24
 # Its outputs for each picture: the two events, then the two states that they begin.
 AT_RAMUS, AT_HYOID, PAST_RAMUS, SWALLOWING = range(4)

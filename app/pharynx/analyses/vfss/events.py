@@ -1,4 +1,4 @@
-"""From the timer's probabilities to swallows and their two marks."""
+"""From the temporal head's probabilities to swallows and their two marks."""
 
 import math
 from collections.abc import Iterable
@@ -48,7 +48,7 @@ class Events:
     swallows: list[DetectedSwallow]
     # Where barium passed the ramus and stayed, and no swallow came.
     unanswered_frames: list[int]
-    # What the take's end broke off, which the next take may finish.
+    # What the segment's end cut off, which the next segment may finish.
     ends_with_bolus: bool = False
     ends_swallowing_s: float = -math.inf
 
@@ -56,7 +56,7 @@ class Events:
 def events_by_segment(traces: Iterable[Trace], config: InferenceConfig) -> list[Events]:
     events = [Events([], [])]
     for trace in traces:
-        # A title card or a flash between two takes finishes nothing.
+        # A title card or a flash between two segments finishes nothing.
         if trace.confidence.max() >= config.lateral_view:
             events.append(find_events(trace, config, events[-1]))
     return events[1:]
@@ -76,7 +76,7 @@ def find_events(trace: Trace, config: InferenceConfig, before: Events | None = N
         if hyoid == "starts_late" and frozen_s <= LONGEST_FREEZE_S:
             earliest = end
             continue
-        # A pool that has lain still for long looks like residue, and the timer forgets it.
+        # A pool that has lain still for long looks like residue, and the model forgets it.
         since = max(
             earliest, int(trace.seconds.searchsorted(trace.seconds[start] - LONGEST_DELAY_S))
         )
@@ -109,7 +109,7 @@ def find_events(trace: Trace, config: InferenceConfig, before: Events | None = N
 
 
 def _is_under_way(probs: Floats, ramus: int | Unseen, bolus_is_waiting: bool) -> bool:
-    """Whether a take's first crossing lacks the clear throat before it that would prove it one.
+    """Whether a segment's first crossing lacks the clear throat before it that would prove it one.
 
     Otherwise the push of a bolus that spilt earlier would read as a prompt reflex.
     """
@@ -140,7 +140,7 @@ def _slow_frames(trace: Trace, start: int, end: int) -> tuple[int, int] | None:
 
 
 def _pending_crossing(probs: Floats, earliest: int) -> list[int]:
-    """The crossing, if there is one, whose barium still waits when the take ends."""
+    """The crossing, if there is one, whose barium still waits when the segment ends."""
     heat = probs[:, AT_RAMUS]
     for start, end in runs(heat > 0.5):
         if start >= earliest and probs[end - 1 :, PAST_RAMUS].mean() > 0.8:
@@ -225,7 +225,7 @@ def _ramus(
 
 
 def _spills(probs: Floats) -> list[int]:
-    """Crossings after which barium surely stays, with no swallow, for as far as the timer sees."""
+    """Crossings after which barium surely stays, with no swallow, within the receptive field."""
     heat, spills = probs[:, AT_RAMUS], []
     for start, end in runs(heat > 0.5):
         after = probs[end : end + SPILL]

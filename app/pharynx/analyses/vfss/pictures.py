@@ -1,4 +1,4 @@
-"""From stored frames to takes: unbroken runs of distinct X-ray pictures."""
+"""From stored frames to segments: unbroken runs of distinct X-ray pictures."""
 
 from array import array
 from collections import deque
@@ -28,7 +28,7 @@ CAPTIONS = 0.15
 FROZEN, REPEAT_SHARE, NEIGHBOURS = 0.04, 0.25, 10
 # In stored frames for each pulse, and the share of all movement that must fall on one of them.
 PERIODS, MIN_PHASE_SHARE = (4, 3, 2), 0.75
-# A new take begins after a pause, or where a picture correlates this little with the one before.
+# A segment begins after a pause, or where a picture correlates this little with the one before.
 PAUSE_S, SLIGHT, SAME_SHADES, SAME_EDGES = 1.0, 2, 0.9, 0.3
 
 

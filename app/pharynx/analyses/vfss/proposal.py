@@ -1,4 +1,4 @@
-"""Reads a whole study once, and turns what the networks saw into marks or into a refusal."""
+"""Reads a whole study once, and turns the networks' output into marks or into a refusal."""
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -121,7 +121,7 @@ def _prefetch(pictures: Iterator[Picture]) -> Iterator[Picture]:
 
 
 def _unread(traces: list[Trace], config: InferenceConfig) -> list[tuple[float, float]]:
-    """Across takes, since many short ones can hide a swallow as well as one long one."""
+    """Across segments, since many short ones can hide a swallow as well as one long one."""
     seconds = np.concatenate([trace.seconds for trace in traces])
     blind = np.concatenate([trace.confidence < config.lateral_view for trace in traces])
     goes_on = blind[:-1] & blind[1:] & (np.diff(seconds) <= PAUSE_S)

@@ -1,4 +1,4 @@
-"""Runs the networks over a take as it streams by, and keeps a few numbers for each picture."""
+"""Runs the networks over a streamed segment, and keeps a few numbers for each picture."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ MAX_RATE = 40
 
 @dataclass(frozen=True)
 class Trace:
-    """A row for each picture that was read. `probs` has the timer's four outputs."""
+    """A row for each picture that was read. `probs` has the temporal head's four outputs."""
 
     frames: NDArray[np.int64]
     seconds: Floats
@@ -55,7 +55,7 @@ def blocks(segment: Iterable[Picture], config: InferenceConfig, run: Run) -> Ite
         if not before and len(block) < MIN_SEGMENT:
             yield Block(block, None, 0)
             return
-        # The first pose of a take has no earlier ones to steady it.
+        # The first pose of a segment has no earlier ones to smooth it.
         for index in (len(block) // 2,) if before else (0, len(block) // 2, len(block) - 1):
             detection = tracker.follow(block[index].grey)
         shown = (before or block[:1] * HISTORY) + block
@@ -101,7 +101,7 @@ def _encode(block: Block, run: Run) -> Floats:
 
 
 class _TemporalHeadStream:
-    """Slides the timer along in overlapping spans, with the answers of one long pass."""
+    """Runs the temporal head on overlapping windows, with the output of one long pass."""
 
     def __init__(self, run: Run) -> None:
         self._run = run

@@ -19,7 +19,7 @@ from pharynx.analyses.vfss.views import (
     head_grid,
 )
 
-# A fresh search runs after this many looks, and whenever the last pose has become doubtful.
+# A fresh search runs after this many calls, and whenever the last pose has become doubtful.
 SEARCH_EVERY, SEARCH_BELOW = 16, 0.9
 # In units. Smaller changes are the locator's own noise, and are averaged.
 MOVED = 18
@@ -41,7 +41,7 @@ class Detection:
 
 
 class Tracker:
-    """Follows one take."""
+    """Tracks the throat through one segment."""
 
     def __init__(self, run: Run, min_confidence: float) -> None:
         self._run, self._min_confidence = run, min_confidence

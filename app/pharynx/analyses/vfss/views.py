@@ -1,4 +1,4 @@
-"""What the networks are shown. Training and serving both use this module.
+"""Preprocessing of the networks' inputs. Training and serving both use this module.
 
 Lengths on the patient are in units of 1/64 of the mandible's lower border, about 1.1 mm in an
 adult. Points are complex numbers, x + iy, with y downward.

@@ -1,4 +1,4 @@
-"""Copies of files with nothing in them but what a reader needs.
+"""De-identified copies of files, which hold only what a decoder needs.
 
-Each is written anew from a list of what may stay, so metadata of an unknown kind is dropped too.
+Each is written anew from an allowlist, so metadata of an unknown kind is dropped too.
 """

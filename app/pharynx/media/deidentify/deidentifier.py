@@ -1,4 +1,4 @@
-"""Writes a bare copy, and keeps it only if it reads back as the original does."""
+"""Writes a de-identified copy, and keeps it only if it reads back as the original does."""
 
 import hashlib
 import warnings
@@ -29,7 +29,7 @@ _FULL_SIZE = 2**20
 # For seconds and for a pixel's aspect, which a new container rounds.
 _TOLERANCE = 1e-4
 
-# The file's ending, and what writes it.
+# A file suffix, and the function that writes that format.
 Writer = tuple[str, Callable[[Path], None]]
 
 
@@ -45,7 +45,7 @@ class _Reading:
 
 
 class Deidentifier:
-    """Each method adds an ending to `stem`, and gives that file and a hash of what it shows."""
+    """Each method adds a suffix to `stem`, and gives that file and a hash of what it shows."""
 
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
@@ -121,7 +121,7 @@ class Deidentifier:
 def _write_verified(
     stem: Path, writers: Iterable[Writer], wanted: _Reading, read: Callable[[Path], _Reading]
 ) -> tuple[Path, str]:
-    """The first way that works. The coded pixels are tried first, since they are the smallest."""
+    """The first writer that works. The coded pixels are tried first, since they are the smallest."""
     for ending, write in writers:
         target = stem.with_suffix(ending)
         try:

@@ -1,4 +1,4 @@
-"""The photos that the gate learns from, dealt into folds."""
+"""The photos that the gate is trained on, split into folds."""
 
 import hashlib
 from dataclasses import dataclass

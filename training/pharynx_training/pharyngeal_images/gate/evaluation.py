@@ -1,4 +1,4 @@
-"""Tries a gate on photos that it never met: as they are, staged anew, and spoilt."""
+"""Evaluates a gate on held-out photos: as they are, composited, and degraded."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple

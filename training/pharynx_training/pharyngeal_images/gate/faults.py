@@ -1,4 +1,4 @@
-"""Spoils a good photo in each of the ways that the gate must notice."""
+"""Degrades a good photo in each of the ways that the gate must notice."""
 
 from collections.abc import Callable
 

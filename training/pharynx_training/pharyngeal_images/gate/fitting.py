@@ -1,4 +1,4 @@
-"""Fits the gate's top to the trunk's stored answers, which is ten times as fast as tuning all."""
+"""Fits the gate's head on cached backbone features, ten times as fast as tuning it all."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ Forward = Callable[[Floats], list[Floats]]
 
 @dataclass(frozen=True)
 class FeatureBank:
-    """Views as the trunk sees them."""
+    """The backbone's features of some views, with their targets."""
 
     maps: Tensor
     statistics: Tensor

@@ -1,9 +1,9 @@
-"""The gate's size, and how long it learns."""
+"""The gate's hyperparameters."""
 
 from pharynx.analyses.pharyngeal_images.config import FLAWS
 
 ENCODER = "mobilenetv2_100.ra_in1k"
 SIDE = 192
 VIEWS_PER_FOLD, STEPS = 5000, 450
-# The chance of a flaw at which a photo is refused. A retake costs less than a wrong photo.
+# The probability of a flaw at which a photo is refused. A retake costs less than a wrong photo.
 THRESHOLDS: dict[str, float] = {flaw: 0.1 if flaw == "no_pharynx" else 0.3 for flaw in FLAWS}

@@ -15,7 +15,7 @@ FROZEN_STAGES = 5
 
 
 class Backbone(nn.Module):
-    """The early stages, as ImageNet left them. Their output is computed once for all folds."""
+    """The early stages, with frozen ImageNet weights. Their output is computed once for all folds."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -66,7 +66,7 @@ def _sharpness(luma: Tensor) -> list[Tensor]:
 
 
 class Head(nn.Module):
-    """The part that learns."""
+    """The trainable part."""
 
     def __init__(self, usual: Tensor, spread: Tensor) -> None:
         super().__init__()
@@ -94,7 +94,7 @@ class Head(nn.Module):
         )
 
     def forward(self, maps: Tensor, statistics: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Log-odds of each flaw; for each cell, its claim to be the throat's centre and its box."""
+        """Log-odds of each flaw; for each cell, its logit as the throat's centre and its box."""
         deep = self.stages(maps)
         gist = self.widen(deep).mean((2, 3))
         texture = ((statistics - self.usual) / self.spread).clamp(-6, 6)

@@ -47,7 +47,7 @@ class Run:
     folder: Path
 
     def fit_all(self) -> list[GateTest]:
-        """Each photo's trials, by the gate that was fitted without its fold."""
+        """Each photo's test results, by the gate that was fitted without its fold."""
         tolerances = {"maps": 0.01, "statistics": 0.01}
         backbone = export(Backbone(), self._some_views(), tolerances, self.folder / BACKBONE_FILE)
         log.info("Drawing views")

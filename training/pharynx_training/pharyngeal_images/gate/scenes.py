@@ -1,4 +1,4 @@
-"""Stages photos anew, so that framing, seams and resolution say nothing of what is in them."""
+"""Composites photos, so that framing, seams and resolution say nothing of what is in them."""
 
 from collections.abc import Sequence
 

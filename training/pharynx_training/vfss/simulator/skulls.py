@@ -1,4 +1,4 @@
-"""Real cephalograms, bent onto the canvas, which lend a simulated patient a skull and teeth."""
+"""Real cephalograms, warped onto the canvas, which give a simulated patient a skull and teeth."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""A patient, a script and a fluoroscope, put together and filmed."""
+"""A patient, a scenario and a fluoroscope, put together and filmed."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
