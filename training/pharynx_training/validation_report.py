@@ -61,7 +61,7 @@ class ValidationReport:
 
     def leave_out(self, row: Row, why: str, detail: str = "") -> None:
         """`why` goes into the pack, so only `detail` may name a file or a patient."""
-        listed = f"{row.place}: {row.text('file')}" + f" ({detail})" * bool(detail)
+        listed = f"{row.place}: {row.text('file')}" + (f" ({detail})" if detail else "")
         self.left_out.setdefault(why, []).append(listed)
 
     def left_out_counts(self) -> Counter[str]:

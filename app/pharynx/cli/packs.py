@@ -56,7 +56,7 @@ def list_packs(context: typer.Context) -> None:
     for name in *MARKERS, *SCORERS:
         if source := source_in_service(name, settings):
             card, _ = read_card(source.folder)
-            notes = [card.evidence, source.origin, *["unproven"] * bool(source.override)]
+            notes = [card.evidence, source.origin, *(["unproven"] if source.override else [])]
             print(f"{name:17} {card.version}  {card.outcome} ({', '.join(notes)})")
         else:
             print(f"{name:17} none, so its score is null")

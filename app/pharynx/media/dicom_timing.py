@@ -25,7 +25,7 @@ def clock_of(dataset: Dataset) -> Clock | None:
     ):
         return lambda index: 0
     pointers = np.atleast_1d(dataset.get("FrameIncrementPointer") or [])
-    sources = [_by_frame_time] * (Tag("FrameTime") in pointers)
+    sources = [_by_frame_time] if Tag("FrameTime") in pointers else []
     sources += _by_vector, _by_acquisition, _by_frame_time, _by_cine_rate
     return next(filter(None, (source(dataset) for source in sources)), None)
 

@@ -120,7 +120,6 @@ def _population(examples: Sequence[Example], classes: Sequence[str]) -> str:
         women = sum(e.entry.form.sex == "female" for e in patients)
         mean_age = sum(e.age for e in patients) / len(patients)
         known = any(e.entry.form.age is not None for e in patients)
-        parts.append(
-            f"{len(patients)} {name}" + f" ({women} female, mean age {mean_age:.0f})" * known
-        )
+        detail = f" ({women} female, mean age {mean_age:.0f})" if known else ""
+        parts.append(f"{len(patients)} {name}{detail}")
     return f"{len(examples)} recordings. Patients: {'; '.join(parts)}."

@@ -51,7 +51,7 @@ def write_cohort(simulator: Simulator, out: Path, patients: int, effect: bool, s
         grade = number % len(spans)
         illness = grade / (len(spans) - 1)
         age = int(np.clip(random.normal(58 + 12 * illness, 11), 20, 98))
-        patient = Patient(age, str(random.choice(["female", "male"])), illness * effect)
+        patient = Patient(age, str(random.choice(["female", "male"])), illness if effect else 0)
         name, value = f"simulated-{number:04}", random.choice(spans[grade])
         # Another seed gives other people, whom `pharynx evaluate` must not take for these.
         patient_id = f"{name}-{seed}" if seed else name

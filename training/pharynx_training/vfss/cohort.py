@@ -88,7 +88,7 @@ def checked_recordings(
     manifest = manifest / "swallows.csv" if manifest.is_dir() else manifest
     columns = "ramus_frame", "hyoid_frame", "origin"
     listing = read_checked_manifest(
-        manifest, "vfss", validation, ["patient_id"] * by_patient, columns
+        manifest, "vfss", validation, ["patient_id"] if by_patient else [], columns
     )
     by_content: dict[str, Recording] = {}
     for recording in map(Recording, listing.entries):
@@ -131,7 +131,8 @@ def _add_swallow(recording: Recording, row: Row, validation: ValidationReport) -
         recording.origins.add(origin)
     else:
         validation.leave_out(row, "nobody confirmed the marks")
-        recording.unconfirmed += [label] * bool(label.frames)
+        if label.frames:
+            recording.unconfirmed.append(label)
 
 
 def _frame(row: Row, column: str) -> int | None:

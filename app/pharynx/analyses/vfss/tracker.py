@@ -81,7 +81,9 @@ class Tracker:
             self._refine(grey, replace(found, pose=found.pose.perturbed(*offset)))
             for offset in TTA_OFFSETS
         ]
-        agreed = [s.confidence * (found.pose.distance(s.pose) < MOVED) for s in (found, *again)]
+        agreed = [
+            s.confidence if found.pose.distance(s.pose) < MOVED else 0 for s in (found, *again)
+        ]
         return replace(found, confidence=min(found.confidence, float(np.mean(agreed))))
 
     def _refine(self, grey: Grey, near: Detection) -> Detection:

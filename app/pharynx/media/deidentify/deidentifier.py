@@ -83,10 +83,11 @@ class Deidentifier:
     def video(self, source: Path, stem: Path, fps: float | None = None) -> tuple[Path, str]:
         shown = ((at, frame.picture()) for at, frame in read_video(source, self._limits, fps))
         writers: list[Writer] = [
-            *[(".dcm", partial(write_dicom, source))] * is_dicom(source),
             (".mp4", partial(write_packets, source)),
             (".mp4", partial(write_pictures, shown)),
         ]
+        if is_dicom(source):
+            writers.insert(0, (".dcm", partial(write_dicom, source)))
         return _write_verified(
             stem, writers, self._video(source, fps), partial(self._video, fps=fps)
         )
