@@ -9,8 +9,8 @@ from pharynx.analyses.pharyngeal_images.views import resized
 from pharynx.errors import PharynxError
 from pharynx_training.pharyngeal_images.cohort import read_cohort
 from pharynx_training.pharyngeal_images.gate.cohort import read_stills
-from pharynx_training.pharyngeal_images.population import read_survey
 from pharynx_training.pharyngeal_images.simulation import draw_throat
+from pharynx_training.pharyngeal_images.survey import read_survey
 from pharynx_training.pharyngeal_images.train import HISTORY
 from pharynx_training.request import TrainingRequest
 from pharynx_training.scores.folds import check_clinics, folds_of, outer_folds

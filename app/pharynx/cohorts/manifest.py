@@ -12,7 +12,8 @@ from pharynx.analyses.declaration import Form
 from pharynx.analyses.registry import AnyAnalysis
 from pharynx.cohorts.cells import ID_FIELDS, day_of, fields_of, label_of
 from pharynx.errors import PharynxError
-from pharynx.media.table import NOT_AVAILABLE, Row, normalise_text, stream_table
+from pharynx.media.sheet import normalise_text
+from pharynx.media.table import NOT_AVAILABLE, Row, stream_table
 
 SPAN_COLUMNS = "start_s", "peak_s", "end_s"
 # With any of these columns a file has a row for each of its marks.

@@ -3,9 +3,8 @@
 import csv
 import math
 import re
-import unicodedata
 import zipfile
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -13,21 +12,13 @@ from itertools import islice
 from pathlib import Path, PureWindowsPath
 
 from pharynx.errors import PharynxError
+from pharynx.media.sheet import UNCALCULATED, Line, Lines, Sheet, normalise_text, stripped
 
 # A spreadsheet would run such text, so it is saved behind an apostrophe.
 FORMULA = re.compile(r"'*\s*[=+\-@]")
-UNCALCULATED = "#UNCALCULATED"
 _DELIMITERS = ",;\t|"
 _FAILED_FORMULA = re.compile(rf"{UNCALCULATED}|#N/A|#NAME\?|#(DIV/0|VALUE|REF|NUM|SPILL)!")
-# SPSS writes this for a missing value.
-_MISSING = "#NULL!"
-# A soft hyphen, a zero-width space, direction marks, a word joiner and a BOM come with pasted text.
-_INVISIBLE = re.compile(r"[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
-_SPACES = re.compile(r"[^\S\t\r\n]+")
 NOT_AVAILABLE = "", "na", "n/a", "nan"
-
-Line = tuple[int, list[str]]
-Lines = Iterator[Line]
 
 
 @dataclass(frozen=True)
@@ -93,15 +84,6 @@ class Row:
         return number
 
 
-@dataclass(frozen=True)
-class Sheet:
-    """A workbook's sheet, or text split at its delimiter."""
-
-    place: str
-    lines: Callable[[], Lines]
-    delimiter: str = ""
-
-
 def read_table(path: Path, required: Collection[str]) -> list[Row]:
     """The rows below the first line that names every required column."""
     rows = list(stream_table(path, required))
@@ -135,15 +117,6 @@ def stream_table(
                     overflows=bool(sheet.delimiter) and any(cells[len(header) :]),
                     titles=named,
                 )
-
-
-def normalise_text(text: str) -> str:
-    """One spelling for all that look alike, whatever their spaces and however accents are coded."""
-    return _SPACES.sub(" ", unicodedata.normalize("NFC", _INVISIBLE.sub("", text))).strip()
-
-
-def stripped(cell: str) -> str:
-    return "" if normalise_text(cell) in ("", _MISSING) else cell.strip()
 
 
 def column_name(title: str) -> str:

@@ -14,7 +14,7 @@ from openpyxl.worksheet.cell_range import CellRange
 from openpyxl.xml.functions import iterparse
 
 from pharynx.errors import PharynxError
-from pharynx.media.table import UNCALCULATED, Lines, Sheet, stripped
+from pharynx.media.sheet import UNCALCULATED, Lines, Sheet, stripped
 
 # The parts of a number format that shows an id, such as 00000, 000-000 or "P"000.
 _ID_PART = re.compile(r'0|-|"[^"]*"|\\.')

@@ -15,7 +15,7 @@ from pharynx.analyses.scoring import SEXES
 from pharynx.packs.card import Metric, Network
 from pharynx.packs.estimates import Floats, auroc, bootstrap
 from pharynx_training.export import export
-from pharynx_training.pharyngeal_images.population import CONFIG, Survey
+from pharynx_training.pharyngeal_images.survey import CONFIG, Survey
 
 log = logging.getLogger(__name__)
 
