@@ -4,11 +4,10 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import stats
 
 from pharynx.packs.card import Metric
 from pharynx.packs.estimates import MIN_CASES, Flags, Floats, auroc, bootstrap
-
-_Z = 1.959964
 
 
 def mean(values: Floats, patients: Sequence[str]) -> Metric:
@@ -24,9 +23,8 @@ def proportion(hits: Flags) -> Metric:
     n, count = len(hits), int(hits.sum())
     if not n:
         return Metric(value=None, n=0, note="not estimable: no cases")
-    centre = (count + _Z**2 / 2) / (n + _Z**2)
-    margin = _Z * math.sqrt(count * (n - count) / n + _Z**2 / 4) / (n + _Z**2)
-    interval = round(max(centre - margin, 0), 4), round(min(centre + margin, 1), 4)
+    low, high = stats.binomtest(count, n).proportion_ci(method="wilson")
+    interval = round(float(low), 4), round(float(high), 4)
     return Metric(value=round(count / n, 4), interval=interval, n=n, note=f"{count} of {n}")
 
 
@@ -71,12 +69,5 @@ def tolerance_bound(values: Floats, coverage: float, confidence: float) -> float
 
     It assumes no distribution (Wilks, 1941). Too few values give their maximum.
     """
-    n, chance = len(values), 0.0
-    for rank, value in enumerate(np.sort(values)):
-        log_ways = math.lgamma(n + 1) - math.lgamma(rank + 1) - math.lgamma(n - rank + 1)
-        chance += math.exp(
-            log_ways + rank * math.log(coverage) + (n - rank) * math.log1p(-coverage)
-        )
-        if chance >= confidence:
-            return float(value)
-    return float(values.max())
+    rank = int(stats.binom.ppf(confidence, len(values), coverage))
+    return float(np.sort(values)[min(rank, len(values) - 1)])
