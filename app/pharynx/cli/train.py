@@ -36,8 +36,6 @@ def train(
     cache: Annotated[
         Path | None,
         typer.Option(
-            "--cache",
-            "--checkpoints",
             help="Where features and finished steps wait for a rerun. By default, pharynx-cache "
             "beside the pack.",
         ),
