@@ -1,9 +1,11 @@
 """The PHARYNX_* environment variables."""
 
+import math
+import os
+from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
 
-import loky
 from pydantic import (
     AnyHttpUrl,
     Field,
@@ -25,9 +27,15 @@ from pharynx.settings.pacs import PacsSettings
 DATASET_KEY = "dataset.key"
 
 
-def usable_cpus() -> int:
+def usable_cpus(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
     """Within a container's quota, which onnxruntime by itself does not heed."""
-    return int(loky.cpu_count())
+    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    for files in ["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]:  # v2, then v1
+        with suppress(OSError, ValueError):  # no quota is "max" in v2, and -1 in v1
+            quota, period = (int(n) for file in files for n in (cgroup / file).read_text().split())
+            if quota > 0:
+                return min(cpus, math.ceil(quota / period))
+    return cpus
 
 
 class Settings(Limits, AccessSettings, DeliverySettings, PacsSettings, BaseSettings):
