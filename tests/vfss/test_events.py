@@ -10,7 +10,7 @@ TIMES = np.arange(400) / 30
 
 
 def segment(*swallows, confidence=1.0, start_s=0):
-    """What a perfect temporal head would give for swallows with these ramus, hyoid and end frames."""
+    """A perfect temporal head's output for swallows with these ramus, hyoid and end frames."""
     timings = [Timing(*(at and (at - 0.5) / 30 for at in swallow)) for swallow in swallows]
     ones, probs = np.ones(len(TIMES)), targets(timings, TIMES)
     return Trace(2 * np.arange(400), TIMES + start_s, ones, confidence * ones, probs)

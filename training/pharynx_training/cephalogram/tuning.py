@@ -108,7 +108,7 @@ def _tune(
 
 
 def _negative_example(random: Generator, example: Example) -> Example:
-    """A picture on which the heatmaps must stay as diffuse as they were, or it would get a ratio."""
+    """A picture whose heatmaps must stay as diffuse as they were, or it would get a ratio."""
     unlabelled = replace(example, points=np.full_like(example.points, np.nan))
     points = example.points[~np.isnan(example.points[:, 0])]
     if random.random() < 0.35:

@@ -1,4 +1,4 @@
-"""Evaluates a score pack on an external cohort, through the code and the files that would serve it."""
+"""Evaluates a score pack on an external cohort, with the code and files that would serve it."""
 
 from collections.abc import Sequence
 from importlib.util import find_spec

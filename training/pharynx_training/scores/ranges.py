@@ -1,4 +1,4 @@
-"""The training range that a score pack carries, and how often it withholds a new patient's score."""
+"""The training range that a score pack carries, and how often it withholds a new score."""
 
 from collections.abc import Sequence
 

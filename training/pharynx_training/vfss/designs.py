@@ -47,7 +47,7 @@ PARITY = 0.01
 
 
 def simulated(request: TrainingRequest, films: list[Case], folder: Path) -> Card:
-    """Trains all three networks from scratch. The `test` films' skulls are used only to evaluate."""
+    """Trains all three networks from scratch. The `test` films' skulls serve only to evaluate."""
     training = [film for film in films if film.split == "train"]
     skulls = [skull_of(film) for film in training]
 

@@ -122,7 +122,7 @@ class Deidentifier:
 def _write_verified(
     stem: Path, writers: Iterable[Writer], wanted: _Reading, read: Callable[[Path], _Reading]
 ) -> tuple[Path, str]:
-    """The first writer that works. The coded pixels are tried first, since they are the smallest."""
+    """The first writer that works. The coded pixels are tried first, as they are the smallest."""
     for ending, write in writers:
         target = stem.with_suffix(ending)
         try:

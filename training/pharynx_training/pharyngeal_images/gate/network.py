@@ -15,7 +15,7 @@ FROZEN_STAGES = 5
 
 
 class Backbone(nn.Module):
-    """The early stages, with frozen ImageNet weights. Their output is computed once for all folds."""
+    """The early stages, with frozen ImageNet weights. All folds share their output."""
 
     def __init__(self) -> None:
         super().__init__()
