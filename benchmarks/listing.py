@@ -14,7 +14,7 @@ from pharynx.settings import Settings
 from pharynx.store.database.engine import is_shared, open_database
 from tests.backends import Postgres
 from tests.harness import Server, finished, send
-from tests.web.people import signed_in
+from tests.web.clients import signed_in
 
 RECORDS, REPEATS = 1_000_000, 21
 # Only the rows that a timed page can show are given a result, which keeps the store under 1 GB.

@@ -13,7 +13,7 @@ import numpy as np
 from pharynx.demo.visits import SAMPLES
 from tests.harness import Server, finished, send
 from tests.media.sounds import gulp, saved, scene
-from tests.web.people import signed_in
+from tests.web.clients import signed_in
 
 SWALLOWS, NOTES, LOADS, PDFS = 315, (0, 1, 50, 200), 8, 90
 

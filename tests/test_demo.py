@@ -4,7 +4,7 @@ import pytest
 
 from pharynx.analyses.pack_checks import SCORERS, admit
 from pharynx.analyses.registry import ANALYSES
-from pharynx.demo.filling import FILLED_MARKER
+from pharynx.demo.seed import FILLED_MARKER
 from pharynx.demo.visits import VISITS
 from pharynx.errors import PharynxError
 from pharynx.packs.pack import shipped_folder

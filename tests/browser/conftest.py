@@ -6,7 +6,7 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.web.people import PASSWORD, new_user
+from tests.web.clients import PASSWORD, new_user
 
 PATIENCE_MS = 90_000
 expect.set_options(timeout=PATIENCE_MS)

@@ -21,7 +21,7 @@ from tests.browser.steps import (
     viewed,
 )
 from tests.harness import Server
-from tests.web.people import PASSWORD, turn_back
+from tests.web.clients import PASSWORD, turn_back
 
 pytestmark = pytest.mark.full
 

@@ -17,7 +17,7 @@ from pharynx.integrations.pacs import Pacs
 from pharynx.services.ingest.dicom import DicomIngest
 from pharynx.settings import Settings
 from tests.dicom.objects import as_bytes, cine, film, records_of, run
-from tests.dicom.peers import ListenerProcess, linked, status_of
+from tests.dicom.servers import ListenerProcess, linked, status_of
 from tests.harness import eventually, finished, pharynx, upload
 from tests.media.files import saved
 

@@ -10,7 +10,7 @@ from pharynx.store.database.engine import open_database
 from pharynx.store.trail import EntryRow
 from tests.backends import free_port
 from tests.dicom.objects import DRAWN, FILM, as_bytes, exported, film, records_of, review
-from tests.dicom.peers import ListenerProcess, Orthanc
+from tests.dicom.servers import ListenerProcess, Orthanc
 from tests.harness import Server, eventually, finished, upload
 
 pytestmark = pytest.mark.full

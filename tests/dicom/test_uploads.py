@@ -13,7 +13,7 @@ from pharynx.jobs.heartbeat import GIVEN_UP
 from pharynx.roles import Role
 from pharynx.store.database.engine import open_database
 from pharynx.store.tables import AnalysisRow
-from tests.dicom.desk import Desk
+from tests.dicom.fake_service import Desk
 from tests.dicom.objects import as_bytes, exported, film, records_of
 from tests.harness import upload
 from tests.media.files import RAMP

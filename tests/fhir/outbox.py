@@ -21,7 +21,7 @@ from pharynx.store.deliveries import DeliveryRow
 from pharynx.store.store import Store
 from pharynx.store.tables import AnalysisRow, now
 from pharynx.store.trail import EntryRow
-from tests.fhir.peers import Chart
+from tests.fhir.servers import Chart
 
 STUDY = {
     "video": {

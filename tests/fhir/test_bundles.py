@@ -14,7 +14,7 @@ from pharynx.exports.coded.groups import GROUPS_OF, NO_FINDING
 from pharynx.exports.fhir.bundles import Filed, collection, subject_of, transaction
 from pharynx.records import RECORD_TYPES
 from tests.fhir import r4
-from tests.fhir.peers import PATIENTS
+from tests.fhir.servers import PATIENTS
 from tests.harness import send, upload
 
 SCORED = [kind for kind, analysis in ANALYSES.items() if analysis.score]

@@ -13,7 +13,7 @@ from tests.dicom.objects import as_bytes, cine
 from tests.fhir.outbox import CONFIRMED, FIRST, SECOND, response_times
 from tests.fhir.outbox import chart as chart
 from tests.fhir.outbox import site as site
-from tests.fhir.peers import Peer
+from tests.fhir.servers import Peer
 
 
 def test_a_chart_gets_nothing_until_every_mark_is_confirmed(site, chart):

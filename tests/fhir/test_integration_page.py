@@ -14,7 +14,7 @@ import pytest
 from pharynx.demo.visits import SAMPLES
 from tests.backends import free_port
 from tests.fhir import r4
-from tests.fhir.peers import SECRET, Chart
+from tests.fhir.servers import SECRET, Chart
 from tests.harness import Server, eventually
 
 PAGE = (Path(__file__).parents[2] / "docs/integration.md").read_text(encoding="utf-8")

@@ -17,15 +17,15 @@ from pharynx.roles import Role
 from pharynx.services.records import access
 from pharynx.settings import Settings
 from pharynx.store import audit, trail
+from pharynx.store.backups.move import move_to_postgresql
 from pharynx.store.database import sqlite, vacuum
 from pharynx.store.database.engine import is_shared
-from pharynx.store.database.moving import move_to_postgresql
 from pharynx.store.database.outages import explanation_of
 from pharynx.store.store import Store
 from pharynx.store.tables import ReviewRow, now
 from tests.harness import pharynx_here, send
 from tests.service.test_store import at_once, row, sender
-from tests.web.people import signed_in
+from tests.web.clients import signed_in
 
 ANN = audit.Agent("a1", "Ann Øst", "ann")
 

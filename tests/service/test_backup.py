@@ -21,7 +21,7 @@ from pharynx.store import audit, trail
 from pharynx.store.auth.keys import Caller
 from pharynx.store.backups import archive, restoring
 from pharynx.store.backups.backup import back_up
-from pharynx.store.database.copying import LOCAL, SHORT_LIVED
+from pharynx.store.backups.table_copy import LOCAL, SHORT_LIVED
 from pharynx.store.deliveries import DeliveryRow
 from pharynx.store.records import instances
 from pharynx.store.records.versions import as_record
@@ -32,7 +32,7 @@ from tests.scores.packs import aspiration_pack
 from tests.service.test_erasure import tables_with
 from tests.service.test_migrations import RELEASED, holds
 from tests.service.test_store import row, sender
-from tests.web.people import PASSWORD
+from tests.web.clients import PASSWORD
 
 LABEL = b'{"format": 1, "release": "0.4.0", "made_at": "2027-01-31T02:00:00Z"}'
 

@@ -16,7 +16,7 @@ from tests.harness import send, upload
 from tests.reports.reading import Pdf, summary
 from tests.service.test_outcomes import bundle, confirmed, review, structured_report, texts
 from tests.service.test_reviews import placed
-from tests.web.people import signed_in
+from tests.web.clients import signed_in
 
 WITHDRAWAL = {"withdraw": True, "note": "Another child's film"}
 

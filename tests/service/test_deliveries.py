@@ -22,7 +22,7 @@ from pharynx.store.tables import now
 from tests.fhir.outbox import CONFIRMED, response_times
 from tests.fhir.outbox import chart as chart
 from tests.fhir.outbox import site as site
-from tests.fhir.peers import SECRET, Peer, Receiver
+from tests.fhir.servers import SECRET, Peer, Receiver
 from tests.harness import Server, eventually
 from tests.service.test_store import at_once
 

@@ -14,8 +14,8 @@ from pharynx.records import local_day
 from pharynx.services.auth.accounts import Accounts
 from pharynx.settings import Settings
 from pharynx.store import trail
+from pharynx.store.backups.move import move_to_postgresql
 from pharynx.store.database.engine import open_database
-from pharynx.store.database.moving import move_to_postgresql
 from pharynx.store.database.sqlite import FILE
 from pharynx.store.records.versions import current_findings
 from pharynx.store.store import Store
@@ -23,7 +23,7 @@ from pharynx.store.tables import Base
 from tests.harness import ASYNC, upload
 from tests.service.access.site import Site
 from tests.service.test_store import row, sender
-from tests.web.people import PASSWORD
+from tests.web.clients import PASSWORD
 
 RELEASED = sorted(Path(__file__).with_name("released").glob("*.sql"))
 # A change of marks that needs no media, and a field that it must leave alone.

@@ -12,7 +12,7 @@ from tests.harness import send, upload
 from tests.media.sounds import gulp, saved, scene
 from tests.reports.reading import Pdf, summary
 from tests.service.test_reviews import placed
-from tests.web.people import signed_in
+from tests.web.clients import signed_in
 
 
 def review(client, record, **body):

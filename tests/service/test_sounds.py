@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from pharynx.demo.filling import FILLED_MARKER
+from pharynx.demo.seed import FILLED_MARKER
 from tests.harness import BLANK, Server, eventually, send
 from tests.media.sounds import gulp, hiss, saved, scene, vowel
 from tests.scores.packs import aspiration_pack, dysphagia_pack

@@ -17,7 +17,7 @@ from pharynx.store.auth.throttle import TRIES, WINDOW, Throttle
 from pharynx.store.store import Store
 from pharynx.store.tables import AnalysisRow, ReviewRow, TryRow, WorkerRow, now
 from tests.harness import pharynx
-from tests.web.people import PASSWORD
+from tests.web.clients import PASSWORD
 
 
 def at_once(action, count=8):

@@ -12,7 +12,7 @@ from pharynx.settings import Settings
 from pharynx.store.auth.throttle import TRIES
 from pharynx.store.store import Store
 from tests.harness import upload
-from tests.web.people import PASSWORD, new_user, sign_in, signed_in, turn_back, visitor
+from tests.web.clients import PASSWORD, new_user, sign_in, signed_in, turn_back, visitor
 
 
 def is_in(client):

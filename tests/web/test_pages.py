@@ -13,7 +13,7 @@ from tests.harness import encoded, send, upload
 from tests.media import files
 from tests.media.sounds import gulp, saved, scene, vowel
 from tests.media.videos import numbered
-from tests.web.people import signed_in, visitor
+from tests.web.clients import signed_in, visitor
 
 MARKUP = "<script>alert(1)</script>\"'{{7*7}}"
 FOUR = {"Ba": (300, 700), "Ar": (350, 660), "PNS": (480, 720), "Ad": (410, 670)}

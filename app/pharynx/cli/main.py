@@ -18,7 +18,7 @@ from pharynx.cli import (
     dicom,
     evaluate,
     keys,
-    moving,
+    move,
     packs,
     retention,
     serve,
@@ -44,7 +44,7 @@ for command in (
     backup.backup,
     backup.restore,
     retention.retention,
-    moving.move_to_postgresql,
+    move.move_to_postgresql,
 ):
     app.command()(command)
 app.add_typer(keys.app, name="keys")

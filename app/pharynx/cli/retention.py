@@ -17,7 +17,7 @@ def retention(
 ) -> None:
     """Count the records that are older than PHARYNX_RETENTION_DAYS, or erase them."""
     from pharynx.store import audit
-    from pharynx.store.records.erasure import BATCH
+    from pharynx.store.erasure import BATCH
     from pharynx.store.store import Store
 
     erasure = Store.existing(private_settings(context)).erasure

@@ -27,7 +27,7 @@ def serve(context: typer.Context, host: Host = "127.0.0.1", port: Port = 8000) -
     """Serve the web pages and the HTTP API, with a worker in the same process."""
     import uvicorn
 
-    from pharynx.demo import filling
+    from pharynx.demo import seed
     from pharynx.services.delivery.dispatcher import delivering
     from pharynx.services.service import running
     from pharynx.web.app import create_app
@@ -38,9 +38,9 @@ def serve(context: typer.Context, host: Host = "127.0.0.1", port: Port = 8000) -
     with _listen(host, port) as listener, running(settings) as service, delivering(service):
         # Uploads are spooled on the disk that is budgeted, and encrypted if the site's data is.
         tempfile.tempdir = str(settings.data_dir)
-        if settings.demo and not filling.is_filled(settings):
+        if settings.demo and not seed.is_filled(settings):
             print("Analysing the demo's samples. This happens only once.", flush=True)
-            filling.fill(service)
+            seed.fill(service)
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         name = "The Pharynx demo, which is not for patients," if settings.demo else "Pharynx"
         print(f"{name} is at {url} and keeps its data in {settings.data_dir}", flush=True)

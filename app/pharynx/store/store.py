@@ -17,12 +17,12 @@ from pharynx.store.auth.users import Users
 from pharynx.store.database import postgresql, sqlite
 from pharynx.store.database.engine import existing, forget_deleted, is_shared, open_database
 from pharynx.store.deliveries import Deliveries
+from pharynx.store.erasure import Erasure
 from pharynx.store.files.blobs import Blobs
 from pharynx.store.files.bucket import Bucket
 from pharynx.store.files.bucket_blobs import BucketBlobs
 from pharynx.store.files.bucket_packs import BucketPackRegistry
 from pharynx.store.records.analyses import Analyses
-from pharynx.store.records.erasure import Erasure
 from pharynx.store.records.instances import Instances
 from pharynx.store.tables import SiteRow
 from pharynx.store.workers import Workers

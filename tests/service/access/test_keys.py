@@ -12,7 +12,7 @@ from pharynx.store.auth import keys
 from pharynx.store.tables import now
 from tests.harness import ASYNC, pharynx_here, upload
 from tests.service.access.site import trail
-from tests.web.people import new_user
+from tests.web.clients import new_user
 
 
 @pytest.fixture

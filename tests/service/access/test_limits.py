@@ -10,7 +10,7 @@ from pharynx.errors import PharynxError
 from pharynx.settings import Settings
 from tests.harness import ASYNC, upload
 from tests.service.test_budgets import announce
-from tests.web.people import sign_in, visitor
+from tests.web.clients import sign_in, visitor
 
 
 def refusal_of_headers_alone(site, client):

@@ -12,7 +12,7 @@ from pharynx.store.store import Store
 from pharynx.store.tables import AnalysisRow, now
 from pharynx.store.trail import EntryRow
 from tests.harness import ASYNC, eventually, upload
-from tests.web.people import sign_in, signed_in, visitor
+from tests.web.clients import sign_in, signed_in, visitor
 
 NOISY = """
 import logging, sys, threading, warnings

@@ -15,7 +15,7 @@ from pharynx.store.store import Store
 from tests.harness import Server, send, upload
 from tests.service.access.provider import Provider
 from tests.service.access.site import app_of
-from tests.web.people import PASSWORD, new_user, visitor
+from tests.web.clients import PASSWORD, new_user, visitor
 
 ANYONE, SUBMIT, REVIEW, ADMIN = None, *Role
 

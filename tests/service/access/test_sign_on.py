@@ -11,7 +11,7 @@ from pharynx.services.auth.accounts import Accounts
 from tests.harness import ASYNC, upload
 from tests.service.access.provider import CLIENT, Provider
 from tests.service.access.site import trail
-from tests.web.people import PASSWORD, new_user, sign_in, signed_in, visitor
+from tests.web.clients import PASSWORD, new_user, sign_in, signed_in, visitor
 
 CALLBACK = "/app/sso/callback"
 

@@ -6,7 +6,7 @@ from http import HTTPStatus
 from pharynx.errors import PharynxError
 from pharynx.media.origin import Header, Origin, leading
 from pharynx.records import WITHDRAWN
-from pharynx.services.ingest import dicom_identity
+from pharynx.services import dicom_identity
 from pharynx.services.service import Service
 from pharynx.settings import Settings
 from pharynx.store.tables import AnalysisRow

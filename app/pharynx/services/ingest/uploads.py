@@ -14,7 +14,7 @@ from pharynx.errors import PharynxError, naming_file
 from pharynx.media.origin import Header, Origin, leading
 from pharynx.records import FileRef, local_day
 from pharynx.roles import Role
-from pharynx.services.ingest import dicom_identity
+from pharynx.services import dicom_identity
 from pharynx.services.service import Service
 from pharynx.store import audit
 from pharynx.store.auth.keys import Caller, hashed

@@ -6,7 +6,7 @@ from pharynx.analyses.declaration import Form
 from pharynx.analyses.identity import check, completed
 from pharynx.errors import PharynxError
 from pharynx.media.origin import Origin
-from pharynx.services.ingest import dicom_identity
+from pharynx.services import dicom_identity
 from pharynx.services.service import Service
 from pharynx.store.tables import AnalysisRow
 

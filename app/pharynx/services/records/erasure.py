@@ -11,8 +11,8 @@ from pharynx.services.records import access
 from pharynx.services.service import Service
 from pharynx.store.auth.keys import Caller
 from pharynx.store.database.outages import OUTAGES
+from pharynx.store.erasure import BATCH
 from pharynx.store.records import patients
-from pharynx.store.records.erasure import BATCH
 from pharynx.store.records.loading import History
 
 Similar = Literal["erase", "keep"]

@@ -18,8 +18,8 @@ from pharynx.settings import DATASET_KEY
 from pharynx.store import audit
 from pharynx.store.backups import archive
 from pharynx.store.backups.replay import replay
+from pharynx.store.backups.table_copy import LOCAL, SHORT_LIVED, copy_rows, copy_tables
 from pharynx.store.database import sqlite
-from pharynx.store.database.copying import LOCAL, SHORT_LIVED, copy_rows, copy_tables
 from pharynx.store.database.engine import open_sqlite, snapshot
 from pharynx.store.store import Store
 from pharynx.store.tables import AnalysisRow, Base, now

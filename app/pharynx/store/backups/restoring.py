@@ -17,8 +17,8 @@ from pharynx.settings import DATASET_KEY
 from pharynx.store import audit, trail
 from pharynx.store.backups import archive
 from pharynx.store.backups.replay import Replayed, replay
+from pharynx.store.backups.table_copy import LOCAL, SHORT_LIVED, copy_tables, is_empty
 from pharynx.store.database import sqlite
-from pharynx.store.database.copying import LOCAL, SHORT_LIVED, copy_tables, is_empty
 from pharynx.store.database.engine import is_in_use, open_sqlite, take_turn
 from pharynx.store.deliveries import FHIR, PACS, DeliveryRow
 from pharynx.store.records.analyses import UNFINISHED

@@ -9,8 +9,8 @@ import sqlalchemy as sa
 from pharynx.errors import PharynxError
 from pharynx.settings import Settings
 from pharynx.store import audit
+from pharynx.store.backups.table_copy import LOCAL, copy_tables, is_empty
 from pharynx.store.database import postgresql, sqlite, vacuum
-from pharynx.store.database.copying import LOCAL, copy_tables, is_empty
 from pharynx.store.database.engine import is_in_use, open_postgresql, open_sqlite
 from pharynx.store.deliveries import Deliveries
 from pharynx.store.files.blobs import Blobs

@@ -9,7 +9,7 @@ from pharynx.roles import Role
 from pharynx.services.delivery import fhir, patient_matching
 from pharynx.settings import Settings
 from pharynx.store.store import Store
-from tests.dicom.desk import Desk
+from tests.dicom.fake_service import Desk
 from tests.dicom.objects import as_bytes, by_oid, film
 from tests.harness import BLANK
 

@@ -3,7 +3,7 @@
 import { find } from "./dom.js";
 import { call, json, onSubmit } from "./http.js";
 
-const form = find("#entrance");
+const form = find("#login-form");
 const secret = location.hash.slice(1);
 
 function destination() {
