@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from benchmarks.outages import MIX
 from pharynx.demo.visits import SAMPLES
 from pharynx.settings import Settings
-from pharynx.store.database.engine import is_shared, open_database
+from pharynx.store.database.engine import is_postgresql, open_database
 from tests.backends import Postgres
 from tests.harness import Server, finished, send
 from tests.web.clients import signed_in
@@ -80,7 +80,7 @@ def fill(settings: Settings) -> None:
     with engine.begin() as connection:
         rare_key = connection.scalar(sa.text("SELECT id FROM keys WHERE name = 'rare'"))
         connection.execute(sa.text(FILL), {"rare_key": rare_key})
-    if is_shared(engine):
+    if is_postgresql(engine):
         # As autovacuum would have, over the years that so many records take.
         with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
             connection.exec_driver_sql("VACUUM ANALYZE")

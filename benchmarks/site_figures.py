@@ -13,7 +13,7 @@ from pharynx.analyses.registry import ANALYSES
 from pharynx.roles import Role
 from pharynx.services import site_figures
 from pharynx.settings import Settings
-from pharynx.store.database.engine import is_shared
+from pharynx.store.database.engine import is_postgresql
 from pharynx.store.store import Store
 from pharynx.store.tables import AnalysisRow, ReviewRow
 from tests.backends import Postgres
@@ -96,7 +96,7 @@ def fill(store: Store, seeds: list[AnalysisRow]) -> None:
         session.flush()
         for statement in FILL_RECORDS, FILL_REVIEWS:
             session.execute(sa.text(statement))
-    if is_shared(store.engine):
+    if is_postgresql(store.engine):
         with store.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
             connection.exec_driver_sql("VACUUM ANALYZE")
 

@@ -58,7 +58,7 @@ def fill(store: Store) -> None:
         entry = {"position": position, "at": now(), "record_id": one, "request_id": one, **same}
         entries.append(entry | {"seal": (seal := trail.seal_of(entry, seal))})
     with store.engine.begin() as connection:
-        connection.execute(sa.insert(trail.EntryRow), entries)
+        connection.execute(sa.insert(trail.AuditRow), entries)
 
 
 if __name__ == "__main__":

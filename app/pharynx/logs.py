@@ -15,7 +15,7 @@ Field = str | int | float | None
 
 _OURS = "pharynx", "pharynx_training"
 # Any other library may quote what it was reading, as the DICOM ones do.
-_DISCREET = {*_OURS, "dbos", "uvicorn"}
+_SAFE_LOGGERS = {*_OURS, "dbos", "uvicorn"}
 
 _fields: ContextVar[Mapping[str, Field]] = ContextVar("fields", default=MappingProxyType({}))
 
@@ -35,23 +35,23 @@ def about(**fields: Field) -> Iterator[None]:
         _fields.reset(token)
 
 
-class _Lines(logging.Formatter):
+class _TextFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         if record.exc_info and record.exc_info[1]:
             record.exc_text = without_message(record.exc_info[1])
         return super().format(record)
 
 
-class _Json(logging.Formatter):
+class _JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        discreet = record.name.partition(".")[0] in _DISCREET
+        safe = record.name.partition(".")[0] in _SAFE_LOGGERS
         place = f"{record.filename}:{record.lineno}"
         error = record.exc_info[1] if record.exc_info else None
         line = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
             "level": record.levelname.lower(),
             "logger": record.name,
-            "message": record.getMessage() if discreet else f"A library complained at {place}",
+            "message": record.getMessage() if safe else f"A library complained at {place}",
             **_fields.get(),
             "error": without_message(error) if error else None,
         }
@@ -70,7 +70,9 @@ def _log_thread_error(end: threading.ExceptHookArgs) -> None:
 def configure(as_json: bool = False) -> None:
     """JSON is for a service, whose log is read by programs and kept elsewhere."""
     handler = logging.StreamHandler()
-    handler.setFormatter(_Json() if as_json else _Lines("%(asctime)s %(levelname)s %(message)s"))
+    handler.setFormatter(
+        _JsonFormatter() if as_json else _TextFormatter("%(asctime)s %(levelname)s %(message)s")
+    )
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     if as_json:
         warnings.showwarning = _log_warning  # type: ignore[assignment]

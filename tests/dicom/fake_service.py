@@ -12,7 +12,7 @@ from pharynx.store.auth.keys import Caller
 FILMS = ANALYSES["cephalogram"]
 
 
-class Desk:
+class FakeService:
     def __init__(self, settings, store):
         self.settings, self.store = settings, store
         reader = HeaderReader([FILMS.medium.inspector], settings)
@@ -29,5 +29,5 @@ class Desk:
         return uploads.submit_object(self, caller, io.BytesIO(content), lambda _: FILMS.kind)
 
     def caller(self, name, role):
-        self.store.keys.enrol(caller := Caller(name, name, role))
+        self.store.keys.ensure_placeholder(caller := Caller(name, name, role))
         return caller

@@ -156,8 +156,8 @@ def test_what_was_not_stored_is_never_a_success(tmp_path, error, status):
     ],
 )
 def test_the_budgets_hold_while_an_object_arrives(tmp_path, limits, status):
-    reception = DicomIngest(SimpleNamespace(settings=Settings(data_dir=tmp_path, **limits)))
-    with listening(tmp_path, lambda title, address, file: file(), reception.admit) as running:
+    ingest = DicomIngest(SimpleNamespace(settings=Settings(data_dir=tmp_path, **limits)))
+    with listening(tmp_path, lambda title, address, file: file(), ingest.admit) as running:
         assert status_of(running.port, film()) == status
     assert not list(tmp_path.iterdir())
 

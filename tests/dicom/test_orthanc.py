@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from pydicom import dcmread
 
 from pharynx.store.database.engine import open_database
-from pharynx.store.trail import EntryRow
+from pharynx.store.trail import AuditRow
 from tests.backends import free_port
 from tests.dicom.objects import DRAWN, FILM, as_bytes, exported, film, records_of, review
 from tests.dicom.servers import ListenerProcess, Orthanc
@@ -19,7 +19,7 @@ pytestmark = pytest.mark.full
 def trail(server):
     engine = open_database(server.store_settings)
     with engine.connect() as connection:
-        entries = connection.execute(sa.select(EntryRow.actor_id, EntryRow.action)).all()
+        entries = connection.execute(sa.select(AuditRow.actor_id, AuditRow.action)).all()
     engine.dispose()
     return entries
 

@@ -13,7 +13,7 @@ from pharynx.jobs.heartbeat import GIVEN_UP
 from pharynx.roles import Role
 from pharynx.store.database.engine import open_database
 from pharynx.store.tables import AnalysisRow
-from tests.dicom.fake_service import Desk
+from tests.dicom.fake_service import FakeService
 from tests.dicom.objects import as_bytes, exported, film, records_of
 from tests.harness import upload
 from tests.media.files import RAMP
@@ -106,7 +106,7 @@ def test_a_record_of_0_3_0_matches_its_retry_and_is_exported_to_its_source(serve
 
 @pytest.fixture
 def submit(settings, store):
-    return Desk(settings, store).submit
+    return FakeService(settings, store).submit
 
 
 @pytest.mark.parametrize(("role", "records"), [(Role.REVIEW, 1), (Role.SUBMIT, 2)])

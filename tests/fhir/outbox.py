@@ -1,4 +1,4 @@
-"""A site whose couriers a test sends out by hand, and its chart."""
+"""A site whose dispatchers a test sends out by hand, and its chart."""
 
 import json
 import threading
@@ -20,7 +20,7 @@ from pharynx.settings import Settings
 from pharynx.store.deliveries import DeliveryRow
 from pharynx.store.store import Store
 from pharynx.store.tables import AnalysisRow, now
-from pharynx.store.trail import EntryRow
+from pharynx.store.trail import AuditRow
 from tests.fhir.servers import Chart
 
 STUDY = {
@@ -80,7 +80,7 @@ class Site:
 
     def audited(self, action):
         with self.store.engine.connect() as connection:
-            details = connection.scalars(sa.select(EntryRow.detail).filter_by(action=action))
+            details = connection.scalars(sa.select(AuditRow.detail).filter_by(action=action))
             return [json.loads(detail) for detail in details]
 
 

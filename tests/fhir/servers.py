@@ -22,25 +22,25 @@ class Request(NamedTuple):
     body: bytes
 
 
-class Peer:
+class FakeServer:
     """It answers with `status`, and keeps every request waiting while `open` is clear."""
 
     def __init__(self):
         self.requests, self.status, self.headers, self.open = [], 204, {}, threading.Event()
         self.body = None
         self.open.set()
-        peer = self
+        fake = self
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 body = self.rfile.read(int(self.headers.get("content-length", 0)))
                 request = Request(self.path, dict(self.headers), body)
-                peer.requests.append(request)
-                peer.open.wait()
-                status, answer = peer.answer(request)
+                fake.requests.append(request)
+                fake.open.wait()
+                status, answer = fake.answer(request)
                 content = json.dumps(answer).encode() if answer else b""
                 self.send_response(status)
-                for name, value in {"Content-Length": len(content), **peer.headers}.items():
+                for name, value in {"Content-Length": len(content), **fake.headers}.items():
                     self.send_header(name, value)
                 self.end_headers()
                 self.wfile.write(content)
@@ -64,7 +64,7 @@ class Peer:
         self._server.server_close()
 
 
-class Receiver(Peer):
+class Receiver(FakeServer):
     @property
     def webhook(self):
         return {"url": self.url, "secret": SECRET}
@@ -77,7 +77,7 @@ class RefusedError(Exception):
     pass
 
 
-class Chart(Peer):
+class Chart(FakeServer):
     """Searches by identifier, and transactions with R4's conditional and versioned writes."""
 
     def __init__(self, *patient_ids):

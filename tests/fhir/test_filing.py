@@ -13,7 +13,7 @@ from tests.dicom.objects import as_bytes, cine
 from tests.fhir.outbox import CONFIRMED, FIRST, SECOND, response_times
 from tests.fhir.outbox import chart as chart
 from tests.fhir.outbox import site as site
-from tests.fhir.servers import Peer
+from tests.fhir.servers import FakeServer
 
 
 def test_a_chart_gets_nothing_until_every_mark_is_confirmed(site, chart):
@@ -129,7 +129,7 @@ def test_a_push_that_a_crash_left_unrecorded_adds_nothing_the_second_time(site, 
     here = site(**chart.settings)
     here.analyse()
     here.review(marks=CONFIRMED, signature="A")
-    here.dispatcher("fhir")._send(here.outbox.take("fhir"))
+    here.dispatcher("fhir")._send(here.outbox.claim("fhir"))
     before = set(chart.resources)
     here.wait_out(DeliveryRow.held_until)
     here.deliver()
@@ -212,7 +212,7 @@ def test_the_birth_date_beside_a_dicom_files_id_must_be_the_charts(
 
 
 def test_the_fhir_server_gets_a_token_for_the_client(site, chart):
-    with Peer() as issuer:
+    with FakeServer() as issuer:
         issuer.status, issuer.body = 200, {"access_token": "t0"}
         client = {"fhir_client_id": "pharynx", "fhir_client_secret": "s", "fhir_scope": "write"}
         here = site(**chart.settings, **client, fhir_token_url=issuer.url)
@@ -226,7 +226,7 @@ def test_the_fhir_server_gets_a_token_for_the_client(site, chart):
 
 
 def test_a_page_that_is_no_fhir_server_does_not_pass_for_one(site, chart):
-    with Peer() as portal:
+    with FakeServer() as portal:
         portal.status = 200
         here = site(**chart.settings | {"fhir_url": portal.url})
         here.analyse()

@@ -14,7 +14,7 @@ from pharynx.errors import PharynxError
 from pharynx.packs.registry import PackRegistry
 from pharynx.settings import DemoSettings, Settings
 from pharynx.store.store import Store
-from pharynx.store.trail import EntryRow
+from pharynx.store.trail import AuditRow
 from tests.harness import pharynx, pharynx_here
 from tests.media.sounds import saved, scene, vowel
 from tests.scores.packs import OFFSET, UNPROVEN, WEIGHTS, aspiration_pack
@@ -163,7 +163,7 @@ def test_an_override_is_recorded_and_marks_every_score(run, analyse, tmp_path):
     run("packs", "rollback", "phonation")
     assert "overriding the evidence rule: For trial 7" in run("packs", "list").stdout
     with Store(Settings(data_dir=tmp_path / "data")).engine.connect() as connection:
-        trail = connection.execute(sa.select(EntryRow.action, EntryRow.detail)).all()
+        trail = connection.execute(sa.select(AuditRow.action, AuditRow.detail)).all()
     assert [action for action, _ in trail] == ["pack_install", "pack_rollback"]
     assert (
         json.loads(trail[0].detail).items()

@@ -19,8 +19,8 @@ from pharynx.settings import Settings
 from pharynx.store import audit, trail
 from pharynx.store.backups.move import move_to_postgresql
 from pharynx.store.database import sqlite, vacuum
-from pharynx.store.database.engine import is_shared
-from pharynx.store.database.outages import explanation_of
+from pharynx.store.database.engine import is_postgresql
+from pharynx.store.database.outages import as_store_error
 from pharynx.store.store import Store
 from pharynx.store.tables import ReviewRow, now
 from tests.harness import pharynx_here, send
@@ -47,7 +47,7 @@ def tamper(store, statement):
     """As the database's owner, who can take the triggers away."""
     names = ["no_update", "no_delete", "no_replace"]
     with store.engine.begin() as connection:
-        for name in ["no_change ON audit"] if is_shared(store.engine) else names:
+        for name in ["no_change ON audit"] if is_postgresql(store.engine) else names:
             connection.exec_driver_sql(f"DROP TRIGGER IF EXISTS audit_{name}")
         connection.exec_driver_sql(statement)
 
@@ -66,7 +66,9 @@ def test_the_database_refuses_to_change_an_entry(store):
     for statement in [
         "UPDATE audit SET actor = 'Bob'",
         "DELETE FROM audit WHERE position = 2",
-        "TRUNCATE audit" if is_shared(store.engine) else "REPLACE INTO audit SELECT * FROM audit",
+        "TRUNCATE audit"
+        if is_postgresql(store.engine)
+        else "REPLACE INTO audit SELECT * FROM audit",
     ]:
         with (
             pytest.raises(sa.exc.IntegrityError, match="cannot be changed"),
@@ -165,7 +167,7 @@ def test_repeats_are_one_entry_for_a_while(store, monkeypatch):
         store.audit.add_list(ANN, "list", ["a", "b"])
     store.audit.add_list(ANN, "list", ["c", "a", "b"])
     store.audit.add(audit.Agent("b", "Bob"), "read", "a")
-    monkeypatch.setattr(audit, "FOLD_SECONDS", 0)
+    monkeypatch.setattr(audit, "DEDUPE_SECONDS", 0)
     store.audit.add(ANN, "read", "a")
     assert [(e["actor_id"], json.loads(e["detail"])) for e in trail.search(store.engine)] == [
         ("a1", {}),
@@ -185,7 +187,7 @@ def test_a_full_disk_lets_no_read_go_unrecorded_and_frees_the_reserve(tmp_path):
     store = Store(Settings(data_dir=tmp_path))
     caller = store.keys.caller(store.keys.create("x" * 5000, Role.ADMIN))
     store.analyses.add(row("film", caller.key_id), lambda _: None)
-    store.tidy()
+    store.run_maintenance()
     assert (tmp_path / sqlite.RESERVE).stat().st_size == sqlite.RESERVE_BYTES
 
     def fill(connection, _):
@@ -197,7 +199,7 @@ def test_a_full_disk_lets_no_read_go_unrecorded_and_frees_the_reserve(tmp_path):
     for _ in range(2):
         with pytest.raises(sa.exc.OperationalError) as failure:
             access.row_for(store, caller, "film")
-        assert explanation_of(failure.value).code == "disk_full"
+        assert as_store_error(failure.value).code == "disk_full"
     assert not (tmp_path / sqlite.RESERVE).exists()
     assert (tmp_path / sqlite.LAST_RESERVE).exists()
     sa.event.remove(store.engine, "connect", fill)
@@ -206,10 +208,12 @@ def test_a_full_disk_lets_no_read_go_unrecorded_and_frees_the_reserve(tmp_path):
     assert told(store, record_ids={"film"}) == [("read", "film")]
 
 
-def test_the_chain_goes_on_after_a_move_and_sqlites_chores_do_not(tmp_path, postgres, monkeypatch):
+def test_the_chain_goes_on_after_a_move_and_sqlites_vacuum_does_not(
+    tmp_path, postgres, monkeypatch
+):
     store = Store(Settings(data_dir=tmp_path))
     head = write(store, 3)
-    store.tidy(), store.erasure.scrubber.want()
+    store.run_maintenance(), store.erasure.vacuum.request()
     store.engine.dispose()
     move_to_postgresql(moved := Settings(data_dir=tmp_path, database_url=postgres.new_database()))
     store = Store(moved)
@@ -217,15 +221,18 @@ def test_the_chain_goes_on_after_a_move_and_sqlites_chores_do_not(tmp_path, post
     assert trail.verify(store.engine, [head]).position == 5
     assert told(store)[3:] == [("move", None), ("read", "later")]
     monkeypatch.setattr(vacuum, "SMALL_AFTER", timedelta())
-    store.tidy()
+    store.run_maintenance()
     assert list(tmp_path.glob("*reserve")) == []
     store.engine.dispose()
 
 
 def test_a_privacy_officer_learns_who_saw_a_patient(server, tmp_path):
-    desk, stranger = server.client("submit", "=cmd|' /C calc'!A0"), server.client("submit", "other")
+    sender, stranger = (
+        server.client("submit", "=cmd|' /C calc'!A0"),
+        server.client("submit", "other"),
+    )
     admin, person = server.client("admin", "officer"), signed_in(server, name="Dr Lee")
-    film = send(desk, "cephalogram", SAMPLES / "film-1.jpg", patient_id="MRN-4711").json()["id"]
+    film = send(sender, "cephalogram", SAMPLES / "film-1.jpg", patient_id="MRN-4711").json()["id"]
     url = f"/v1/analyses/{film}"
     assert stranger.get(url).status_code == 404
     assert stranger.get("/v1/analyses/MRN-4711").status_code == 404

@@ -66,7 +66,7 @@ def restore(path, settings, later_trail=None):
     """The store, and the records for which a job was queued."""
     queued = []
     with restoring.checked(path, settings.data_dir, later_trail) as backup:
-        restoring.require_vacant(store := Store(settings), backup)
+        restoring.require_empty_store(store := Store(settings), backup)
         restoring.restore(store, backup, lambda _, record_id, kind: queued.append(record_id))
     return store, queued
 
@@ -171,7 +171,7 @@ def test_what_was_erased_or_withdrawn_after_a_backup_stays_so(tmp_path, place, s
     old.keys.rotate(ids["rotated"], None, timedelta())
     accounts.set_disabled("left", True), accounts.set_role("demoted", Role.SUBMIT)
     accounts.reset("phished")
-    old.users.follow_provider(Caller("oidc-1", "Locum", Role.REVIEW, "sso:locum:1"), "subject")
+    old.users.sync_from_provider(Caller("oidc-1", "Locum", Role.REVIEW, "sso:locum:1"), "subject")
     accounts.set_disabled("sso:locum:1", True)
     export = exported(old, tmp_path / "trail.jsonl", lambda e: e["position"] >= made.position)
 
@@ -287,10 +287,10 @@ def test_jobs_are_queued_again_and_deliveries_to_a_chart_are_held(tmp_path, plac
     back_up(store, tmp_path / "site.tar")
     store, queued = restore(tmp_path / "site.tar", place("new"))
     assert (queued, store.analyses.status("a")) == (["a"], "queued")
-    assert store.deliveries.take("fhir") is store.deliveries.take("pacs") is None
-    assert store.deliveries.take("webhook:ward")
+    assert store.deliveries.claim("fhir") is store.deliveries.claim("pacs") is None
+    assert store.deliveries.claim("webhook:ward")
     store.deliveries.retry(audit.operator(), destination="fhir")
-    assert store.deliveries.take("fhir")
+    assert store.deliveries.claim("fhir")
 
 
 def test_a_store_in_use_or_not_empty_is_left_alone(tmp_path, place, settings, store, monkeypatch):

@@ -33,7 +33,7 @@ def stores(tmp_path, site):
 
 
 def add(store, record_id, content):
-    with store.blobs.following_row(record_id):
+    with store.blobs.consistent_with_row(record_id):
         store.blobs.publish(store.blobs.write(record_id, [io.BytesIO(content)]))
         store.analyses.add(row(record_id, sender(store)), lambda _: None)
 
@@ -62,12 +62,12 @@ def test_the_cache_forgets_and_the_bucket_does_not(stores, tmp_path, monkeypatch
     here, there = stores
     content = bytes(range(256)) * 50_000  # large enough to go in several parts
     add(here, "kept", content)
-    here.tidy()
+    here.run_maintenance()
     assert (tmp_path / "here/cache/kept/0").exists()
     monkeypatch.setattr("pharynx.store.files.bucket_blobs.CACHED_FOR_S", -100)
-    with here.blobs.following_row("arriving"):
+    with here.blobs.consistent_with_row("arriving"):
         (arriving,) = here.blobs.write("arriving", [io.BytesIO(b"x")])
-        here.tidy()
+        here.run_maintenance()
         assert list((tmp_path / "here/cache").iterdir()) == [arriving.parent]
     assert [store.blobs.paths("kept", 1)[0].read_bytes() for store in stores] == [content] * 2
     assert there.blobs.folder("kept") == tmp_path / "there/cache/kept"
@@ -77,9 +77,9 @@ def test_a_late_worker_puts_nothing_of_an_erased_record_back(stores, bucket):
     here, there = stores
     add(here, "erased", b"video")
     (there.blobs.folder("erased") / "frames.index").write_bytes(b"frames")
-    with here.blobs.following_row("erased"):
+    with here.blobs.consistent_with_row("erased"):
         here.analyses.erase("erased")
-    there.blobs.publish_additions("erased")
+    there.blobs.publish_derived_files("erased")
     assert bucket.list("media") == {}
 
 
@@ -94,12 +94,12 @@ def test_an_erasure_that_the_bucket_refused_is_finished_by_the_next_sweep(
     there.blobs.folder("erased")
     with monkeypatch.context() as patch:
         patch.setattr(Bucket, "delete", refuse)
-        with here.blobs.following_row("erased", erasing=True):
+        with here.blobs.consistent_with_row("erased", erasing=True):
             here.analyses.erase("erased")
         with pytest.raises(ConnectionError):
-            there.tidy()
+            there.run_maintenance()
     assert (list(tmp_path.glob("*/cache/*")), "left to the sweep" in caplog.text) == ([], True)
-    there.tidy()
+    there.run_maintenance()
     assert bucket.list("media") == bucket.list("unsettled") == {}
 
 
@@ -107,10 +107,10 @@ def test_any_process_sweeps_what_a_crash_abandoned(stores, bucket, monkeypatch):
     bucket.write("media/abandoned/0", b"x")
     bucket.write("media/from-another-database/1", b"x")
     bucket.write("unsettled/abandoned.1", b"")
-    stores[1].tidy()
+    stores[1].run_maintenance()
     assert set(bucket.list("media")) == {"0", "1"}
     monkeypatch.setattr("pharynx.store.files.blobs.ABANDONED_AFTER_S", -10)
-    stores[1].tidy()
+    stores[1].run_maintenance()
     assert set(bucket.list("media")) == {"1"}
 
 
@@ -121,7 +121,7 @@ def test_a_rollback_reaches_every_copy_and_no_local_history_is_lost(stores, site
         pack_registry.install(pack, lambda _: None)
     with there.changing_packs() as pack_registry:
         pack_registry.rollback("population-rate")
-    here.follow_packs()
+    here.sync_packs()
     assert [e.action for e in PackRegistry(tmp_path / "here").history().events] == [
         "install",
         "rollback",

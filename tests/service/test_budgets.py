@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import sqlalchemy as sa
 
-from pharynx.store.database.outages import explanation_of
+from pharynx.store.database.outages import as_store_error
 from tests.harness import UPLOAD, Server, upload
 
 MULTIPART = {"Content-Type": "multipart/form-data; boundary=b"}
@@ -74,5 +74,5 @@ def test_a_disk_that_fills_after_the_check_is_called_full():
         connection.exec_driver_sql("PRAGMA max_page_count = 1")
         with pytest.raises(sa.exc.OperationalError) as from_sqlite:
             connection.exec_driver_sql("CREATE TABLE records (id)")
-    assert [explanation_of(e.value).status for e in (from_a_file, from_sqlite)] == [507, 507]
-    assert explanation_of(PermissionError()) is None
+    assert [as_store_error(e.value).status for e in (from_a_file, from_sqlite)] == [507, 507]
+    assert as_store_error(PermissionError()) is None

@@ -71,7 +71,7 @@ def test_the_service_outlives_its_database(tmp_path, site, postgres):
         assert postgres.password not in server.log
 
 
-def test_a_bell_reaches_another_process_also_after_a_restart(tmp_path, site, postgres):
+def test_a_notification_reaches_another_process_also_after_a_restart(tmp_path, site, postgres):
     store, heard, stopping = Store(Settings(data_dir=tmp_path, **site)), [], threading.Event()
     answers = {"pharynx_finished": heard.append}
     listener = threading.Thread(target=notify.listen, args=(store.engine, answers, stopping))

@@ -10,7 +10,7 @@ from pharynx.demo.visits import SAMPLES
 from pharynx.records import local_day
 from pharynx.store.database.engine import open_database
 from pharynx.store.tables import AnalysisRow, now
-from pharynx.store.trail import EntryRow
+from pharynx.store.trail import AuditRow
 from tests.dicom.objects import as_bytes, film
 from tests.harness import send, upload
 from tests.reports.reading import Pdf, summary
@@ -61,7 +61,7 @@ def test_a_corrected_age_is_measured_again_and_needs_a_new_signature(admin, engi
     assert "Age: was 7, now 70" in summary(admin, amended)
     assert "mistyped" not in summary(admin, amended) + str(bundle(admin, amended))
     with engine.connect() as connection:
-        entries = sa.select(EntryRow.detail).filter_by(record_id=study["id"], action="review")
+        entries = sa.select(AuditRow.detail).filter_by(record_id=study["id"], action="review")
         audited = " ".join(connection.scalars(entries))
     assert ("patient_id" in audited, "meant" in audited) == (True, False)
 

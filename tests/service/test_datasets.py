@@ -22,7 +22,7 @@ from pharynx.services.datasets.export import export
 from pharynx.settings import DemoSettings, Settings
 from pharynx.store.store import Store
 from pharynx.store.tables import AnalysisRow, ReviewRow
-from pharynx.store.trail import EntryRow
+from pharynx.store.trail import AuditRow
 from tests.harness import Server, encoded
 from tests.media import sounds, videos
 from tests.media.files import read
@@ -199,7 +199,7 @@ def test_what_would_spoil_a_cohort_is_left_out_and_the_rest_is_audited(site):
         "a file is gone or could not be copied": 2,
         "erased meanwhile": 1,
     }
-    newest = sa.select(EntryRow.action, EntryRow.detail).order_by(EntryRow.position.desc())
+    newest = sa.select(AuditRow.action, AuditRow.detail).order_by(AuditRow.position.desc())
     with site.store.engine.connect() as connection:
         action, detail = connection.execute(newest).first()
     assert (action, json.loads(detail)["records"]) == ("export", sorted(r["id"] for r in kept))

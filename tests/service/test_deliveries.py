@@ -1,4 +1,4 @@
-"""The outbox and its couriers, against peers on loopback."""
+"""The outbox and its dispatchers, against fake servers on loopback."""
 
 import base64
 import json
@@ -22,7 +22,7 @@ from pharynx.store.tables import now
 from tests.fhir.outbox import CONFIRMED, response_times
 from tests.fhir.outbox import chart as chart
 from tests.fhir.outbox import site as site
-from tests.fhir.servers import SECRET, Peer, Receiver
+from tests.fhir.servers import SECRET, FakeServer, Receiver
 from tests.harness import Server, eventually
 from tests.service.test_store import at_once
 
@@ -89,7 +89,7 @@ def test_pauses_double_until_it_is_given_up_and_it_can_be_retried(site, database
 
 
 def test_no_redirect_is_followed_and_no_proxy_is_used(site, receiver, monkeypatch):
-    with Peer() as elsewhere:
+    with FakeServer() as elsewhere:
         for name in "http_proxy", "HTTP_PROXY", "all_proxy":
             monkeypatch.setenv(name, elsewhere.url.removesuffix("/base"))
         for name in "no_proxy", "NO_PROXY":
@@ -116,7 +116,7 @@ def test_a_stuck_destination_holds_up_no_other_and_no_change(site, receiver, cha
             eventually(lambda: not here.outbox.unsent())
 
 
-def test_couriers_that_race_send_each_event_once(site, database, receiver):
+def test_dispatchers_that_race_send_each_event_once(site, database, receiver):
     here = site(webhooks={"ris": receiver.webhook}, **database)
     for number in range(12):
         here.analyse(str(number))
@@ -127,7 +127,7 @@ def test_couriers_that_race_send_each_event_once(site, database, receiver):
 
 def test_a_process_without_the_settings_announces_until_a_drop(site, database, receiver):
     server, worker = site(webhooks={"ris": receiver.webhook}, **database), site(**database)
-    server.outbox.offer()
+    server.outbox.register_destinations()
     worker.analyse()
     assert [row.destination for row in server.outbox.unsent()] == [HOOK]
     assert worker.outbox.drop(audit.operator(), destination=HOOK) == 1
@@ -159,7 +159,7 @@ def test_a_review_during_a_push_waits_for_it_and_is_sent_next(site, database, ch
     def amend():
         chart.before_transaction = lambda: None
         here.review(marks={"swallows": {2: None}}, signature="B")
-        taken_meanwhile.append(here.outbox.take("fhir"))
+        taken_meanwhile.append(here.outbox.claim("fhir"))
 
     here.analyse()
     here.review(marks=CONFIRMED, signature="A")
@@ -171,7 +171,7 @@ def test_a_review_during_a_push_waits_for_it_and_is_sent_next(site, database, ch
 
 
 @pytest.mark.parametrize("filed_before", [False, True])
-def test_a_stalled_courier_does_not_undo_a_later_revision(site, database, chart, filed_before):
+def test_a_stalled_dispatcher_does_not_undo_a_later_revision(site, database, chart, filed_before):
     here = site(**chart.settings, takeover_seconds=600, **database)
 
     def overtake():
@@ -186,7 +186,7 @@ def test_a_stalled_courier_does_not_undo_a_later_revision(site, database, chart,
         here.deliver()
         here.review(note="Seen again")
     chart.before_transaction = overtake
-    here.dispatcher("fhir").deliver(here.outbox.take("fhir"))
+    here.dispatcher("fhir").deliver(here.outbox.claim("fhir"))
     assert [report["status"] for report in chart.all("DiagnosticReport")] == ["amended"]
     assert response_times(chart, "amended") == [0.3]
     here.deliver()

@@ -145,7 +145,7 @@ def test_files_that_come_and_go_during_an_erasure_do_not_save_the_rest(tmp_path,
 
 def test_retention_goes_on_when_a_full_disk_has_taken_the_first_reserve(tmp_path):
     store = Store(Settings(data_dir=tmp_path, retention_days=365))
-    store.tidy()
+    store.run_maintenance()
     aged(store, old=366)
     (tmp_path / sqlite.RESERVE).unlink()
     full = OSError(errno.ENOSPC, "No space")
@@ -155,9 +155,9 @@ def test_retention_goes_on_when_a_full_disk_has_taken_the_first_reserve(tmp_path
         if statement.startswith("DELETE") and (tmp_path / sqlite.LAST_RESERVE).exists():
             raise full
 
-    keeper = Heartbeat(store, Mock(clear_ended=Mock(side_effect=full)), "worker", 10)
+    heartbeat = Heartbeat(store, Mock(delete_finished=Mock(side_effect=full)), "worker", 10)
     with pytest.raises(OSError, match="No space"):
-        keeper.keep_house()
+        heartbeat.run_maintenance()
     assert store.analyses.existing(["old"]) == store.blobs.record_ids() == set()
 
 
@@ -175,13 +175,13 @@ def stray(tmp_path):
     def remains_after(hours):
         for marker in tmp_path.glob("*scrubb*"):
             os.utime(marker, (time.time() - 3600 * hours,) * 2)
-        store.tidy()
+        store.run_maintenance()
         return bool(files_with(tmp_path, b"MRN-STRAY"))
 
     return remains_after
 
 
-def test_a_stray_copy_is_scrubbed_after_an_hour_even_if_a_try_is_cut_short(stray, monkeypatch):
+def test_a_stray_copy_is_vacuumed_after_an_hour_even_if_a_try_is_cut_short(stray, monkeypatch):
     assert stray(0.9)
     with monkeypatch.context() as killed:
         killed.setattr(sqlite, "rebuild", Mock(side_effect=SystemExit))
@@ -190,11 +190,11 @@ def test_a_stray_copy_is_scrubbed_after_an_hour_even_if_a_try_is_cut_short(stray
     assert not stray(1.1)
 
 
-@pytest.mark.parametrize(("hours", "lull"), [(25, timedelta()), (169, vacuum.LULL)])
-def test_a_large_file_is_scrubbed_in_a_lull_or_after_a_week(stray, monkeypatch, hours, lull):
+@pytest.mark.parametrize(("hours", "idle_time"), [(25, timedelta()), (169, vacuum.IDLE_TIME)])
+def test_a_large_file_is_vacuumed_when_idle_or_after_a_week(stray, monkeypatch, hours, idle_time):
     monkeypatch.setattr(vacuum, "SMALL_BYTES", 0)
     assert stray(167)
-    monkeypatch.setattr(vacuum, "LULL", lull)
+    monkeypatch.setattr(vacuum, "IDLE_TIME", idle_time)
     assert stray(23)
     assert not stray(hours)
 
@@ -210,7 +210,7 @@ def aged(store, **days):
 
 def tidied(settings, days):
     store = Store(settings.model_copy(update={"retention_days": days}))
-    store.tidy()
+    store.run_maintenance()
     store.engine.dispose()
     return store.blobs.record_ids()
 
@@ -250,11 +250,11 @@ def test_a_job_that_is_erased_while_it_runs_ends_quietly_and_frees_its_place(sto
             with Session(store.engine) as session, session.begin():
                 queue.enqueue(session, record_id, "vfss")
             eventually(lambda: started)
-        queue.forget(["erased"])
+        queue.cancel(["erased"])
         release.set()
         eventually(lambda: len(DBOS.list_workflows(status="SUCCESS")) == 2)
         assert started == ["erased", "next"]
-        queue.clear_ended(given_up=pytest.fail)
+        queue.delete_finished(given_up=pytest.fail)
         assert tables_with(store, "erased") == set()
     finally:
         queue.stop(5)

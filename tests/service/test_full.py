@@ -7,7 +7,7 @@ import pytest
 
 from pharynx.settings import Settings
 from pharynx.store import audit
-from pharynx.store.database.outages import explanation_of
+from pharynx.store.database.outages import as_store_error
 from pharynx.store.files.bucket import Bucket
 from tests.harness import ASYNC, upload
 from tests.service.access.site import Site
@@ -64,7 +64,7 @@ def test_a_full_postgresql_is_a_507_that_leaves_nothing_half_done(tmp_path, post
 def test_a_full_bucket_is_told_from_one_that_is_down(refusing, answer, code):
     with pytest.raises(ConnectionError) as failure:
         refusing(answer).write("file", b"x")
-    assert explanation_of(failure.value).code == code
+    assert as_store_error(failure.value).code == code
 
 
 def test_a_full_bucket_takes_no_upload_and_lets_records_be_erased(
@@ -79,8 +79,8 @@ def test_a_full_bucket_takes_no_upload_and_lets_records_be_erased(
         assert admin.delete(f"/v1/analyses/{first}").status_code == 204
         assert store.blobs.record_ids() == {second}
         with monkeypatch.context() as killed:
-            killed.setattr(store.blobs, "_settle", lambda _: None)
+            killed.setattr(store.blobs, "_reconcile", lambda _: None)
             store.erasure.erase([second], audit.SERVICE, "request")
-        store.tidy()
+        store.run_maintenance()
         assert store.blobs.record_ids() == set()
         assert list((tmp_path / "unsettled").iterdir()) == []

@@ -112,7 +112,7 @@ def test_a_late_result_does_not_bring_back_an_erased_record(store, add):
 def test_files_outlast_a_commit_whose_answer_was_lost(store):
     lost = sa.exc.OperationalError("COMMIT", {}, OSError(), connection_invalidated=True)
     store.blobs.write("in-doubt", [io.BytesIO(b"x")])
-    with pytest.raises(sa.exc.OperationalError), store.blobs.following_row("in-doubt"):
+    with pytest.raises(sa.exc.OperationalError), store.blobs.consistent_with_row("in-doubt"):
         raise lost
     assert store.blobs.paths("in-doubt", 1)[0].read_bytes() == b"x"
 

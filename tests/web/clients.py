@@ -29,7 +29,7 @@ def new_user(server, role="review", name="speech-pathologist", login=None):
     return login
 
 
-def visitor(server, login=""):
+def browser_client(server, login=""):
     headers = {"Origin": server.url, "Sec-Fetch-Site": "same-origin", "Accept": "text/html"}
     return httpx.Client(base_url=server.url, headers=headers | {"Pharynx-User": login}, **CLIENT)
 
@@ -40,7 +40,7 @@ def sign_in(client, login, password=PASSWORD, **options):
 
 def signed_in(server, role="review", **user):
     login = new_user(server, role, **user)
-    client = visitor(server, login)
+    client = browser_client(server, login)
     sign_in(client, login).raise_for_status()
     client.login = login
     return client

@@ -12,7 +12,7 @@ from pharynx.settings import Settings
 from pharynx.store.auth.throttle import TRIES
 from pharynx.store.store import Store
 from tests.harness import upload
-from tests.web.clients import PASSWORD, new_user, sign_in, signed_in, turn_back, visitor
+from tests.web.clients import PASSWORD, browser_client, new_user, sign_in, signed_in, turn_back
 
 
 def is_in(client):
@@ -74,7 +74,7 @@ def test_only_hashes_of_passwords_and_cookies_are_kept(server):
 
 
 def test_the_cookie_is_secure_and_plain_http_works_only_on_this_computer(server):
-    login, client = new_user(server), visitor(server)
+    login, client = new_user(server), browser_client(server)
     cookie = sign_in(client, login, headers={"Origin": "https://pharynx.test"}).headers
     assert {"HttpOnly", "Secure", "SameSite=lax"} <= set(cookie["set-cookie"].split("; "))
     refused = sign_in(client, login, headers={"Origin": "http://pharynx.test"})
@@ -85,12 +85,16 @@ def test_guesses_are_throttled_alike_for_real_and_unknown_users(server):
     admin, real = signed_in(server, "admin"), new_user(server)
     for login in real, "nobody":
         with ThreadPoolExecutor(8) as pool:
-            guesses = pool.map(lambda name: sign_in(visitor(server), name, "wrong"), [login] * 8)
+            guesses = pool.map(
+                lambda name: sign_in(browser_client(server), name, "wrong"), [login] * 8
+            )
         codes = sorted(guess.json()["code"] for guess in guesses)
         assert codes == ["too_many_tries"] * (8 - TRIES) + ["wrong_password"] * TRIES
-    assert sign_in(visitor(server), real).status_code == 429
-    use_link(visitor(server), admin.post("/app/users/reset", json={"login": real}).json()["link"])
-    assert sign_in(visitor(server), real).status_code == 204
+    assert sign_in(browser_client(server), real).status_code == 429
+    use_link(
+        browser_client(server), admin.post("/app/users/reset", json={"login": real}).json()["link"]
+    )
+    assert sign_in(browser_client(server), real).status_code == 204
 
 
 @pytest.mark.parametrize(
@@ -114,7 +118,9 @@ def test_only_this_users_own_pages_can_change_anything(server, headers, code):
 
 
 def test_another_site_cannot_sign_a_browser_in(server):
-    forged = sign_in(visitor(server), new_user(server), headers={"Sec-Fetch-Site": "cross-site"})
+    forged = sign_in(
+        browser_client(server), new_user(server), headers={"Sec-Fetch-Site": "cross-site"}
+    )
     assert (forged.status_code, forged.cookies) == (403, {})
 
 
@@ -142,7 +148,7 @@ def test_a_sign_in_ends_after_twelve_hours_or_on_signing_out(server):
 
 def test_a_new_password_needs_the_old_one_and_signs_out_other_devices(server):
     here = signed_in(server)
-    sign_in(elsewhere := visitor(server), here.login)
+    sign_in(elsewhere := browser_client(server), here.login)
     change = {"current": "wrong", "password": "another long phrase"}
     assert here.post("/app/account", json=change).status_code == 403
     here.post("/app/account", json=change | {"current": PASSWORD}).raise_for_status()
@@ -151,7 +157,7 @@ def test_a_new_password_needs_the_old_one_and_signs_out_other_devices(server):
 
 
 def test_an_administrator_adds_resets_and_disables_users(server):
-    admin, nurse, who = signed_in(server, "admin"), visitor(server), {"login": "ward-nurse"}
+    admin, nurse, who = signed_in(server, "admin"), browser_client(server), {"login": "ward-nurse"}
     new = who | {"name": "ward-nurse", "role": "submit"}
     link = admin.post("/app/users", json=new).json()["link"]
     assert admin.post("/app/users", json=new).json()["code"] == "login_taken"
@@ -189,7 +195,7 @@ def test_the_command_line_manages_users(server):
     link = server.run(
         "users", "add", "dentist", "--name", "orthodontist", "--role", "review"
     ).stdout
-    use_link(client := visitor(server), link.strip())
+    use_link(client := browser_client(server), link.strip())
     assert is_in(client)
     server.run("users", "disable", "dentist", here=True).check_returncode()
     assert not is_in(client)

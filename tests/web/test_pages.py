@@ -13,7 +13,7 @@ from tests.harness import encoded, send, upload
 from tests.media import files
 from tests.media.sounds import gulp, saved, scene, vowel
 from tests.media.videos import numbered
-from tests.web.clients import signed_in, visitor
+from tests.web.clients import browser_client, signed_in
 
 MARKUP = "<script>alert(1)</script>\"'{{7*7}}"
 FOUR = {"Ba": (300, 700), "Ar": (350, 660), "PNS": (480, 720), "Ad": (410, 670)}
@@ -37,9 +37,9 @@ def pages(server, chief):
 
 def test_a_stranger_is_led_to_sign_in_even_with_a_key(server, admin, pages):
     for path in pages:
-        assert visitor(server).get(path).headers["Location"].startswith("/app/sign-in?next=")
+        assert browser_client(server).get(path).headers["Location"].startswith("/app/sign-in?next=")
         assert admin.get(path).status_code == 401
-    assert visitor(server).get("/", follow_redirects=True).url.path == "/app/sign-in"
+    assert browser_client(server).get("/", follow_redirects=True).url.path == "/app/sign-in"
 
 
 def test_every_page_is_private_self_contained_and_keeps_text_as_text(server, chief, pages):

@@ -13,10 +13,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pharynx import logs
 from pharynx.api.metrics import Metrics
-from pharynx.api.problems import FAULT, problem
+from pharynx.api.problems import INTERNAL_ERROR, problem
 from pharynx.api.schemas import RECORD_ID
 from pharynx.store import audit
-from pharynx.store.database.outages import explanation_of, name_of
+from pharynx.store.database.outages import as_store_error, name_of
 from pharynx.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -42,7 +42,7 @@ def route_of(scope: Scope) -> str:
     return mount or "-"
 
 
-def note_refusal(request: Request, store: Store) -> None:
+def audit_refusal(request: Request, store: Store) -> None:
     """For a known caller who may not do what they asked."""
     named = _RECORD.match(request.url.path)
     record_id = named[1] if named and store.analyses.status(named[1]) else None
@@ -73,15 +73,15 @@ class AccessLog:
             try:
                 await self._app(scope, receive, send_privately)
             except Exception as error:
-                if explained := explanation_of(error):
+                if explained := as_store_error(error):
                     log.warning("The store failed a request: %s", name_of(error))
                 else:
                     log.exception("A request failed")
                 if not status:
-                    await problem(explained or FAULT)(scope, receive, send_privately)
-            self._note(scope, status, place, time.perf_counter() - started)
+                    await problem(explained or INTERNAL_ERROR)(scope, receive, send_privately)
+            self._log_request(scope, status, place, time.perf_counter() - started)
 
-    def _note(self, scope: Scope, status: int, place: str, seconds: float) -> None:
+    def _log_request(self, scope: Scope, status: int, place: str, seconds: float) -> None:
         method = scope["method"] if scope["method"] in HTTPMethod.__members__ else "OTHER"
         route, state = route_of(scope), scope.get("state", {})
         self._metrics.count(method, route, status, seconds)

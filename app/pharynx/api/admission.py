@@ -15,12 +15,12 @@ from pharynx.jobs.media_pool import CHILDREN
 
 def admission() -> Any:
     """A dependency for one route. No caller takes more than half of its places."""
-    places = asyncio.Semaphore(2 * CHILDREN)
+    slots = asyncio.Semaphore(2 * CHILDREN)
     shares: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
 
     async def admitted(request: Request) -> AsyncIterator[None]:
         share = shares.setdefault(request.state.caller.key_id, asyncio.Semaphore(CHILDREN))
-        async with share, places:
+        async with share, slots:
             yield
 
     # The place is free before the answer is sent, which a slow reader could draw out.

@@ -67,7 +67,9 @@ class Authentication:
             # Only failures count, so a stranger behind the same proxy keeps out no key.
             self._requests.count(f"strangers at {address_of(request.scope)}")
             if secret and refusal.status == HTTPStatus.UNAUTHORIZED:
-                await run_in_threadpool(self._store.audit.add, audit.STRANGER, "refuse", status=401)
+                await run_in_threadpool(
+                    self._store.audit.add, audit.ANONYMOUS, "refuse", status=401
+                )
             raise
 
     def _person(self, request: Request, active: bool) -> Caller | None:

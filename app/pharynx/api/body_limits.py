@@ -31,7 +31,7 @@ class BodyLimits:
         if analysis and scope["method"] == "POST":
             try:
                 await run_in_threadpool(
-                    backlog.check_room, self._store, self._settings, analysis.kind
+                    backlog.check_queue_limit, self._store, self._settings, analysis.kind
                 )
             except PharynxError as refusal:
                 return await problem(refusal)(scope, receive, send)
@@ -40,10 +40,10 @@ class BodyLimits:
         headers = Headers(scope=scope)
         declared = int(headers.get("content-length", 0))
         multipart = headers.get("content-type", "").lower().startswith("multipart/")
-        ticket, received, tail = object(), 0, b""
+        upload_token, received, tail = object(), 0, b""
         waited = 0.0
         # A re-analysis has no body, but stores files as an upload does.
-        scope.setdefault("state", {})["admit"] = partial(self._admit, ticket)
+        scope.setdefault("state", {})["admit"] = partial(self._admit, upload_token)
 
         def check_size(size: int) -> None:
             if size > limit:
@@ -53,8 +53,8 @@ class BodyLimits:
         async def receive_within_limits() -> Message:
             nonlocal received, tail, waited
             check_size(declared)
-            if analysis and not received and ticket not in self._in_flight:
-                self._admit(ticket, declared or limit)
+            if analysis and not received and upload_token not in self._in_flight:
+                self._admit(upload_token, declared or limit)
             began = time.monotonic()
             message = await self._in_time(receive, received, waited)
             waited += time.monotonic() - began
@@ -62,7 +62,7 @@ class BodyLimits:
             received, tail = received + len(chunk), (tail + chunk[-64:])[-64:]
             check_size(received)
             if not message.get("more_body"):
-                self._in_flight.pop(ticket, None)
+                self._in_flight.pop(upload_token, None)
                 # The form parser would drop an unfinished last part without a word.
                 if multipart and not tail.rstrip().endswith(b"--"):
                     detail = "The multipart body ends before its closing boundary."
@@ -78,16 +78,16 @@ class BodyLimits:
         try:
             await self._app(scope, guarded_receive if scope["method"] == "POST" else receive, send)
         finally:
-            self._in_flight.pop(ticket, None)
+            self._in_flight.pop(upload_token, None)
 
-    def _admit(self, ticket: object, size: int) -> None:
+    def _admit(self, upload_token: object, size: int) -> None:
         settings = self._settings
         if len(self._in_flight) >= settings.max_uploads:
             message = f"The limit of {settings.max_uploads} uploads at once is reached. Try again."
             raise PharynxError("too_many_uploads", message, HTTPStatus.TOO_MANY_REQUESTS)
         # An upload is on disk twice for a moment: as it arrived, and as it is stored.
         backlog.check_disk(settings, 2 * (size + sum(self._in_flight.values())))
-        self._in_flight[ticket] = size
+        self._in_flight[upload_token] = size
 
     async def _in_time(self, receive: Receive, received: int, waited: float) -> Message:
         """A body has the idle time to begin with, and earns more at the minimum rate."""

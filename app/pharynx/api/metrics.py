@@ -20,7 +20,7 @@ from pharynx.store.tables import now
 _SECONDS = 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300
 
 
-class _Site(Collector):
+class _StoreCollector(Collector):
     """Read from the store at each scrape, so it covers every process and outlives restarts."""
 
     def __init__(self, store: Store) -> None:
@@ -54,7 +54,7 @@ class Metrics:
     def __init__(self, store: Store) -> None:
         prometheus.disable_created_metrics()  # type: ignore[no-untyped-call]
         self.registry = registry = prometheus.CollectorRegistry()
-        registry.register(_Site(store))
+        registry.register(_StoreCollector(store))
         prometheus.ProcessCollector(registry=registry)
         self._requests = prometheus.Counter(
             "pharynx_http_requests",

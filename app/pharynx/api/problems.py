@@ -17,10 +17,10 @@ from pharynx.analyses.registry import ANALYSES
 from pharynx.errors import InvalidRequestError, PharynxError
 from pharynx.exports.wording.problems import Mistake, mistakes_in
 from pharynx.store import audit
-from pharynx.store.database.outages import explanation_of
+from pharynx.store.database.outages import as_store_error
 
 MEDIA_TYPE = "application/problem+json"
-FAULT = PharynxError(
+INTERNAL_ERROR = PharynxError(
     "internal_error", "Pharynx failed. Its log says where.", HTTPStatus.INTERNAL_SERVER_ERROR
 )
 
@@ -88,7 +88,7 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
     }
 
 
-def document_gates(schema: dict[str, Any]) -> dict[str, Any]:
+def document_middleware_errors(schema: dict[str, Any]) -> dict[str, Any]:
     """Adds what a route can answer without itself being reached."""
     for operations in schema["paths"].values():
         for operation in operations.values():
@@ -103,7 +103,7 @@ def explained(error: HTTPException) -> PharynxError:
     if isinstance(error, InterruptedBody):
         return error.error
     # FastAPI calls a body malformed when it was the disk that could not take it.
-    if outage := explanation_of(error.__cause__):
+    if outage := as_store_error(error.__cause__):
         return outage
     status = HTTPStatus(error.status_code)
     code, message = _FRAMEWORK_ERRORS.get(status, (status.name.lower(), status.description))
@@ -124,7 +124,7 @@ def _wrong_method(allowed: list[str]) -> Response:
 
 def install(app: FastAPI, on_forbidden: Callable[[Request], None]) -> None:
     @app.exception_handler(PharynxError)
-    async def ours(request: Request, error: PharynxError) -> Response:
+    async def handle_pharynx_error(request: Request, error: PharynxError) -> Response:
         if error.code == "forbidden":
             await run_in_threadpool(on_forbidden, request)
         if error.code == "not_found" and request.path_params.get("id") in _NO_IDS:
@@ -134,10 +134,10 @@ def install(app: FastAPI, on_forbidden: Callable[[Request], None]) -> None:
         return problem(error)
 
     @app.exception_handler(RequestValidationError)
-    async def invalid(_: Request, error: RequestValidationError) -> Response:
+    async def handle_validation_error(_: Request, error: RequestValidationError) -> Response:
         return problem(InvalidRequestError(error.errors()))
 
     @app.exception_handler(HTTPException)
-    async def framework(request: Request, error: HTTPException) -> Response:
+    async def handle_http_exception(request: Request, error: HTTPException) -> Response:
         stated = _methods(app, request) if error.status_code == 405 else []
         return _wrong_method(stated) if stated else problem(explained(error), error.headers)

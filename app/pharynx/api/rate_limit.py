@@ -18,18 +18,18 @@ class RateLimiter:
     def __init__(self, per_minute: int, what: str) -> None:
         self._per_minute, self._what = per_minute, what
         # When each will have its whole allowance back. The last to be let in is last.
-        self._rested_at: OrderedDict[str, float] = OrderedDict()
+        self._refilled_at: OrderedDict[str, float] = OrderedDict()
 
     def count(self, who: str) -> None:
         if not self._per_minute:
             return
-        moment, resting = time.monotonic(), self._rested_at
-        while resting and next(iter(resting.values())) <= moment:
-            resting.popitem(last=False)
-        owed = max(0, resting.get(who, moment) - moment) + MINUTE / self._per_minute
+        moment, buckets = time.monotonic(), self._refilled_at
+        while buckets and next(iter(buckets.values())) <= moment:
+            buckets.popitem(last=False)
+        owed = max(0, buckets.get(who, moment) - moment) + MINUTE / self._per_minute
         if owed > MINUTE:
             message = f"The limit of {self._per_minute} {self._what} a minute is reached."
             status = HTTPStatus.TOO_MANY_REQUESTS
             raise PharynxError("rate_limited", f"{message} Try again.", status, owed - MINUTE)
-        resting[who] = moment + owed
-        resting.move_to_end(who)
+        buckets[who] = moment + owed
+        buckets.move_to_end(who)

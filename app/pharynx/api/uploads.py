@@ -12,7 +12,7 @@ from starlette.concurrency import run_in_threadpool
 from pharynx.analyses.registry import ANALYSES, AnyAnalysis
 from pharynx.api.problems import documented
 from pharynx.api.schemas import RECORD_ID, AnyRecord, Authenticated
-from pharynx.api.waiting import Waiting
+from pharynx.api.waiting import ResultWaiter
 from pharynx.errors import PharynxError
 from pharynx.records import RECORD_TYPES, Record
 from pharynx.services.ingest import reanalysis, uploads
@@ -31,11 +31,11 @@ IdempotencyKey = Annotated[str | None, Header(min_length=1, max_length=255)]
 
 def router(service: Service) -> APIRouter:
     routes = APIRouter(prefix="/v1/analyses", tags=["analyses"])
-    waiting = Waiting(service.store.analyses)
-    service.worker.on_finish = waiting.notify
+    waiter = ResultWaiter(service.store.analyses)
+    service.worker.on_finish = waiter.notify
     for analysis in ANALYSES.values():
-        _add_upload(routes, analysis, service, waiting)
-    _add_reanalysis(routes, service, waiting)
+        _add_upload(routes, analysis, service, waiter)
+    _add_reanalysis(routes, service, waiter)
 
     @routes.post("/{kind}", include_in_schema=False)
     async def unknown_kind(kind: str) -> None:
@@ -48,7 +48,7 @@ def router(service: Service) -> APIRouter:
 
 
 def _add_upload(
-    routes: APIRouter, analysis: AnyAnalysis, service: Service, waiting: Waiting
+    routes: APIRouter, analysis: AnyAnalysis, service: Service, waiter: ResultWaiter
 ) -> None:
     name, record_type = type(analysis).__name__, RECORD_TYPES[analysis.kind]
     attachable: dict[str, Any] = dict.fromkeys(analysis.attachments, (UploadFile | None, None))
@@ -87,10 +87,10 @@ def _add_upload(
             uploads.submit, service, caller, analysis, form, files, attached, idempotency_key
         )
         await fields.close()
-        return await _answer(service, waiting, caller, row, prefer, response)
+        return await _answer(service, waiter, caller, row, prefer, response)
 
 
-def _add_reanalysis(routes: APIRouter, service: Service, waiting: Waiting) -> None:
+def _add_reanalysis(routes: APIRouter, service: Service, waiter: ResultWaiter) -> None:
     unfinished = {"model": AnyRecord, "description": QUEUED}
 
     @routes.post(
@@ -111,12 +111,12 @@ def _add_reanalysis(routes: APIRouter, service: Service, waiting: Waiting) -> No
         old = await run_in_threadpool(reanalysis.original, service, caller, id)
         request.state.admit(sum(file["size"] for file in old.files))
         row = await run_in_threadpool(reanalysis.reanalyse, service, caller, old, idempotency_key)
-        return await _answer(service, waiting, caller, row, prefer, response)
+        return await _answer(service, waiter, caller, row, prefer, response)
 
 
 async def _answer(
     service: Service,
-    waiting: Waiting,
+    waiter: ResultWaiter,
     caller: Caller,
     row: AnalysisRow,
     prefer: list[str] | None,
@@ -126,7 +126,7 @@ async def _answer(
     if at_once:
         response.headers["Preference-Applied"] = "respond-async"
     # The intake has put this answer in the audit trail, as `create` or as `read`.
-    latest = await waiting.until_finished(row, 0 if at_once else service.settings.wait_seconds)
+    latest = await waiter.until_finished(row, 0 if at_once else service.settings.wait_seconds)
     if latest is None:
         raise access.no_such_record()
     record = await run_in_threadpool(_as_answer, service, caller, latest)

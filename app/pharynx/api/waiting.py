@@ -15,7 +15,7 @@ POLL_SECONDS = 0.5
 FIRST_POLL_SECONDS = 0.1
 
 
-class Waiting:
+class ResultWaiter:
     def __init__(self, analyses: Analyses) -> None:
         self._analyses = analyses
         self._waiters: dict[asyncio.Event, tuple[str, asyncio.AbstractEventLoop]] = {}

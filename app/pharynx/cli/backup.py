@@ -69,12 +69,12 @@ def restore(
         made_at = _time(kept.label.made_at)
         print(f"The backup of {made_at} is sound. Records in it: {len(kept.record_ids)}")
         if trail:
-            _tell(kept.replayed)
+            _print_replayed(kept.replayed)
         if check:
             return
         store = Store(settings)
         stack.callback(store.engine.dispose)
-        restoring.require_vacant(store, kept)
+        restoring.require_empty_store(store, kept)
         # With no places it takes no job. Starting it makes the queue's tables.
         queue = Queue(store.engine, "restore", slots=0)
         queue.start(lambda _: None)
@@ -89,7 +89,7 @@ def restore(
     )
 
 
-def _tell(replayed: "Replayed") -> None:
+def _print_replayed(replayed: "Replayed") -> None:
     print(f"Records left out, as they were erased since: {len(replayed.erased)}")
     lost = (f"{count} {action}" for action, count in replayed.lost.items())
     for what, names in {

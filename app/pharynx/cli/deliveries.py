@@ -8,7 +8,7 @@ from pharynx.cli.modes import private_settings
 from pharynx.errors import PharynxError
 
 if TYPE_CHECKING:
-    from pharynx.store.deliveries import Deliveries
+    pass
 
 app = typer.Typer(
     help="See and repeat what has not reached a webhook, the FHIR server or the PACS.",
@@ -19,12 +19,12 @@ Id = Annotated[str | None, typer.Argument(metavar="[ID]", help="From `deliveries
 To = Annotated[str | None, typer.Option(help="Only to `fhir`, `pacs` or `webhook:NAME`.")]
 
 
-def _outbox(context: typer.Context) -> "Deliveries":
+def _outbox(context: typer.Context) -> "Outbox":
     from pharynx.store.database.engine import existing, open_database
-    from pharynx.store.deliveries import Deliveries
+    from pharynx.store.deliveries import Outbox
 
     settings = private_settings(context)
-    return Deliveries(open_database(existing(settings)), settings)
+    return Outbox(open_database(existing(settings)), settings)
 
 
 def _chosen(delivery_id: str | None, to: str | None) -> dict[str, str]:

@@ -66,8 +66,8 @@ def main() -> None:
     except ValidationError as error:
         sys.exit(f"pharynx: invalid {error.title}: {describe_invalid(error.errors())}")
     except Exception as error:
-        from pharynx.store.database.outages import explanation_of
+        from pharynx.store.database.outages import as_store_error
 
-        if outage := explanation_of(error):
+        if outage := as_store_error(error):
             sys.exit(f"pharynx: {outage}")
         raise

@@ -12,7 +12,7 @@ from pharynx.errors import PharynxError
 from pharynx.settings import Settings
 
 if TYPE_CHECKING:
-    from pharynx.packs.registry import Event
+    from pharynx.packs.registry import Event, PackRegistry
 
 app = typer.Typer(help="List, install and roll back model packs.", no_args_is_help=True)
 

@@ -35,5 +35,5 @@ def retention(
     erased = 0
     while erased < due and (batch := policy.due(min(BATCH, due - erased))):
         erased += len(erasure.erase(batch, audit.operator(), "retention"))
-    erasure.scrubber.hurry()
+    erasure.vacuum.run_if_small()
     print(f"Erased: {erased}")

@@ -46,7 +46,7 @@ def serve(context: typer.Context, host: Host = "127.0.0.1", port: Port = 8000) -
         print(f"{name} is at {url} and keeps its data in {settings.data_dir}", flush=True)
         print(_how_to_sign_in(service, url), flush=True)
         if not service.store.keys.active():
-            print(_how_to_get_in(settings, url), flush=True)
+            print(_how_to_get_a_key(settings, url), flush=True)
         config = uvicorn.Config(
             create_app(service), log_config=None, access_log=False, lifespan="off", ws="none"
         )
@@ -103,7 +103,7 @@ def _how_to_sign_in(service: "Service", url: str) -> str:
     return "Open that address to sign in."
 
 
-def _how_to_get_in(settings: Settings, url: str) -> str:
+def _how_to_get_a_key(settings: Settings, url: str) -> str:
     """The commands, not a key: what a server prints ends up in logs."""
     data_dir = settings.data_dir.parent if settings.demo else settings.data_dir
     folder, program = (shlex.quote(str(Path(p).absolute())) for p in (data_dir, sys.argv[0]))

@@ -37,7 +37,7 @@ def fill(service: Service) -> None:
     if not service.settings.demo:
         raise PharynxError("bad_data_dir", "Samples are added only to the demo.")
     _install_packs(service.settings)
-    service.store.keys.enrol(CALLER)
+    service.store.keys.ensure_placeholder(CALLER)
     record_ids = [_submit(service, visit) for visit in VISITS]
     for visit, record_id in zip(VISITS, record_ids, strict=True):
         _review(service, visit, _finished(service, record_id))

@@ -8,12 +8,12 @@ from urllib.parse import quote_plus
 
 import httpx
 
-from pharynx.integrations.http import answered, peer_error, talking_to
+from pharynx.integrations.http import describe_status, http_client, upstream_error
 from pharynx.settings import Settings
 
 MEDIA_TYPE = "application/fhir+json"
 FORM = "application/x-www-form-urlencoded"
-PEER, ISSUER = "The FHIR server", "The token endpoint"
+UPSTREAM, TOKEN_ENDPOINT = "The FHIR server", "The token endpoint"
 SECONDS = 60
 
 
@@ -37,14 +37,14 @@ class FhirServer:
         entries = _entries(response, "transaction-response")
         statuses = [int(entry["response"]["status"][:3]) for entry in entries]
         if len(statuses) != len(transaction["entry"]) or max(statuses) >= 300:
-            raise peer_error(f"{PEER} did not accept every entry of the transaction.")
+            raise upstream_error(f"{UPSTREAM} did not accept every entry of the transaction.")
         return statuses
 
 
 @contextmanager
 def connected(settings: Settings) -> Iterator[FhirServer]:
     authorization = _authorization(settings)
-    with talking_to(PEER, SECONDS) as client:
+    with http_client(UPSTREAM, SECONDS) as client:
         client.headers["Accept"] = MEDIA_TYPE
         if authorization:
             client.headers["Authorization"] = authorization
@@ -59,28 +59,32 @@ def _authorization(settings: Settings) -> str | None:
     secret = settings.fhir_client_secret.get_secret_value()
     credentials = quote_plus(settings.fhir_client_id), quote_plus(secret)
     scope = {"scope": settings.fhir_scope} if settings.fhir_scope else {}
-    with talking_to(ISSUER, SECONDS) as client:
+    with http_client(TOKEN_ENDPOINT, SECONDS) as client:
         form = {"grant_type": "client_credentials", **scope}
         response = client.post(str(settings.fhir_token_url), data=form, auth=credentials)
-    token = _json(ISSUER, response, "Check the client id, secret and scope.").get("access_token")
+    token = _json(TOKEN_ENDPOINT, response, "Check the client id, secret and scope.").get(
+        "access_token"
+    )
     if not token:
-        raise peer_error(f"{ISSUER} gave no access token.")
+        raise upstream_error(f"{TOKEN_ENDPOINT} gave no access token.")
     return f"Bearer {token}"
 
 
 def _entries(response: httpx.Response, bundle_type: str) -> list[dict[str, Any]]:
     refused = response.status_code in (401, 403)
     hint = "Check the credentials and their rights." if refused else "Its log says why."
-    bundle = _json(PEER, response, hint)
+    bundle = _json(UPSTREAM, response, hint)
     if bundle.get("type") != bundle_type:
-        raise peer_error(f"{PEER} did not answer with a {bundle_type} Bundle. Check its address.")
+        raise upstream_error(
+            f"{UPSTREAM} did not answer with a {bundle_type} Bundle. Check its address."
+        )
     return list(bundle.get("entry", []))
 
 
-def _json(peer: str, response: httpx.Response, hint: str) -> dict[str, Any]:
+def _json(upstream: str, response: httpx.Response, hint: str) -> dict[str, Any]:
     if not response.is_success:
-        raise peer_error(f"{answered(peer, response)} {hint}")
+        raise upstream_error(f"{describe_status(upstream, response)} {hint}")
     try:
         return dict(response.json())
     except (ValueError, TypeError) as error:
-        raise peer_error(f"{peer} did not answer in JSON. Check its address.") from error
+        raise upstream_error(f"{upstream} did not answer in JSON. Check its address.") from error

@@ -11,31 +11,33 @@ import httpx
 from pharynx.errors import PharynxError
 
 
-def peer_error(message: str) -> PharynxError:
+def upstream_error(message: str) -> PharynxError:
     return PharynxError("peer_failed", message, HTTPStatus.BAD_GATEWAY)
 
 
-def answered(peer: str, response: httpx.Response) -> str:
+def describe_status(upstream: str, response: httpx.Response) -> str:
     """The body is left out, since it may quote a patient's details."""
     redirect = " Redirects are not followed." * response.is_redirect
-    return f"{peer} answered {response.status_code}.{redirect}"
+    return f"{upstream} answered {response.status_code}.{redirect}"
 
 
 @contextmanager
-def talking_to(peer: str, seconds: float) -> Iterator[httpx.Client]:
+def http_client(upstream: str, seconds: float) -> Iterator[httpx.Client]:
     """It follows no redirect, and takes no proxy or password from the environment."""
     try:
-        with httpx.Client(trust_env=False, verify=_authorities(), timeout=seconds) as client:
+        with httpx.Client(trust_env=False, verify=_tls_context(), timeout=seconds) as client:
             yield client
     except httpx.TimeoutException as error:
-        raise peer_error(f"{peer} did not answer within {seconds:g} s.") from error
+        raise upstream_error(f"{upstream} did not answer within {seconds:g} s.") from error
     except httpx.ConnectError as error:
-        raise peer_error(f"{peer} cannot be reached: {error}") from error
+        raise upstream_error(f"{upstream} cannot be reached: {error}") from error
     except httpx.RequestError as error:
-        raise peer_error(f"The exchange with {peer} broke off: {type(error).__name__}.") from error
+        raise upstream_error(
+            f"The exchange with {upstream} broke off: {type(error).__name__}."
+        ) from error
 
 
 @cache
-def _authorities() -> ssl.SSLContext:
+def _tls_context() -> ssl.SSLContext:
     """The machine's own, where a hospital's is installed, or those in SSL_CERT_FILE."""
     return ssl.create_default_context()

@@ -106,7 +106,7 @@ class IdentityProvider:
             basic = quote_plus(client_id), quote_plus(secret)  # RFC 6749, 2.3.1
         else:
             form = form | {"client_id": client_id} | ({"client_secret": secret} if secret else {})
-        response = await self._ask("POST", metadata.token_endpoint, data=form, auth=basic)
+        response = await self._request("POST", metadata.token_endpoint, data=form, auth=basic)
         if response.is_client_error and "invalid_grant" in response.text:
             return None
         if response.status_code in (HTTPStatus.BAD_REQUEST, HTTPStatus.UNAUTHORIZED):
@@ -140,19 +140,19 @@ class IdentityProvider:
 
     async def _fetch(self) -> tuple[Metadata, list[Jwk]]:
         discovery = f"{self.issuer.rstrip('/')}/.well-known/openid-configuration"
-        metadata = _parsed(await self._ask("GET", discovery), Metadata)
+        metadata = _parsed(await self._request("GET", discovery), Metadata)
         if metadata.issuer != self.issuer:
             raise _unavailable("calls itself otherwise than PHARYNX_OIDC_ISSUER does")
-        keys = _parsed(await self._ask("GET", metadata.jwks_uri), _KeySet).keys
+        keys = _parsed(await self._request("GET", metadata.jwks_uri), _KeySet).keys
         return metadata, [key for key in keys if key.get("use", "sig") == "sig"]
 
-    async def _ask(self, method: str, url: str, **options: Any) -> httpx.Response:
+    async def _request(self, method: str, url: str, **options: Any) -> httpx.Response:
         try:
             # A provider in the cloud is often reached only by HTTPS_PROXY, which sees nothing
             # inside TLS. Plain HTTP must not leave this computer.
-            web = httpx.AsyncClient(verify=self._tls, trust_env=url.startswith("https://"))
-            async with asyncio.timeout(TIMEOUT_SECONDS), web:
-                return await web.request(method, url, **options)
+            client = httpx.AsyncClient(verify=self._tls, trust_env=url.startswith("https://"))
+            async with asyncio.timeout(TIMEOUT_SECONDS), client:
+                return await client.request(method, url, **options)
         except (httpx.HTTPError, httpx.InvalidURL, TimeoutError) as error:
             untrusted = "CERTIFICATE_VERIFY_FAILED" in str(error)
             why = "has a certificate that is not trusted" if untrusted else "does not answer"

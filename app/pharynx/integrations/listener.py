@@ -43,7 +43,7 @@ POLL_SECONDS = 0.05
 SUCCESS, PROCESSING_FAILURE, CANNOT_UNDERSTAND = 0x0000, 0x0110, 0xC000
 OUT_OF_RESOURCES = 0xA700
 STATUSES = {"too_large": 0xA701, "no_image": 0xA900, "no_rule": 0xC001, "own_report": 0xC002}
-PASSING = (
+TRANSIENT = (
     HTTPStatus.TOO_MANY_REQUESTS,
     HTTPStatus.SERVICE_UNAVAILABLE,
     HTTPStatus.INSUFFICIENT_STORAGE,
@@ -71,13 +71,13 @@ class Listener:
     def __init__(self, settings: Settings, receiver: Receiver, host: str, port: int) -> None:
         silence_libraries()
         self._settings, self._receiver = settings, receiver
-        self._us = us = ApplicationEntity(settings.dicom_title)
-        us.require_calling_aet = [caller.title for caller in settings.dicom_callers]
-        us.maximum_associations, us.maximum_pdu_size = settings.max_uploads, PDU_BYTES
-        us.network_timeout = settings.upload_idle_seconds
-        us.add_supported_context(Verification)
+        self._ae = ae = ApplicationEntity(settings.dicom_title)
+        ae.require_calling_aet = [caller.title for caller in settings.dicom_callers]
+        ae.maximum_associations, ae.maximum_pdu_size = settings.max_uploads, PDU_BYTES
+        ae.network_timeout = settings.upload_idle_seconds
+        ae.add_supported_context(Verification)
         for image_class in IMAGE_CLASSES:
-            us.add_supported_context(image_class, list(SYNTAXES))
+            ae.add_supported_context(image_class, list(SYNTAXES))
         tls = None
         if settings.dicom_certificate:
             tls = tls_context(settings, ssl.Purpose.CLIENT_AUTH)
@@ -89,7 +89,7 @@ class Listener:
             (evt.EVT_CONN_CLOSE, lambda event: event.assoc.dimse.discard()),
         ]
         try:
-            server = us.start_server((host, port), False, tls, handlers)
+            server = ae.start_server((host, port), False, tls, handlers)
         except OSError as error:
             raise PharynxError("bad_address", f"Cannot listen there: {error.strerror}.") from error
         assert server
@@ -99,19 +99,24 @@ class Listener:
         """Takes no more callers, gives the present ones a while to finish, and aborts the rest."""
         self._server.shutdown()
         deadline = time.monotonic() + self._settings.drain_seconds
-        while self._us.active_associations and time.monotonic() < deadline:
+        while self._ae.active_associations and time.monotonic() < deadline:
             time.sleep(POLL_SECONDS)
-        for link in self._us.active_associations:
+        for association in self._ae.active_associations:
             # Not an A-ABORT, which would wait for a sender that has stalled in mid-packet.
-            if link.dul.socket:
-                link.dul.socket.close()
-            link.dul.kill_dul()
+            if association.dul.socket:
+                association.dul.socket.close()
+            association.dul.kill_dul()
 
     def _opened(self, event: evt.Event) -> None:
-        link = event.assoc
-        link.dimse = SpoolingMessages(link, self._settings.data_dir, self._receiver.admit)
-        assert link.dul.socket
-        connection, read = cast(socket.socket, link.dul.socket.socket), link.dul.socket.recv
+        association = event.assoc
+        association.dimse = SpoolingMessages(
+            association, self._settings.data_dir, self._receiver.admit
+        )
+        assert association.dul.socket
+        connection, read = (
+            cast(socket.socket, association.dul.socket.socket),
+            association.dul.socket.recv,
+        )
         # pynetdicom waits for the rest of a packet for ever, and believes any length in its header.
         connection.settimeout(self._settings.upload_idle_seconds)
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -121,18 +126,18 @@ class Listener:
                 raise ConnectionAbortedError
             return read(nr_bytes)
 
-        link.dul.socket.recv = read_within_limit  # type: ignore[method-assign]
+        association.dul.socket.recv = read_within_limit  # type: ignore[method-assign]
 
     def _requested(self, event: evt.Event) -> None:
-        link = event.assoc
+        association = event.assoc
         title, address = (
-            cast(Any, link.requestor.primitive).calling_ae_title,
-            link.requestor.address,
+            cast(Any, association.requestor.primitive).calling_ae_title,
+            association.requestor.address,
         )
         if not any(c.admits(title.strip(), address) for c in self._settings.dicom_callers):
             log.warning("DICOM caller %r at %s is not in PHARYNX_DICOM_CALLERS", title, address)
-            link.acse.send_reject(*UNKNOWN_CALLER)
-            link.kill()
+            association.acse.send_reject(*UNKNOWN_CALLER)
+            association.kill()
 
     def _store(self, event: evt.Event) -> Dataset:
         answer, title = Dataset(), event.assoc.requestor.ae_title.strip()
@@ -142,7 +147,7 @@ class Listener:
                 self._receiver.receive(title, event.assoc.requestor.address, spool.whole)
             except PharynxError as error:
                 log.warning("DICOM object from %s refused: %s", title, error.code)
-                usual = OUT_OF_RESOURCES if error.status in PASSING else CANNOT_UNDERSTAND
+                usual = OUT_OF_RESOURCES if error.status in TRANSIENT else CANNOT_UNDERSTAND
                 answer.Status = STATUSES.get(error.code, usual)
                 answer.ErrorComment = error.message.partition(". ")[0][:64]
             except Exception:

@@ -24,32 +24,39 @@ class Pacs:
     def store(self, files: Sequence[bytes]) -> None:
         """Raises unless the PACS has taken every one. One that it refuses holds up no other."""
         objects = [dcmread(io.BytesIO(file)) for file in files]
-        us = ApplicationEntity(self._settings.dicom_title)
-        us.connection_timeout = us.acse_timeout = us.dimse_timeout = ANSWER_SECONDS
+        ae = ApplicationEntity(self._settings.dicom_title)
+        ae.connection_timeout = ae.acse_timeout = ae.dimse_timeout = ANSWER_SECONDS
         for dataset in objects:
             syntaxes = [uid.ExplicitVRLittleEndian, uid.ImplicitVRLittleEndian]
-            us.add_requested_context(dataset.SOPClassUID, syntaxes)
+            ae.add_requested_context(dataset.SOPClassUID, syntaxes)
         host, secure = str(self._url.host).strip("[]"), self._url.scheme == "dicom+tls"
         tls = (tls_context(self._settings, ssl.Purpose.SERVER_AUTH), host) if secure else None
         try:
-            link = us.associate(host, self._url.port or 0, None, title_in(self._url), tls_args=tls)
+            association = ae.associate(
+                host, self._url.port or 0, None, title_in(self._url), tls_args=tls
+            )
         except OSError as error:
             raise _failed("has a host name that is not known") from error
-        if link.is_rejected:
-            raise _failed(f"refuses the caller {us.ae_title}, or has another AE title")
-        if not link.is_established and not link.rejected_contexts:
+        if association.is_rejected:
+            raise _failed(f"refuses the caller {ae.ae_title}, or has another AE title")
+        if not association.is_established and not association.rejected_contexts:
             raise _failed("does not answer at its address, or one side's certificate is refused")
-        accepted, faults = {context.abstract_syntax for context in link.accepted_contexts}, []
+        accepted, faults = (
+            {context.abstract_syntax for context in association.accepted_contexts},
+            [],
+        )
         for dataset in objects:
             name = dataset.SOPClassUID.name
             if dataset.SOPClassUID not in accepted:
                 faults.append(f"does not accept {name}")
-            elif not link.is_established or "Status" not in (answer := link.send_c_store(dataset)):
+            elif not association.is_established or "Status" not in (
+                answer := association.send_c_store(dataset)
+            ):
                 faults.append(f"gave no answer to {name}")
             # Not its comment, which may name the patient.
             elif code_to_category(answer.Status) not in ("Success", "Warning"):
                 faults.append(f"answered {name} with status {answer.Status:04X}")
-        link.release()
+        association.release()
         if faults:
             raise _failed(" and ".join(faults))
 

@@ -56,8 +56,10 @@ class Spool(io.BytesIO):
 
 
 class SpoolingMessages(DIMSEServiceProvider):
-    def __init__(self, link: Association, folder: Path, admit: Callable[[int], None]) -> None:
-        super().__init__(link)
+    def __init__(
+        self, association: Association, folder: Path, admit: Callable[[int], None]
+    ) -> None:
+        super().__init__(association)
         self._folder, self._admit = folder, admit
 
     def receive_primitive(self, primitive: P_DATA) -> None:

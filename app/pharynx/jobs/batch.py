@@ -48,9 +48,9 @@ class Batch:
             try:
                 with pool.child() as child:
                     self._models = _started(child).call("models")
-                lanes = [executor.submit(self._work, pool, on_case) for _ in range(workers)]
-                for lane in wait(lanes, return_when=FIRST_EXCEPTION).done:
-                    lane.result()
+                futures = [executor.submit(self._work, pool, on_case) for _ in range(workers)]
+                for future in wait(futures, return_when=FIRST_EXCEPTION).done:
+                    future.result()
             except _NoAnalyserError as error:
                 raise PharynxError("bad_start", f"The analysis cannot start: {error}") from error
             finally:

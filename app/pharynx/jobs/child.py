@@ -54,14 +54,14 @@ def main(parent: Connection) -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (megabytes * 10**6,) * 2)
     reported_at = 0.0
 
-    def wind_up() -> None:
+    def reset_alarm() -> None:
         # The parent enforces the time limit. This ends a stuck child that has lost its parent.
         signal.alarm(math.ceil(seconds) + 5)
 
     def report(share: float) -> None:
         nonlocal reported_at
         if time.monotonic() - reported_at >= REPORT_SECONDS:
-            wind_up()
+            reset_alarm()
             parent.send(("progress", share))
             reported_at = time.monotonic()
 
@@ -71,7 +71,7 @@ def main(parent: Connection) -> None:
         if not parent.poll(IDLE_SECONDS):
             _return_free_memory()
         method, arguments, reports = parent.recv()
-        wind_up()
+        reset_alarm()
         reported_at = time.monotonic()
         parent.send(_outcome(getattr(handler, method), *arguments, *[report] * reports))
         signal.alarm(0)

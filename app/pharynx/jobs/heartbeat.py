@@ -20,66 +20,68 @@ GIVEN_UP = Findings.failed(
 )
 
 
-def repeat(chore: Callable[[], None], seconds: float, stopping: threading.Event) -> None:
+def repeat(task: Callable[[], None], seconds: float, stopping: threading.Event) -> None:
     """On a thread of its own, so that no chore waits for another."""
 
     def loop() -> None:
         failing = False
         while not stopping.wait(seconds):
             try:
-                chore()
+                task()
                 failing = False
             except Exception as error:
                 if not failing and not stopping.is_set():
                     fault = None if isinstance(error, OUTAGES) else error
                     message = "`%s` fails with %s, and is being retried"
-                    log.error(message, chore.__name__, name_of(error), exc_info=fault)
+                    log.error(message, task.__name__, name_of(error), exc_info=fault)
                 failing = True
 
-    threading.Thread(target=loop, name=chore.__name__, daemon=True).start()
+    threading.Thread(target=loop, name=task.__name__, daemon=True).start()
 
 
 class Heartbeat:
     def __init__(self, store: Store, queue: Queue, worker_id: str, takeover_s: float) -> None:
         self._store, self._queue, self._id, self._takeover_s = store, queue, worker_id, takeover_s
-        self._cut_off_at, self._cut_off, self._left = -math.inf, False, False
+        self._reconnected_at, self._disconnected, self._deregistered = -math.inf, False, False
         # A process with no analysers never beats, so it would not notice an outage.
         self._beats = False
-        self._beating = threading.Lock()
+        self._lock = threading.Lock()
         self.models: list[LoadedModel] = []
-        self.able = True
+        self.healthy = True
 
     def beat(self) -> None:
-        with self._beating:
+        with self._lock:
             self._beats = True
             try:
-                if self.able and not self._left:
+                if self.healthy and not self._deregistered:
                     self._store.workers.beat(self._id, self.models)
             except OUTAGES:
-                self._cut_off = True
+                self._disconnected = True
                 raise
-            if self._cut_off:
-                self._cut_off_at, self._cut_off = time.monotonic(), False
+            if self._disconnected:
+                self._reconnected_at, self._disconnected = time.monotonic(), False
 
-    def leave(self) -> None:
+    def deregister(self) -> None:
         """The others then take over what is unfinished, without waiting for a silence."""
-        with self._beating:
-            self._left = True
-            self._store.workers.leave(self._id)
+        with self._lock:
+            self._deregistered = True
+            self._store.workers.deregister(self._id)
 
-    def keep_house(self) -> None:
+    def run_maintenance(self) -> None:
         """A chore that fails holds up no other: retention must go on when the disk is full."""
-        with ExitStack() as chores:
-            chores.callback(self._store.follow_packs)
-            chores.callback(self._store.tidy)
-            self._tend_queue()
+        with ExitStack() as tasks:
+            tasks.callback(self._store.sync_packs)
+            tasks.callback(self._store.run_maintenance)
+            self._recover_jobs()
 
-    def _tend_queue(self) -> None:
+    def _recover_jobs(self) -> None:
         # After an outage every worker looks dead, until it has had the time to beat again.
-        settled = not self._cut_off and time.monotonic() - self._cut_off_at > self._takeover_s
+        settled = (
+            not self._disconnected and time.monotonic() - self._reconnected_at > self._takeover_s
+        )
         if self._beats and settled and (taken := self._queue.take_over(self._store.workers.alive)):
             log.info("Took over %d jobs from a worker that is gone", taken)
-        self._queue.clear_ended(self._give_up)
+        self._queue.delete_finished(self._give_up)
 
     def _give_up(self, record_id: str) -> None:
         if claimed := self._store.analyses.claim(record_id):

@@ -15,7 +15,7 @@ from pharynx import disk
 
 START_SECONDS = 120
 
-Listener = Callable[[float], None]
+ProgressCallback = Callable[[float], None]
 
 _ENVIRONMENT = {
     # onnxruntime does the heavy work; other libraries' thread pools would only cost memory.
@@ -65,7 +65,9 @@ class Child:
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    def call(self, method: str, *arguments: Any, on_progress: Listener | None = None) -> Any:
+    def call(
+        self, method: str, *arguments: Any, on_progress: ProgressCallback | None = None
+    ) -> Any:
         """Runs a method in the child. A PharynxError, or a full disk, there is raised here.
 
         With `on_progress`, the method gets a last argument to report to, and the time limit
@@ -98,7 +100,7 @@ class Child:
         self._process.wait()
         self._pipe.close()
 
-    def _answer(self, seconds: float, on_progress: Listener | None = None) -> Any:
+    def _answer(self, seconds: float, on_progress: ProgressCallback | None = None) -> Any:
         kind, content = self._message(seconds)
         while on_progress and kind == "progress":
             try:
@@ -133,7 +135,7 @@ class Pool:
     def __init__(self, spec: Spec, size: int, lazy: bool = False) -> None:
         """A lazy pool starts a child only when one is asked for."""
         self._spec, self._closed = spec, False
-        self._lent: set[Child] = set()
+        self._busy: set[Child] = set()
         self._free = threading.Semaphore(size)
         self._idle = deque(Child(spec) for _ in range(0 if lazy else size))
 
@@ -152,11 +154,11 @@ class Pool:
             except IndexError:
                 child = Child(self._spec)
             child = child if child.alive else Child(self._spec)
-            self._lent.add(child)
+            self._busy.add(child)
             try:
                 yield child
             finally:
-                self._lent.remove(child)
+                self._busy.remove(child)
                 if child.alive:
                     self._idle.append(child)
                 elif not self._closed:
@@ -166,7 +168,7 @@ class Pool:
 
     def close(self) -> None:
         self._closed = True
-        for child in list(self._lent):
+        for child in list(self._busy):
             child.kill()
         for child in list(self._idle):
             child.stop()

@@ -30,7 +30,7 @@ class Queue:
         # A finished job frees its place only after it has woken the queue. The spare places keep
         # the next jobs at hand, so that a backlog never waits for a poll. A video that is kept at
         # hand could wait for minutes while another worker is idle.
-        self._places = {_SHORT: 2 * slots + 1, _LONG: 1} if slots else {}
+        self._concurrency = {_SHORT: 2 * slots + 1, _LONG: 1} if slots else {}
         self._client = DBOSClient(
             system_database_engine=engine,
             serializer=DBOSPortableJSONSerializer(),
@@ -62,12 +62,12 @@ class Queue:
             step(record_id)
             self._wake(_SHORT)
 
-        DBOS.listen_queues([*self._places])
+        DBOS.listen_queues([*self._concurrency])
         DBOS.launch()
-        for name, places in self._places.items():
+        for name, concurrency in self._concurrency.items():
             DBOS.register_queue(
                 name,
-                worker_concurrency=places,
+                worker_concurrency=concurrency,
                 polling_interval_sec=0.5,
                 on_conflict="always_update",
             )
@@ -88,7 +88,7 @@ class Queue:
     def wake(self, kind: str) -> None:
         self._wake(_queue_of(kind))
 
-    def forget(self, record_ids: list[str]) -> None:
+    def cancel(self, record_ids: list[str]) -> None:
         """Drops the jobs of erased records. One that runs is left to end, and is cleared then."""
         if not record_ids:
             return
@@ -104,7 +104,7 @@ class Queue:
         gone = {job.executor_id for job in running if job.executor_id} - {*alive(), self._worker_id}
         return len(DBOS.recover_workflows(list(gone))) if gone else 0
 
-    def clear_ended(self, given_up: Callable[[str], None]) -> None:
+    def delete_finished(self, given_up: Callable[[str], None]) -> None:
         statuses = ["SUCCESS", "ERROR", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
         ended = DBOS.list_workflows(status=statuses, limit=500, load_input=False, load_output=False)
         for job in ended:
@@ -113,8 +113,8 @@ class Queue:
         if ended:
             DBOS.delete_workflows([job.workflow_id for job in ended])
 
-    def stop(self, patience_s: int) -> None:
-        DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=patience_s)
+    def stop(self, timeout_s: int) -> None:
+        DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=timeout_s)
 
     def _wake(self, name: str) -> None:
         with suppress(error.DBOSException):  # this process takes no jobs, or no more

@@ -19,7 +19,7 @@ from pharynx.packs.card import ModelRef
 from pharynx.packs.registry import History, PackRegistry
 from pharynx.settings import Settings
 from pharynx.store.database import notify
-from pharynx.store.database.engine import is_shared
+from pharynx.store.database.engine import is_postgresql
 from pharynx.store.database.outages import OUTAGES, is_disk_full, name_of
 from pharynx.store.store import Store
 
@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 ANALYSER = "pharynx.analyses.analyser:Analyser.warmed"
 MAX_CRASHES = 3
 RETRY_SECONDS = 1
-SHELF_SECONDS = 0.25
+PACK_POLL_SECONDS = 0.25
 # When the CPUs are all busy, a video gets a third of the share of a bedside test.
 VIDEO_NICENESS = 5
 
@@ -40,7 +40,7 @@ CRASHED = Findings.failed(
 T = TypeVar("T")
 
 
-class _UnwantedError(Exception):
+class _CancelledError(Exception):
     """The record was erased, or another worker has taken it over."""
 
 
@@ -53,7 +53,7 @@ class Worker:
         self._pool = Pool(Spec(factory, (settings,), *limits), settings.analysers)
         video = Spec(factory, (settings, LONG_KINDS), *limits, VIDEO_NICENESS)
         self._video_pool = Pool(video, 1, lazy=True)
-        self._pack_registry, self._announced = PackRegistry(settings.data_dir), History()
+        self._pack_registry, self._published = PackRegistry(settings.data_dir), History()
         self._draining, self._stopped = threading.Event(), threading.Event()
         self.queue = Queue(store.engine, self._id, settings.analysers)
         self._heartbeat = Heartbeat(store, self.queue, self._id, settings.takeover_seconds)
@@ -65,15 +65,15 @@ class Worker:
             self._pool.wait_until_started()
         except CrashError as error:
             raise PharynxError("bad_start", f"The models could not be loaded: {error}") from error
-        pace = self._settings.takeover_seconds / 5
+        interval = self._settings.takeover_seconds / 5
         if self._settings.analysers:
-            self._announce_models()
+            self._publish_models()
             self._heartbeat.beat()
-            repeat(self._heartbeat.beat, pace, self._stopped)
-            repeat(self._follow_shelf, SHELF_SECONDS, self._draining)
+            repeat(self._heartbeat.beat, interval, self._stopped)
+            repeat(self._watch_pack_registry, PACK_POLL_SECONDS, self._draining)
         self.queue.start(self._head_start.run_job)
-        repeat(self._heartbeat.keep_house, pace, self._draining)
-        threading.Thread(target=self._listen, name="bells", daemon=True).start()
+        repeat(self._heartbeat.run_maintenance, interval, self._draining)
+        threading.Thread(target=self._listen, name="listen", daemon=True).start()
 
     def stop(self) -> None:
         """Takes no more jobs, lets those in hand finish for a while, and hands back the rest."""
@@ -83,19 +83,19 @@ class Worker:
         self._pool.close()
         self._video_pool.close()
         with suppress(*OUTAGES):
-            self._heartbeat.leave()
+            self._heartbeat.deregister()
 
     def take_up(self, record_id: str, kind: str) -> None:
         """For a record that this process has just queued."""
         # On PostgreSQL every worker hears of the job at once, and another might do it too.
-        if kind not in LONG_KINDS and not is_shared(self._store.engine):
+        if kind not in LONG_KINDS and not is_postgresql(self._store.engine):
             self._head_start.offer(record_id)
         self.queue.wake(kind)
 
     def run(self, record_id: str, ahead_of_job: bool = False) -> None:
         """Safe to repeat, and to race with another worker or with an erasure."""
         analyses = self._store.analyses
-        kind = self._patiently(analyses.kind_if_unfinished, record_id)
+        kind = self._retry_on_outage(analyses.kind_if_unfinished, record_id)
         if kind is None:
             return
         pool = self._video_pool if kind in LONG_KINDS else self._pool
@@ -104,23 +104,25 @@ class Worker:
                 # A job that is overtaken ends. If a run ahead of it did that, and then its process
                 # stopped, nothing would be left to finish the record.
                 own_attempts = crashes - 1 if ahead_of_job else None
-                claimed = self._patiently(analyses.claim, record_id, own_attempts)
+                claimed = self._retry_on_outage(analyses.claim, record_id, own_attempts)
                 if claimed is None:
                     return
                 try:
                     findings, models = self._analyse(child, record_id, *claimed)
-                except _UnwantedError:
+                except _CancelledError:
                     break
                 except CrashError as error:
-                    self._give_way_if_stopped(0)
+                    self._exit_if_stopped(0)
                     # An erasure takes the files from under the child.
-                    if not self._patiently(analyses.kind_if_unfinished, record_id):
+                    if not self._retry_on_outage(analyses.kind_if_unfinished, record_id):
                         break
                     log.warning("Analysis %s crashed: %s", record_id, error)
                     if crashes < MAX_CRASHES:
                         continue
                     findings, models = CRASHED, []
-            if not self._patiently(analyses.finish, record_id, claimed.attempt, findings, models):
+            if not self._retry_on_outage(
+                analyses.finish, record_id, claimed.attempt, findings, models
+            ):
                 break
             self.on_finish(record_id)
             log.info("Analysis %s: %s", record_id, findings.status)
@@ -131,12 +133,12 @@ class Worker:
         self, child: Child, record_id: str, kind: str, attempt: int, fields: Any, files: Any
     ) -> tuple[Findings, list[ModelRef]]:
         blobs = self._store.blobs
-        self._patiently(self._store.follow_packs)
-        paths, attachments = self._patiently(blobs.by_field, record_id, files)
+        self._retry_on_outage(self._store.sync_packs)
+        paths, attachments = self._retry_on_outage(blobs.by_field, record_id, files)
         form = ANALYSES[kind].form.model_validate(fields)
-        call = partial(child.call, on_progress=partial(self._advance, record_id, attempt))
+        call = partial(child.call, on_progress=partial(self._report_progress, record_id, attempt))
         try:
-            findings, models = self._patiently(
+            findings, models = self._retry_on_outage(
                 call, "analyse", kind, paths, form, attachments, paths[0].parent
             )
         except PharynxError as error:
@@ -145,16 +147,16 @@ class Worker:
             limit = f"{self._settings.job_seconds:g} s"
             message = f"The analysis made no progress for {limit}. Export the file again."
             return Findings.failed("timed_out", message), []
-        self._patiently(blobs.publish_additions, record_id)
+        self._retry_on_outage(blobs.publish_derived_files, record_id)
         return findings, models
 
-    def _advance(self, record_id: str, attempt: int, share: float) -> None:
+    def _report_progress(self, record_id: str, attempt: int, share: float) -> None:
         with suppress(*OUTAGES):
-            if not self._store.analyses.advance(record_id, attempt, share):
-                raise _UnwantedError
+            if not self._store.analyses.set_progress(record_id, attempt, share):
+                raise _CancelledError
         self._store.blobs.hold(record_id)
 
-    def _patiently(self, action: Callable[..., T], *arguments: Any) -> T:
+    def _retry_on_outage(self, action: Callable[..., T], *arguments: Any) -> T:
         """However long the store is down or full, that is no fault of the file."""
         logged = False
         while True:
@@ -166,9 +168,9 @@ class Worker:
                 if not logged:
                     log.warning("A job waits for the store: %s", name_of(error))
                 logged = True
-            self._give_way_if_stopped(RETRY_SECONDS)
+            self._exit_if_stopped(RETRY_SECONDS)
 
-    def _give_way_if_stopped(self, within_s: float) -> None:
+    def _exit_if_stopped(self, within_s: float) -> None:
         if self._stopped.wait(within_s):
             # Not an Exception, which the queue would count against the job.
             raise SystemExit
@@ -181,11 +183,11 @@ class Worker:
                 try:
                     child.wait_until_started()
                 except (PharynxError, CrashError, HangError) as error:
-                    self._give_way_if_stopped(0)
+                    self._exit_if_stopped(0)
                     log.error("An analyser cannot start, so jobs wait: %s", error)
-                    self._heartbeat.able = False
+                    self._heartbeat.healthy = False
                 else:
-                    self._heartbeat.able = True
+                    self._heartbeat.healthy = True
                     yield child
                     return
             if self._draining.wait(2 * RETRY_SECONDS):
@@ -201,17 +203,17 @@ class Worker:
             self._draining,
         )
 
-    def _announce_models(self) -> None:
+    def _publish_models(self) -> None:
         history = self._pack_registry.history()
         with self._pool.child() as child:
             self._heartbeat.models = child.call("models")
-        self._store.workers.announce(self._id, self._heartbeat.models)
-        self._announced = history
+        self._store.workers.set_models(self._id, self._heartbeat.models)
+        self._published = history
 
-    def _follow_shelf(self) -> None:
+    def _watch_pack_registry(self) -> None:
         try:
-            if self._pack_registry.history() != self._announced:
-                self._announce_models()
+            if self._pack_registry.history() != self._published:
+                self._publish_models()
         except PharynxError:
             # Loading a damaged pack four times a second would starve the analyses.
             self._draining.wait(self._settings.takeover_seconds)

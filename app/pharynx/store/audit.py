@@ -16,9 +16,9 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from pharynx.packs.registry import account_name
-from pharynx.store.database.engine import take_turn
+from pharynx.store.database.engine import advisory_lock
 from pharynx.store.tables import now
-from pharynx.store.trail import START, EntryRow, head_of, holds, seal_of
+from pharynx.store.trail import START, AuditRow, head_of, holds, seal_of
 
 log = logging.getLogger(__name__)
 
@@ -52,9 +52,9 @@ Action = Literal[
 Detail = str | int | float | bool | Sequence[str] | None
 
 # A viewer asks for hundreds of frames, and a client polls. Repeats of these are one entry.
-FOLDED = {"read", "list", "search", "export", "refuse"}
-FOLD_SECONDS = 300
-_MOST_REMEMBERED = 50_000
+DEDUPED = {"read", "list", "search", "export", "refuse"}
+DEDUPE_SECONDS = 300
+_DEDUPE_CACHE_SIZE = 50_000
 HEAD_SECONDS = 60
 
 # The id and the client's address of the request that is being served.
@@ -82,7 +82,7 @@ class Agent:
 
 
 SERVICE = Agent("service", "Pharynx")
-STRANGER = Agent("stranger", "Not signed in")
+ANONYMOUS = Agent("stranger", "Not signed in")
 
 
 def operator() -> Agent:
@@ -98,14 +98,14 @@ def append(
     **detail: Detail,
 ) -> None:
     """Commits with the change that it tells of. Call it last: other writers wait from here on."""
-    _chain(transaction, _entry(caller, action, record_id, detail))
+    _append_sealed(transaction, _entry(caller, action, record_id, detail))
 
 
 class Audit:
     def __init__(self, engine: sa.Engine) -> None:
         self._engine = engine
         self._written_at: OrderedDict[Hashable, float] = OrderedDict()
-        self._folding = threading.Lock()
+        self._lock = threading.Lock()
         self._logged, self._looked_at = START, -math.inf
 
     def add(
@@ -114,7 +114,7 @@ class Audit:
         """In a transaction of its own. Call it before anything is handed out."""
         entry = _entry(caller, action, record_id, detail)
         subject = _subject(caller, action, record_id, entry["detail"])
-        if action not in FOLDED or self._is_new(subject):
+        if action not in DEDUPED or self._is_new(subject):
             self._write(entry, [subject])
 
     def add_list(self, caller: Actor, action: Action, record_ids: Sequence[str]) -> None:
@@ -140,17 +140,17 @@ class Audit:
                 self._logged = head
 
     def _is_new(self, subject: Hashable) -> bool:
-        return time.monotonic() - self._written_at.get(subject, -math.inf) > FOLD_SECONDS
+        return time.monotonic() - self._written_at.get(subject, -math.inf) > DEDUPE_SECONDS
 
     def _write(self, entry: dict[str, Any], subjects: Sequence[Hashable]) -> None:
         with self._engine.begin() as connection:
-            _chain(connection, entry)
+            _append_sealed(connection, entry)
         # Only now, so that a repeat of what could not be written is not let through.
-        with self._folding:
+        with self._lock:
             for subject in subjects:
                 self._written_at[subject] = time.monotonic()
                 self._written_at.move_to_end(subject)
-            while len(self._written_at) > _MOST_REMEMBERED:
+            while len(self._written_at) > _DEDUPE_CACHE_SIZE:
                 self._written_at.popitem(last=False)
 
 
@@ -182,11 +182,11 @@ def _storable(text: str | None) -> str | None:
     return text and "".join(c if c.isprintable() else "\N{REPLACEMENT CHARACTER}" for c in text)
 
 
-def _chain(transaction: sa.Connection | Session, entry: dict[str, Any]) -> None:
+def _append_sealed(transaction: sa.Connection | Session, entry: dict[str, Any]) -> None:
     if isinstance(transaction, Session):
         transaction.flush()
         transaction = transaction.connection()
-    take_turn(transaction, "audit")
+    advisory_lock(transaction, "audit")
     position, seal = head_of(transaction)
     entry = entry | {"position": position + 1}
-    transaction.execute(sa.insert(EntryRow), entry | {"seal": seal_of(entry, seal)})
+    transaction.execute(sa.insert(AuditRow), entry | {"seal": seal_of(entry, seal)})

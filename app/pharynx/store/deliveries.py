@@ -11,17 +11,17 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from pharynx.settings import Settings
 from pharynx.store import audit
-from pharynx.store.database.engine import clock, is_shared
+from pharynx.store.database.engine import clock, is_postgresql
 from pharynx.store.tables import Base, ReviewRow, now
 
 Event = Literal["finished", "reviewed", "erased"]
 Transaction = sa.Connection | Session
 
 FHIR, PACS, WEBHOOK = "fhir", "pacs", "webhook:"
-LONGEST_PAUSE = timedelta(hours=1)
+MAX_BACKOFF = timedelta(hours=1)
 # How long after its last server stopped a destination is still written to.
-REMEMBERED = timedelta(days=1)
-OFFER_SECONDS = 60
+DESTINATION_TTL = timedelta(days=1)
+REGISTER_SECONDS = 60
 # What makes a new version of a DICOM report. A note alone does not.
 _NEW_VERSION = (
     ReviewRow.marks,
@@ -67,27 +67,27 @@ def _configured(settings: Settings) -> list[str]:
     return [] if settings.demo else [*charts, *(WEBHOOK + name for name in settings.webhooks)]
 
 
-class Deliveries:
+class Outbox:
     def __init__(self, engine: sa.Engine, settings: Settings) -> None:
         self._engine, self._settings = engine, settings
         self._lease = timedelta(seconds=settings.takeover_seconds)
         self.destinations = _configured(settings)
 
-    def offer(self) -> None:
+    def register_destinations(self) -> None:
         """Tells the other processes where this one delivers."""
         with self._engine.begin() as connection:
             for name in sorted(self.destinations):
                 self._upsert(connection, DestinationRow, {"name": name}, seen_at=self._now())
 
-    def announce(self, transaction: Transaction, record_id: str, event: Event) -> None:
+    def add_event(self, transaction: Transaction, record_id: str, event: Event) -> None:
         """Called after the change, in its transaction."""
         if event == "erased":
             unsent = sa.delete(DeliveryRow).filter_by(record_id=record_id)
             transaction.execute(unsent.where(DeliveryRow.event != "erased"))
-        offered = DestinationRow.seen_at > self._now() - REMEMBERED
+        registered = DestinationRow.seen_at > self._now() - DESTINATION_TTL
         destinations = {
             *self.destinations,
-            *transaction.scalars(sa.select(DestinationRow.name).where(offered)),
+            *transaction.scalars(sa.select(DestinationRow.name).where(registered)),
         }
         if not destinations:
             return
@@ -100,7 +100,7 @@ class Deliveries:
             elif last and (destination == FHIR or any(last[1:])):
                 self._add(transaction, destination, record_id, "reviewed", revision)
 
-    def take(self, destination: str) -> DeliveryRow | None:
+    def claim(self, destination: str) -> DeliveryRow | None:
         """The longest due, which no other courier gets while this one keeps it."""
         free = (
             DeliveryRow.due_at <= self._now(),
@@ -116,30 +116,32 @@ class Deliveries:
             change = change.values(holder=uuid.uuid4().hex, held_until=self._now() + self._lease)
             return session.scalar(change.returning(DeliveryRow))
 
-    def keep(self, taken: DeliveryRow) -> None:
+    def renew_lease(self, delivery: DeliveryRow) -> None:
         with self._engine.begin() as connection:
-            connection.execute(self._still(taken).values(held_until=self._now() + self._lease))
+            connection.execute(
+                self._update_if_leased(delivery).values(held_until=self._now() + self._lease)
+            )
 
-    def succeed(self, taken: DeliveryRow, revision: int | None) -> None:
+    def succeed(self, delivery: DeliveryRow, revision: int | None) -> None:
         """`revision` is the one that arrived, or None if there was nothing to send."""
-        done = sa.delete(DeliveryRow).filter_by(id=taken.id, holder=taken.holder)
+        done = sa.delete(DeliveryRow).filter_by(id=delivery.id, holder=delivery.holder)
         with self._engine.begin() as connection:
-            if not connection.execute(done.filter_by(revision=taken.revision)).rowcount:
-                self._let_go(connection, taken)
+            if not connection.execute(done.filter_by(revision=delivery.revision)).rowcount:
+                self._release(connection, delivery)
             if revision is not None:
-                detail: dict[str, audit.Detail] = {"to": taken.destination, "revision": revision}
-                audit.append(connection, audit.SERVICE, "push", taken.record_id, **detail)
+                detail: dict[str, audit.Detail] = {"to": delivery.destination, "revision": revision}
+                audit.append(connection, audit.SERVICE, "push", delivery.record_id, **detail)
 
-    def fail(self, taken: DeliveryRow, error: str) -> bool:
+    def fail(self, delivery: DeliveryRow, error: str) -> bool:
         """True if it will be tried again."""
         first = self._settings.delivery_retry_seconds
-        pause = min(first * 2 ** min(taken.tries, 40), LONGEST_PAUSE.total_seconds())
-        again = taken.tries + 1 < self._settings.delivery_tries
-        due_at = self._now() + timedelta(seconds=pause) if again else None
-        change = self._still(taken).filter_by(revision=taken.revision)
+        backoff = min(first * 2 ** min(delivery.tries, 40), MAX_BACKOFF.total_seconds())
+        again = delivery.tries + 1 < self._settings.delivery_tries
+        due_at = self._now() + timedelta(seconds=backoff) if again else None
+        change = self._update_if_leased(delivery).filter_by(revision=delivery.revision)
         with self._engine.begin() as connection:
-            connection.execute(change.values(tries=taken.tries + 1, error=error, due_at=due_at))
-            self._let_go(connection, taken)
+            connection.execute(change.values(tries=delivery.tries + 1, error=error, due_at=due_at))
+            self._release(connection, delivery)
         return again
 
     def unsent(self, **equal: str) -> Sequence[DeliveryRow]:
@@ -169,7 +171,7 @@ class Deliveries:
 
     def drop(self, operator: audit.Actor, **equal: str) -> int:
         """A destination that is dropped is forgotten too, unless a server soon offers it again."""
-        expiring = self._now() - REMEMBERED + timedelta(seconds=2 * OFFER_SECONDS)
+        expiring = self._now() - DESTINATION_TTL + timedelta(seconds=2 * REGISTER_SECONDS)
         with self._engine.begin() as connection:
             count = connection.execute(sa.delete(DeliveryRow).filter_by(**equal)).rowcount
             if name := equal.get("destination"):
@@ -199,23 +201,27 @@ class Deliveries:
             error=None,
         )
 
-    def _let_go(self, connection: sa.Connection, taken: DeliveryRow) -> None:
-        released = self._still(taken).values(holder=None, held_until=None)
-        if connection.execute(released).rowcount or taken.destination.startswith(WEBHOOK):
+    def _release(self, connection: sa.Connection, delivery: DeliveryRow) -> None:
+        released = self._update_if_leased(delivery).values(holder=None, held_until=None)
+        if connection.execute(released).rowcount or delivery.destination.startswith(WEBHOOK):
             return
         # This courier stalled and was taken over, so what it sent may have come after a newer
         # revision. The newest is sent once more.
-        newest = sa.select(sa.func.max(ReviewRow.revision)).filter_by(analysis_id=taken.record_id)
-        if (revision := connection.scalar(newest) or 0) > taken.revision:
-            self._add(connection, taken.destination, taken.record_id, taken.event, revision)
+        newest = sa.select(sa.func.max(ReviewRow.revision)).filter_by(
+            analysis_id=delivery.record_id
+        )
+        if (revision := connection.scalar(newest) or 0) > delivery.revision:
+            self._add(
+                connection, delivery.destination, delivery.record_id, delivery.event, revision
+            )
 
-    def _still(self, taken: DeliveryRow) -> sa.Update:
-        return sa.update(DeliveryRow).filter_by(id=taken.id, holder=taken.holder)
+    def _update_if_leased(self, delivery: DeliveryRow) -> sa.Update:
+        return sa.update(DeliveryRow).filter_by(id=delivery.id, holder=delivery.holder)
 
     def _upsert(
         self, transaction: Transaction, table: type[Base], key: dict[str, str], **values: Any
     ) -> None:
-        dialect = postgresql if is_shared(self._engine) else sqlite
+        dialect = postgresql if is_postgresql(self._engine) else sqlite
         added = dialect.insert(table).values(**key, **values)
         transaction.execute(added.on_conflict_do_update(index_elements=list(key), set_=values))
 

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from pharynx.settings import Settings
 from pharynx.store import audit
 from pharynx.store.database import sqlite
-from pharynx.store.database.vacuum import Scrubber
+from pharynx.store.database.vacuum import Vacuum
 from pharynx.store.files.blobs import Blobs
 from pharynx.store.records.analyses import Analyses
 from pharynx.store.records.retention import Retention
@@ -30,13 +30,15 @@ class Erasure:
         self._data_dir, self._analyses, self._blobs = settings.data_dir, analyses, blobs
         days, self._warned_at = settings.retention_days, -math.inf
         self.retention = Retention(engine, days) if days else None
-        self.scrubber = Scrubber(settings, engine)
+        self.vacuum = Vacuum(settings, engine)
 
     def erase(self, record_ids: Sequence[str], by: audit.Actor, reason: str) -> list[str]:
         """All or none. It returns those that nobody else erased first."""
-        return sqlite.even_if_full(self._data_dir, partial(self._erase, record_ids, by, reason))
+        return sqlite.retry_if_disk_full(
+            self._data_dir, partial(self._erase, record_ids, by, reason)
+        )
 
-    def tidy(self) -> None:
+    def run_maintenance(self) -> None:
         if self.retention and (due := self.retention.due(BATCH)):
             if not self.retention.needs_confirming():
                 self.erase(due, audit.SERVICE, "retention")
@@ -47,14 +49,14 @@ class Erasure:
                     "PHARYNX_RETENTION_DAYS and the clock, then run `pharynx retention`.",
                     self.retention.days,
                 )
-        self.scrubber.tidy()
+        self.vacuum.run_maintenance()
 
     def _erase(self, record_ids: Sequence[str], by: audit.Actor, reason: str) -> list[str]:
         # Before, in case of a crash, and after, in case a rebuild began in between.
-        self.scrubber.want()
+        self.vacuum.request()
         with ExitStack() as files:
             for record_id in record_ids:
-                files.enter_context(self._blobs.following_row(record_id, erasing=True))
+                files.enter_context(self._blobs.consistent_with_row(record_id, erasing=True))
             erased = self._analyses.erase(*record_ids, by=by, reason=reason)
-        self.scrubber.want()
+        self.vacuum.request()
         return erased

@@ -15,8 +15,8 @@ from pharynx.store.auth.sign_ins import SignIns
 from pharynx.store.auth.throttle import Throttle
 from pharynx.store.auth.users import Users
 from pharynx.store.database import postgresql, sqlite
-from pharynx.store.database.engine import existing, forget_deleted, is_shared, open_database
-from pharynx.store.deliveries import Deliveries
+from pharynx.store.database.engine import existing, is_postgresql, open_database, purge_deleted
+from pharynx.store.deliveries import Outbox
 from pharynx.store.erasure import Erasure
 from pharynx.store.files.blobs import Blobs
 from pharynx.store.files.bucket import Bucket
@@ -37,22 +37,22 @@ class Store:
         self.users = Users(self.engine)
         self.sign_ins = SignIns(self.engine, settings.idle_minutes)
         self.throttle = Throttle(self.engine)
-        self.deliveries = Deliveries(self.engine, settings)
+        self.deliveries = Outbox(self.engine, settings)
         self.analyses = Analyses(self.engine, self.deliveries)
         self.instances = Instances(self.engine)
         self.workers = Workers(self.engine, settings.takeover_seconds)
         self.pack_registry = PackRegistry(settings.data_dir)
-        self._bucket_shelf: BucketPackRegistry | None = None
+        self._bucket_registry: BucketPackRegistry | None = None
         if bucket:
             self.blobs: Blobs = BucketBlobs(settings, self.analyses, bucket)
-            self._bucket_shelf = BucketPackRegistry(settings.data_dir, self.engine, bucket)
+            self._bucket_registry = BucketPackRegistry(settings.data_dir, self.engine, bucket)
         else:
             self.blobs = Blobs(settings.data_dir, self.analyses)
         self.erasure = Erasure(settings, self.engine, self.analyses, self.blobs)
         try:
-            if is_shared(self.engine):
+            if is_postgresql(self.engine):
                 self._pair_with_files()
-            self.follow_packs()
+            self.sync_packs()
         except OSError as error:
             message = f"{self.blobs.place} cannot be used: {str(error).splitlines()[0]}"
             raise PharynxError("bad_data_dir", message) from error
@@ -61,32 +61,34 @@ class Store:
     def existing(cls, settings: Settings) -> Self:
         return cls(existing(settings))
 
-    def follow_packs(self) -> None:
+    def sync_packs(self) -> None:
         """Puts in this data folder whatever packs were installed from another."""
-        if self._bucket_shelf:
-            self._bucket_shelf.follow()
+        if self._bucket_registry:
+            self._bucket_registry.sync()
 
     def changing_packs(self) -> AbstractContextManager[PackRegistry]:
         return (
-            self._bucket_shelf.changing() if self._bucket_shelf else nullcontext(self.pack_registry)
+            self._bucket_registry.changing()
+            if self._bucket_registry
+            else nullcontext(self.pack_registry)
         )
 
-    def tidy(self) -> None:
+    def run_maintenance(self) -> None:
         """Applies retention, and finishes what a crash or a long reader held up."""
         # Each is done, from the last up, even if another fails for a full disk or an outage.
-        with ExitStack() as chores:
-            if not is_shared(self.engine):
-                chores.callback(sqlite.keep_reserves, self.engine)
-            chores.callback(self.audit.log_head)
-            chores.callback(forget_deleted, self.engine)
-            chores.callback(self.erasure.tidy)
-            chores.callback(self.blobs.sweep)
-            chores.callback(self.throttle.forget_old)
-            chores.callback(self.workers.forget_silent)
+        with ExitStack() as tasks:
+            if not is_postgresql(self.engine):
+                tasks.callback(sqlite.create_reserves, self.engine)
+            tasks.callback(self.audit.log_head)
+            tasks.callback(purge_deleted, self.engine)
+            tasks.callback(self.erasure.run_maintenance)
+            tasks.callback(self.blobs.sweep)
+            tasks.callback(self.throttle.delete_expired)
+            tasks.callback(self.workers.delete_expired)
 
     def _pair_with_files(self) -> None:
         """A worker that looked for the uploads in the wrong place would fail every record."""
-        with postgresql.alone(self.engine, "site") as connection:
+        with postgresql.locked_transaction(self.engine, "site") as connection:
             ours, theirs = connection.scalar(sa.select(SiteRow.id)), self.blobs.site()
             if ours is None and theirs is None:
                 self.blobs.set_site(theirs := uuid.uuid4().hex)

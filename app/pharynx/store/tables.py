@@ -106,7 +106,7 @@ class LinkRow(Base):
     expires_at: Mapped[datetime]
 
 
-class TryRow(Base):
+class LoginAttemptRow(Base):
     """A try at a password. The name is hashed, as people type passwords into its field."""
 
     __tablename__ = "tries"

@@ -31,7 +31,7 @@ COLUMNS = (*SEALED, "seal")
 _PAGE = 1000
 
 
-class EntryRow(Base):
+class AuditRow(Base):
     """Triggers refuse any change. It has no foreign key, as it outlives what it speaks of."""
 
     __tablename__ = "audit"
@@ -52,7 +52,7 @@ class EntryRow(Base):
     seal: Mapped[str]
 
 
-_LAST = sa.select(EntryRow.position, EntryRow.seal).order_by(EntryRow.position.desc()).limit(1)
+_LAST = sa.select(AuditRow.position, AuditRow.seal).order_by(AuditRow.position.desc()).limit(1)
 
 
 class Head(NamedTuple):
@@ -86,7 +86,7 @@ def head_of(connection: sa.Connection) -> Head:
 
 def holds(connection: sa.Connection, head: Head) -> bool:
     """False if the trail was cut off or rewritten since it ended there, or is another site's."""
-    seal = connection.scalar(sa.select(EntryRow.seal).filter_by(position=head.position))
+    seal = connection.scalar(sa.select(AuditRow.seal).filter_by(position=head.position))
     return head == START or seal == head.seal
 
 
@@ -122,7 +122,7 @@ def extend(connection: sa.Connection, export: Iterable[bytes]) -> None:
             if entry["position"] > head.position:
                 entry["at"] = datetime.fromisoformat(entry["at"])
                 head = _after(head, entry)
-                connection.execute(sa.insert(EntryRow), entry)
+                connection.execute(sa.insert(AuditRow), entry)
     except (PharynxError, KeyError, TypeError, ValueError) as error:
         raise PharynxError(
             "bad_trail",
@@ -142,11 +142,11 @@ def search(
     record_ids: Set[str] | None = None,
 ) -> Iterator[dict[str, Any]]:
     """Oldest first, with the values as they were sealed."""
-    where = [EntryRow.at >= since] if since else []
+    where = [AuditRow.at >= since] if since else []
     if until:
-        where.append(EntryRow.at <= until)
+        where.append(AuditRow.at <= until)
     if actor is not None:
-        where.append(sa.literal(actor).in_([EntryRow.actor_id, EntryRow.actor, EntryRow.login]))
+        where.append(sa.literal(actor).in_([AuditRow.actor_id, AuditRow.actor, AuditRow.login]))
     for entry in _entries(engine, *where):
         if record_ids is None or not record_ids.isdisjoint(_records_in(entry)):
             yield _sealed_values(entry) | {"seal": entry["seal"]}
@@ -166,14 +166,14 @@ def _records_in(entry: sa.RowMapping) -> list[str]:
 
 def _entries(engine: sa.Engine, *where: sa.ColumnElement[bool]) -> Iterator[sa.RowMapping]:
     """A page to a transaction, as a long one would keep erased rows in SQLite's log."""
-    first = query = sa.select(EntryRow).where(*where).order_by(EntryRow.position).limit(_PAGE)
+    first = query = sa.select(AuditRow).where(*where).order_by(AuditRow.position).limit(_PAGE)
     while True:
         with engine.connect() as connection:
             page = connection.execute(query).mappings().all()
         yield from page
         if len(page) < _PAGE:
             return
-        query = first.where(EntryRow.position > page[-1]["position"])
+        query = first.where(AuditRow.position > page[-1]["position"])
 
 
 def _sealed_values(entry: Mapping[Any, Any]) -> dict[str, Any]:

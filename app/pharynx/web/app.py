@@ -14,15 +14,15 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pharynx.api import app as api
-from pharynx.api.access_log import note_refusal
+from pharynx.api.access_log import audit_refusal
 from pharynx.api.cookies import PAGES, check_origin
-from pharynx.api.problems import FAULT, explained, problem, request_id
+from pharynx.api.problems import INTERNAL_ERROR, explained, problem, request_id
 from pharynx.errors import InvalidRequestError, PharynxError
 from pharynx.exports.wording.problems import mistakes_in
 from pharynx.services.auth.accounts import Accounts
 from pharynx.services.auth.single_sign_on import SingleSignOn
 from pharynx.services.service import Service
-from pharynx.store.database.outages import explanation_of
+from pharynx.store.database.outages import as_store_error
 from pharynx.web import intake, login, models, records, single_sign_on, users, worklist
 from pharynx.web.rendering import page
 
@@ -46,14 +46,14 @@ def create_app(service: Service) -> FastAPI:
     return app
 
 
-def _confined(app: ASGIApp) -> ASGIApp:
+def _security_headers(app: ASGIApp) -> ASGIApp:
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_confined(message: Message) -> None:
+        async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 MutableHeaders(scope=message).update(HEADERS)
             await send(message)
 
-        await app(scope, receive, send_confined)
+        await app(scope, receive, send_with_headers)
 
     return serve
 
@@ -72,12 +72,12 @@ def _pages(service: Service, sso: SingleSignOn | None) -> FastAPI:
     ):
         pages.include_router(routes)
     pages.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
-    pages.add_middleware(_confined)
+    pages.add_middleware(_security_headers)
 
     @pages.exception_handler(PharynxError)
-    async def ours(request: Request, error: PharynxError) -> Response:
+    async def handle_pharynx_error(request: Request, error: PharynxError) -> Response:
         if error.code == "forbidden":
-            await run_in_threadpool(note_refusal, request, service.store)
+            await run_in_threadpool(audit_refusal, request, service.store)
         if request.method != "GET" or "text/html" not in request.headers.get("accept", ""):
             return problem(error)
         if error.status == HTTPStatus.UNAUTHORIZED:
@@ -87,16 +87,18 @@ def _pages(service: Service, sso: SingleSignOn | None) -> FastAPI:
         return page(request, "error.html", error.status, **shown)
 
     @pages.exception_handler(RequestValidationError)
-    async def invalid(request: Request, error: RequestValidationError) -> Response:
-        return await ours(request, InvalidRequestError(error.errors()))
+    async def handle_validation_error(request: Request, error: RequestValidationError) -> Response:
+        return await handle_pharynx_error(request, InvalidRequestError(error.errors()))
 
     @pages.exception_handler(HTTPException)
-    async def framework(request: Request, error: HTTPException) -> Response:
+    async def handle_http_exception(request: Request, error: HTTPException) -> Response:
         missing = PharynxError("not_found", "There is no such page.", HTTPStatus.NOT_FOUND)
-        return await ours(request, missing if error.status_code == 404 else explained(error))
+        return await handle_pharynx_error(
+            request, missing if error.status_code == 404 else explained(error)
+        )
 
     @pages.exception_handler(Exception)
-    async def fault(request: Request, error: Exception) -> Response:
-        return await ours(request, explanation_of(error) or FAULT)
+    async def handle_unexpected(request: Request, error: Exception) -> Response:
+        return await handle_pharynx_error(request, as_store_error(error) or INTERNAL_ERROR)
 
     return pages

@@ -14,7 +14,9 @@ from pharynx.store.auth.keys import Caller
 from pharynx.store.auth.sign_ins import SignIn
 
 
-async def let_in(request: Request, response: Response, secret: str, secure: bool) -> Response:
+async def start_session(
+    request: Request, response: Response, secret: str, secure: bool
+) -> Response:
     """Gives the browser its new sign-in, and ends any that it had."""
     sign_ins = request.app.state.service.store.sign_ins
     await run_in_threadpool(sign_ins.end, request.cookies.get(COOKIE, ""))
@@ -22,19 +24,19 @@ async def let_in(request: Request, response: Response, secret: str, secure: bool
     return response
 
 
-def sign_in_of(request: Request, active: bool) -> SignIn:
+def current_sign_in(request: Request, active: bool) -> SignIn:
     if found := signed_in(request, request.app.state.service.store.sign_ins, active):
         return found
     raise PharynxError("unauthorized", "Sign in to go on.", HTTPStatus.UNAUTHORIZED)
 
 
-def person_of(request: Request) -> Caller:
-    person = sign_in_of(request, active=True).caller
+def current_person(request: Request) -> Caller:
+    person = current_sign_in(request, active=True).caller
     request.state.person = request.state.caller = person
     return person
 
 
-Person = Annotated[Caller, Depends(person_of)]
+Person = Annotated[Caller, Depends(current_person)]
 
 
 def _admin(person: Person) -> Caller:

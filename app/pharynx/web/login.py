@@ -17,7 +17,7 @@ from pharynx.roles import Role
 from pharynx.services.auth.accounts import Accounts
 from pharynx.services.service import Service
 from pharynx.settings.access import THIS_COMPUTER
-from pharynx.web.current_user import Person, let_in, sign_in_of
+from pharynx.web.current_user import Person, current_sign_in, start_session
 from pharynx.web.rendering import page
 
 Text = Annotated[str, Field(max_length=256)]
@@ -60,11 +60,13 @@ def router(service: Service, accounts: Accounts) -> APIRouter:
     # Each hash takes 64 MiB, and strangers can ask for them.
     hashing = asyncio.Semaphore(2)
 
-    async def enter(request: Request, begin: Callable[..., str], *arguments: str) -> Response:
+    async def log_in(request: Request, begin: Callable[..., str], *arguments: str) -> Response:
         secure = _over_https(request)
         async with hashing:
             secret = await run_in_threadpool(begin, *arguments)
-        return await let_in(request, Response(status_code=HTTPStatus.NO_CONTENT), secret, secure)
+        return await start_session(
+            request, Response(status_code=HTTPStatus.NO_CONTENT), secret, secure
+        )
 
     @routes.get("/sign-in")
     def sign_in_form(request: Request, next: str = "") -> Response:
@@ -73,7 +75,7 @@ def router(service: Service, accounts: Accounts) -> APIRouter:
 
     @routes.post("/sign-in")
     async def sign_in(request: Request, given: Credentials) -> Response:
-        return await enter(request, accounts.sign_in, given.login, given.password)
+        return await log_in(request, accounts.sign_in, given.login, given.password)
 
     @routes.post("/sign-out")
     def sign_out(request: Request) -> Response:
@@ -85,7 +87,7 @@ def router(service: Service, accounts: Accounts) -> APIRouter:
     @routes.api_route("/time-left", methods=["GET", "POST"])
     def time_left(request: Request) -> dict[str, float]:
         """A POST says that the person is at work. A GET only asks."""
-        return {"seconds": sign_in_of(request, active=request.method == "POST").seconds_left}
+        return {"seconds": current_sign_in(request, active=request.method == "POST").seconds_left}
 
     @routes.get("/first-admin")
     def first_admin_form(request: Request) -> Response:
@@ -94,16 +96,16 @@ def router(service: Service, accounts: Accounts) -> APIRouter:
     @routes.post("/first-admin")
     async def add_first_admin(request: Request, given: FirstAdmin) -> Response:
         fields = given.link, given.login, given.name, given.password
-        return await enter(request, accounts.add_first, *fields)
+        return await log_in(request, accounts.add_first, *fields)
 
     @routes.post("/first-admin/link")
     def check_first_link(given: Link) -> dict[str, str]:
-        store.users.holder_of(given.link, first_admin=True)
+        store.users.user_for_link(given.link, first_admin=True)
         return {}
 
     @routes.post("/password/link")
     def check_link(given: Link) -> dict[str, str]:
-        user = store.users.holder_of(given.link, first_admin=False)
+        user = store.users.user_for_link(given.link, first_admin=False)
         return {"login": user.login} if user else {}
 
     @routes.get("/password")
@@ -112,7 +114,7 @@ def router(service: Service, accounts: Accounts) -> APIRouter:
 
     @routes.post("/password")
     async def set_password(request: Request, given: NewPassword) -> Response:
-        return await enter(request, accounts.set_password, given.link, given.password)
+        return await log_in(request, accounts.set_password, given.link, given.password)
 
     @routes.get("/account")
     def account(request: Request, _: Person) -> Response:
@@ -121,6 +123,6 @@ def router(service: Service, accounts: Accounts) -> APIRouter:
     @routes.post("/account")
     async def change_password(request: Request, person: Person, given: PasswordChange) -> Response:
         fields = str(person.login), given.current, given.password
-        return await enter(request, accounts.change_password, *fields)
+        return await log_in(request, accounts.change_password, *fields)
 
     return routes

@@ -15,7 +15,7 @@ from pharynx.roles import Role
 from pharynx.services.records import access, reviews
 from pharynx.services.service import Service
 from pharynx.store.records.loading import History
-from pharynx.web.current_user import Person, person_of
+from pharynx.web.current_user import Person, current_person
 from pharynx.web.rendering import fragment, page
 
 # By kind: the name of its template and script under `viewers`, and the settings that they read.
@@ -102,7 +102,7 @@ def router(service: Service) -> APIRouter:
         reasons = access.record(store, person, id, History.OUTCOMES).reasons
         return [plain(reason.message) for reason in reasons]
 
-    @routes.post("/preview", dependencies=[Depends(person_of), admission()])
+    @routes.post("/preview", dependencies=[Depends(current_person), admission()])
     def preview(person: Person, id: str, unsaved: ReviewRequest) -> dict[str, Any]:
         record = reviews.preview(service, person, id, unsaved)
         shown = _results(record)

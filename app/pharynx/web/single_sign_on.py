@@ -10,7 +10,7 @@ from pharynx.api.cookies import PAGES
 from pharynx.errors import PharynxError
 from pharynx.services.auth.single_sign_on import Attempt, SingleSignOn
 from pharynx.services.service import Service
-from pharynx.web.current_user import Person, let_in
+from pharynx.web.current_user import Person, start_session
 from pharynx.web.rendering import page
 
 ATTEMPT_SECONDS = 900
@@ -48,7 +48,7 @@ def router(service: Service, sso: SingleSignOn | None) -> APIRouter:
         sign_in = await configured().finish(Attempt(secret) if secret else None, state, code)
         response = RedirectResponse(_own_page(destination), HTTPStatus.SEE_OTHER)
         response.delete_cookie(cookie, secure=secure)
-        return await let_in(request, response, sign_in, secure)
+        return await start_session(request, response, sign_in, secure)
 
     @routes.get("/done")
     def done(request: Request, _: Person) -> Response:

@@ -16,11 +16,11 @@ from pharynx.web.login import Text
 from pharynx.web.rendering import page
 
 
-class Someone(Input):
+class UserRef(Input):
     login: Text
 
 
-class RoleChange(Someone):
+class RoleChange(UserRef):
     role: Role
 
 
@@ -28,7 +28,7 @@ class NewUser(RoleChange):
     name: Text
 
 
-class AccessChange(Someone):
+class AccessChange(UserRef):
     disabled: bool
 
 
@@ -38,12 +38,12 @@ def router(service: Service) -> APIRouter:
     def accounts(admin: Caller) -> Accounts:
         return Accounts(service.store, admin)
 
-    def other_than(admin: Caller, someone: Someone) -> str:
+    def other_than(admin: Caller, target: UserRef) -> str:
         """So that no administrator locks out the last one."""
-        if accounts(admin).user(someone.login).id == admin.key_id:
+        if accounts(admin).user(target.login).id == admin.key_id:
             message = "Another administrator must make this change to your account."
             raise PharynxError("forbidden", message, HTTPStatus.FORBIDDEN)
-        return someone.login
+        return target.login
 
     @routes.get("")
     def list_users(request: Request, _: Admin) -> Response:
@@ -54,7 +54,7 @@ def router(service: Service) -> APIRouter:
         return {"link": password_link(accounts(admin).add(user.login, user.name, user.role))}
 
     @routes.post("/reset")
-    def reset(admin: Admin, user: Someone) -> dict[str, str]:
+    def reset(admin: Admin, user: UserRef) -> dict[str, str]:
         return {"link": password_link(accounts(admin).reset(other_than(admin, user)))}
 
     @routes.post("/role", status_code=HTTPStatus.NO_CONTENT)

@@ -13,7 +13,7 @@ import uvicorn
 from pharynx.services.service import Service
 from pharynx.settings import Settings
 from pharynx.store.store import Store
-from pharynx.store.trail import EntryRow
+from pharynx.store.trail import AuditRow
 from pharynx.web.app import create_app
 from tests.harness import CLIENT
 
@@ -25,7 +25,7 @@ def app_of(settings, store):
 
 def trail(store, *actions):
     """Action, actor and detail of each such entry."""
-    query = sa.select(EntryRow).where(EntryRow.action.in_(actions)).order_by(EntryRow.position)
+    query = sa.select(AuditRow).where(AuditRow.action.in_(actions)).order_by(AuditRow.position)
     with store.engine.connect() as connection:
         return [(e.action, e.actor, json.loads(e.detail)) for e in connection.execute(query)]
 

@@ -10,7 +10,7 @@ from pharynx.errors import PharynxError
 from pharynx.settings import Settings
 from tests.harness import ASYNC, upload
 from tests.service.test_budgets import announce
-from tests.web.clients import sign_in, visitor
+from tests.web.clients import browser_client, sign_in
 
 
 def refusal_of_headers_alone(site, client):
@@ -44,7 +44,7 @@ def test_tokens_without_a_role_are_limited_too(start, provider, clock):
 
 
 def test_tries_to_sign_in_are_limited_whatever_the_name(start):
-    browser = visitor(start(sign_ins_per_minute=2))
+    browser = browser_client(start(sign_ins_per_minute=2))
     assert [sign_in(browser, f"name-{n}").status_code for n in range(3)] == [403, 403, 429]
     assert browser.get("/app/sso/callback").status_code == 429
 

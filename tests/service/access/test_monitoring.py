@@ -10,9 +10,9 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from pharynx.store.store import Store
 from pharynx.store.tables import AnalysisRow, now
-from pharynx.store.trail import EntryRow
+from pharynx.store.trail import AuditRow
 from tests.harness import ASYNC, eventually, upload
-from tests.web.clients import sign_in, signed_in, visitor
+from tests.web.clients import browser_client, sign_in, signed_in
 
 NOISY = """
 import logging, sys, threading, warnings
@@ -57,7 +57,7 @@ def test_one_id_ties_an_answer_to_its_log_line_its_record_and_the_audit_trail(se
     assert (request["route"], job["level"]) == ("/v1/analyses/cephalogram", "info")
     engine = Store(server.store_settings).engine
     with engine.connect() as connection:
-        told = sa.select(EntryRow.action, EntryRow.record_id).filter_by(request_id=request_id)
+        told = sa.select(AuditRow.action, AuditRow.record_id).filter_by(request_id=request_id)
         assert connection.execute(told).all() == [("create", record_id)]
     engine.dispose()
     for refused in server.anonymous.get("/v1/models"), admin.get("/v1/analyses/0"):
@@ -73,7 +73,7 @@ def test_nothing_that_a_caller_sends_reaches_the_log_or_the_metrics(server):
     person.post(f"{place}/reviews", json={"note": secret}).raise_for_status()
     person.post("/v1/analyses/search", json={"patient_id": secret}).raise_for_status()
     upload(person, secret.encode(), age=secret)
-    sign_in(visitor(server), secret, secret)
+    sign_in(browser_client(server), secret, secret)
     for path in "/", "/app/", "/app/static/", "/app/records/", "/v1/analyses/", "/v1/analyses?q=":
         for client in person, server.anonymous:
             client.get(path + secret)

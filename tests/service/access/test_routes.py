@@ -15,7 +15,7 @@ from pharynx.store.store import Store
 from tests.harness import Server, send, upload
 from tests.service.access.provider import Provider
 from tests.service.access.site import app_of
-from tests.web.clients import PASSWORD, new_user, visitor
+from tests.web.clients import PASSWORD, browser_client, new_user
 
 ANYONE, SUBMIT, REVIEW, ADMIN = None, *Role
 
@@ -117,7 +117,7 @@ class Walk:
         self.server, self.provider, self.store = server, provider, Store(server.store_settings)
         self.logins = {role: new_user(server, role) for role in Role}
         self.keys = {role: self.store.keys.create("walker", role) for role in Role}
-        self.client, self.owner = visitor(server), server.client("submit")
+        self.client, self.owner = browser_client(server), server.client("submit")
         self.client.headers["Accept"] = "*/*"
         self.records = {}
         self.model = self.owner.get("/v1/models").json()["items"][0]["sha256"]

@@ -11,7 +11,7 @@ from pharynx.services.auth.accounts import Accounts
 from tests.harness import ASYNC, upload
 from tests.service.access.provider import CLIENT, Provider
 from tests.service.access.site import trail
-from tests.web.clients import PASSWORD, new_user, sign_in, signed_in, visitor
+from tests.web.clients import PASSWORD, browser_client, new_user, sign_in, signed_in
 
 CALLBACK = "/app/sso/callback"
 
@@ -32,7 +32,7 @@ def is_in(browser):
 def test_a_sign_in_may_end_on_another_server(start, provider, database):
     first = start(**provider.settings, **database)
     second = start(**provider.settings, **database, public_url=first.url)
-    browser = visitor(first)
+    browser = browser_client(first)
     back = browser.get(second.url + CALLBACK, params=leave(browser, provider, next="/app/models"))
     assert (back.status_code, back.headers["Location"]) == (303, "/app/models")
     assert list(browser.cookies) == ["pharynx"]
@@ -47,25 +47,25 @@ def test_a_sign_in_may_end_on_another_server(start, provider, database):
 
 def test_over_https_the_attempt_is_bound_to_this_host(start, provider):
     site = start(**provider.settings, public_url="https://pharynx.example")
-    leaving = visitor(site).get("/app/sso")
+    leaving = browser_client(site).get("/app/sso")
     cookie, *flags = leaving.headers["Set-Cookie"].split("; ")
     assert cookie.startswith("__Host-")
     assert {"Secure", "HttpOnly", "SameSite=lax", "Path=/"} <= set(flags)
     address = leaving.headers["Location"]
     assert {"policy=staff", "prompt=login"} <= set(re.split("[?&]", address))
     assert re.search(r"[\w-]{43}", cookie)[0] not in address
-    back = visitor(site).get(
+    back = browser_client(site).get(
         CALLBACK, params=provider.authorize(address), headers={"Cookie": cookie}
     )
     assert "Secure" in back.headers.get_list("Set-Cookie")[-1]
 
 
 def test_only_the_browser_that_left_can_come_back_and_only_once(site, provider):
-    browser, other = visitor(site), visitor(site)
+    browser, other = browser_client(site), browser_client(site)
     theirs, ours = leave(other, provider), leave(browser, provider)
     attempt = dict(browser.cookies)
     for client, reply in (
-        (visitor(site), ours),
+        (browser_client(site), ours),
         (browser, theirs),
         (browser, ours | {"code": theirs["code"]}),
         (browser, {"state": ours["state"], "error": "access_denied"}),
@@ -79,7 +79,7 @@ def test_only_the_browser_that_left_can_come_back_and_only_once(site, provider):
 
 
 def test_an_id_token_that_is_not_for_this_sign_in_lets_nobody_in(site, provider):
-    browser = visitor(site)
+    browser = browser_client(site)
     for claims, why in (
         ({"nonce": "other"}, "another sign-in"),
         ({"nonce": None}, "another sign-in"),
@@ -96,13 +96,13 @@ def test_an_id_token_that_is_not_for_this_sign_in_lets_nobody_in(site, provider)
 
 
 def test_a_site_may_leave_it_to_the_provider_whether_to_ask(start, provider):
-    browser = visitor(start(**provider.settings, oidc_reauthenticate=False))
+    browser = browser_client(start(**provider.settings, oidc_reauthenticate=False))
     assert "prompt" not in browser.get("/app/sso").headers["Location"]
     assert sign_on(browser, provider, auth_time=time.time() - 3600).status_code == 303
 
 
 def test_a_sign_in_leads_only_to_our_own_pages(site, provider):
-    browser = visitor(site)
+    browser = browser_client(site)
     for next in (
         "https://a.example",
         "//a.example",
@@ -119,20 +119,20 @@ def test_no_name_or_address_takes_over_another_account(site, provider):
     place = upload(local, headers=ASYNC).headers["Location"]
     same = dict.fromkeys(["preferred_username", "email"], local.login) | {"name": "Chief"}
     for subject in local.login, site.store.users.find(login=local.login).id:
-        sign_on(browser := visitor(site), provider, role="submit", sub=subject, **same)
+        sign_on(browser := browser_client(site), provider, role="submit", sub=subject, **same)
         assert [browser.get(path).status_code for path in ("/app/users", place)] == [403, 404]
     assert sorted(user.role for user in site.store.users.all()) == ["admin", "submit", "submit"]
     assert is_in(local)
 
 
 def test_the_role_follows_the_provider_on_every_device(site, provider):
-    desk, tablet = visitor(site), visitor(site)
-    sign_on(desk, provider, role="admin")
+    desktop, tablet = browser_client(site), browser_client(site)
+    sign_on(desktop, provider, role="admin")
     sign_on(tablet, provider, role="admin")
-    assert "This is you" in desk.get("/app/users").text
+    assert "This is you" in desktop.get("/app/users").text
     sign_on(tablet, provider, role="review")
-    assert (is_in(desk), tablet.get("/app/users").status_code) == (False, 403)
-    sign_on(desk, provider, roles=[])
+    assert (is_in(desktop), tablet.get("/app/users").status_code) == (False, 403)
+    sign_on(desktop, provider, roles=[])
     assert not is_in(tablet)
     assert trail(site.store, "user_change")[0][2]["role"] == "review"
 
@@ -140,14 +140,14 @@ def test_the_role_follows_the_provider_on_every_device(site, provider):
 def test_an_account_can_be_disabled_here_but_not_given_a_password_or_role(site, provider):
     token = site.client(provider.token(sub="7"))
     assert is_in(token)
-    sign_on(browser := visitor(site), provider, name="Ward\0\ndentist")
+    sign_on(browser := browser_client(site), provider, name="Ward\0\ndentist")
     (user,), accounts = site.store.users.all(), Accounts(site.store)
     assert (user.name, user.state) == ("Ward dentist", "active")
     assert "by single sign-on" in signed_in(site, "admin").get("/app/users").text
     for change in accounts.reset, lambda login: accounts.set_role(login, "admin"):
         with pytest.raises(PharynxError, match="managed by"):
             change(user.login)
-    assert sign_in(visitor(site), user.login).status_code == 403
+    assert sign_in(browser_client(site), user.login).status_code == 403
     accounts.set_disabled(user.login, True)
     assert (is_in(browser), is_in(token)) == (False, False)
     assert "is disabled" in sign_on(browser, provider).text
@@ -168,7 +168,7 @@ def test_entra_ids_subjects_for_one_person_are_one_account(start):
         person = site.client(entra.token(sub="for the API", oid="7", scp="use"))
         system = site.client(entra.token(sub="8", oid="8", azp="ris"))
         assert (is_in(person), is_in(system), len(site.store.users.all())) == (True, True, 1)
-        sign_on(visitor(site), entra, sub="for the pages", oid="7")
+        sign_on(browser_client(site), entra, sub="for the pages", oid="7")
         (user,) = site.store.users.all()
         Accounts(site.store).set_disabled(user.login, True)
         assert (user.name, is_in(person), is_in(system)) == ("Ward dentist", False, True)
@@ -176,12 +176,12 @@ def test_entra_ids_subjects_for_one_person_are_one_account(start):
 
 def test_another_providers_oid_links_no_accounts(site, provider):
     for subject in "78":
-        sign_on(visitor(site), provider, sub=subject, oid="same")
+        sign_on(browser_client(site), provider, sub=subject, oid="same")
     assert len(site.store.users.all()) == 2
 
 
 def test_while_the_provider_is_down_passwords_still_work(site, provider):
-    browser = visitor(site)
+    browser = browser_client(site)
     reply = leave(browser, provider)
     provider.down = True
     for page in browser.get(CALLBACK, params=reply), browser.get("/app/sso"):
@@ -191,15 +191,15 @@ def test_while_the_provider_is_down_passwords_still_work(site, provider):
 
 def test_a_wrong_client_secret_is_named(start, provider):
     site = start(**provider.settings | {"oidc_client_secret": "wrong"})
-    assert "client id, secret" in sign_on(visitor(site), provider).text
+    assert "client id, secret" in sign_on(browser_client(site), provider).text
 
 
 def test_passwords_and_changes_to_users_are_audited_without_what_was_typed(start):
     site = start()
     admin, login = signed_in(site, "admin", name="Chief"), new_user(site, name="Nurse")
-    sign_in(visitor(site), login, "wrong")
-    sign_in(visitor(site), PASSWORD, "typed into the wrong field")
-    sign_in(nurse := visitor(site, login), login)
+    sign_in(browser_client(site), login, "wrong")
+    sign_in(browser_client(site), PASSWORD, "typed into the wrong field")
+    sign_in(nurse := browser_client(site, login), login)
     nurse.get("/app/users")
     admin.post("/app/users/role", json={"login": login, "role": "submit"})
     admin.post("/app/users/reset", json={"login": login})

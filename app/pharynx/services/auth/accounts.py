@@ -29,7 +29,7 @@ class Accounts:
 
     def sign_in(self, login: str, password: str) -> str:
         """The secret of the new sign-in, as from each method that takes a password."""
-        return self._sign_ins.begin(self._verified(_folded(login), password))
+        return self._sign_ins.begin(self._verified(_normalized_login(login), password))
 
     def add_first(self, link: str, login: str, name: str, password: str) -> str:
         user = self._users.add_first(link, _login(login), _name(name), _hashed(password))
@@ -37,7 +37,7 @@ class Accounts:
 
     def set_password(self, link: str, password: str) -> str:
         user = self._users.set_password(link, _hashed(password))
-        self._throttle.forgive(user.login)
+        self._throttle.reset(user.login)
         return self._sign_ins.begin(user)
 
     def change_password(self, login: str, current: str, password: str) -> str:
@@ -78,7 +78,7 @@ class Accounts:
         return password
 
     def user(self, login: str) -> UserRow:
-        if user := self._users.find(login=_folded(login)):
+        if user := self._users.find(login=_normalized_login(login)):
             return user
         raise PharynxError("unknown_user", "No user has this user name.", HTTPStatus.NOT_FOUND)
 
@@ -100,22 +100,22 @@ class Accounts:
                 raise PharynxError("wrong_password", message, HTTPStatus.FORBIDDEN)
         except PharynxError as error:
             # An unknown name is left out, as people type passwords into its field.
-            actor = as_caller(user) if user else audit.STRANGER
+            actor = as_caller(user) if user else audit.ANONYMOUS
             self._audit.add(actor, "sign_in_failed", method="password", why=error.code)
             raise
-        self._throttle.forgive(login)
+        self._throttle.reset(login)
         return user
 
 
-def _folded(login: str) -> str:
+def _normalized_login(login: str) -> str:
     return login.strip().lower()
 
 
 def _login(login: str) -> str:
-    if not re.fullmatch(r"[a-z0-9][a-z0-9._@-]{0,63}", _folded(login)):
+    if not re.fullmatch(r"[a-z0-9][a-z0-9._@-]{0,63}", _normalized_login(login)):
         message = "A user name has up to 64 of the letters a to z, digits, and . _ @ or -."
         raise PharynxError("bad_login", message, field="login")
-    return _folded(login)
+    return _normalized_login(login)
 
 
 def _name(name: str) -> str:
@@ -125,7 +125,7 @@ def _name(name: str) -> str:
     return name
 
 
-def _as_typed_anywhere(password: str) -> str:
+def _normalized(password: str) -> str:
     """Keyboards differ in how they compose accented letters."""
     return unicodedata.normalize("NFKC", password)
 
@@ -137,7 +137,7 @@ def _hashed(password: str) -> str:
             f"A password needs at least {SHORTEST_PASSWORD} characters, and five different ones. "
             "A few unrelated words make a good one.",
         )
-    return _hasher.hash(_as_typed_anywhere(password))
+    return _hasher.hash(_normalized(password))
 
 
 def _matches(password_hash: str | None, password: str) -> bool:
@@ -145,6 +145,6 @@ def _matches(password_hash: str | None, password: str) -> bool:
         _hasher.hash(password)  # as slow as a check, or the time would tell who has an account
         return False
     try:
-        return _hasher.verify(password_hash, _as_typed_anywhere(password))
+        return _hasher.verify(password_hash, _normalized(password))
     except VerifyMismatchError:
         return False

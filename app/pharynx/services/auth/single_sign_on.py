@@ -90,7 +90,7 @@ class SingleSignOn:
         except PharynxError as error:
             if error.status != HTTPStatus.UNAUTHORIZED:
                 raise
-            await run_in_threadpool(self._note_failure, audit.STRANGER, error.message)
+            await run_in_threadpool(self._audit_failure, audit.ANONYMOUS, error.message)
             message = f"{error.message} Try to sign in again."
             raise PharynxError("sign_in_failed", message, HTTPStatus.FORBIDDEN) from None
         return await run_in_threadpool(self._admit_person, claims)
@@ -136,9 +136,9 @@ class SingleSignOn:
             raise refusal
         caller = Caller(actor.key_id, actor.name, role, actor.login)
         if caller.login is None:
-            self._store.keys.enrol(caller)
+            self._store.keys.ensure_placeholder(caller)
         elif user is None:
-            self._store.users.follow_provider(caller, tokens.subject(claims))
+            self._store.users.sync_from_provider(caller, tokens.subject(claims))
         return caller
 
     def _admit_person(self, claims: Claims) -> str:
@@ -148,10 +148,10 @@ class SingleSignOn:
         if role is None or (user and user.disabled):
             refusal = _disabled() if role else self._no_role()
             self._store.sign_ins.end_all(actor.key_id)
-            self._note_failure(actor, refusal.code)
+            self._audit_failure(actor, refusal.code)
             raise refusal
         person = Caller(actor.key_id, actor.name, role, actor.login)
-        return self._store.sign_ins.begin(users.follow_provider(person, tokens.subject(claims)))
+        return self._store.sign_ins.begin(users.sync_from_provider(person, tokens.subject(claims)))
 
     def _role(self, claims: Claims) -> Role | None:
         return tokens.role_in(claims, self._settings.oidc_role_claim, self._settings.oidc_roles)
@@ -163,7 +163,7 @@ class SingleSignOn:
         )
         return PharynxError("no_role", message, HTTPStatus.FORBIDDEN)
 
-    def _note_failure(self, actor: audit.Actor, why: str) -> None:
+    def _audit_failure(self, actor: audit.Actor, why: str) -> None:
         self._store.audit.add(actor, "sign_in_failed", method="oidc", why=why)
 
 

@@ -14,7 +14,7 @@ from pharynx.records import Record
 from pharynx.services.delivery import fhir, pacs, patient_matching
 from pharynx.services.service import Service
 from pharynx.store.database.outages import OUTAGES, name_of
-from pharynx.store.deliveries import OFFER_SECONDS, PACS, WEBHOOK, DeliveryRow
+from pharynx.store.deliveries import PACS, REGISTER_SECONDS, WEBHOOK, DeliveryRow
 from pharynx.store.records.versions import version_of
 from pharynx.store.tables import AnalysisRow
 
@@ -28,8 +28,8 @@ def delivering(service: Service) -> Iterator[None]:
     """What is on its way when this ends is sent again by the next courier."""
     outbox, stopping = service.store.deliveries, threading.Event()
     if outbox.destinations:
-        outbox.offer()
-        repeat(outbox.offer, OFFER_SECONDS, stopping)
+        outbox.register_destinations()
+        repeat(outbox.register_destinations, REGISTER_SECONDS, stopping)
     for destination in outbox.destinations:
         repeat(OutboxDispatcher(service, destination, stopping).deliver_due, POLL_SECONDS, stopping)
     try:
@@ -58,39 +58,41 @@ class OutboxDispatcher:
         self._outbox = service.store.deliveries
 
     def deliver_due(self) -> None:
-        while not self._stopping.is_set() and (taken := self._outbox.take(self._destination)):
-            with logs.about(record_id=taken.record_id):
-                self.deliver(taken)
+        while not self._stopping.is_set() and (delivery := self._outbox.claim(self._destination)):
+            with logs.about(record_id=delivery.record_id):
+                self.deliver(delivery)
 
-    def deliver(self, taken: DeliveryRow) -> None:
-        def keep_delivery() -> None:
-            self._outbox.keep(taken)
+    def deliver(self, delivery: DeliveryRow) -> None:
+        def renew_lease() -> None:
+            self._outbox.renew_lease(delivery)
 
         ended = threading.Event()
-        repeat(keep_delivery, self._service.settings.takeover_seconds / 3, ended)
+        repeat(renew_lease, self._service.settings.takeover_seconds / 3, ended)
         try:
-            revision = self._send(taken)
+            revision = self._send(delivery)
         except Exception as error:
-            self._fail(taken, error)
+            self._fail(delivery, error)
         else:
-            self._outbox.succeed(taken, revision)
+            self._outbox.succeed(delivery, revision)
         finally:
             ended.set()
 
-    def _send(self, taken: DeliveryRow) -> int | None:
+    def _send(self, delivery: DeliveryRow) -> int | None:
         """The revision that arrived, or None if there is nothing to send."""
         service, settings = self._service, self._service.settings
         if self._destination.startswith(WEBHOOK):
-            ids = {"id": taken.record_id}
+            ids = {"id": delivery.record_id}
             event = {
-                "type": f"analysis.{taken.event}",
-                "timestamp": taken.created_at.isoformat(),
-                "data": ids if taken.event == "erased" else ids | {"revision": taken.revision},
+                "type": f"analysis.{delivery.event}",
+                "timestamp": delivery.created_at.isoformat(),
+                "data": ids
+                if delivery.event == "erased"
+                else ids | {"revision": delivery.revision},
             }
             receiver = settings.webhooks[self._destination.removeprefix(WEBHOOK)]
-            webhook.send(receiver, f"msg_{taken.id}", event)
-            return taken.revision
-        row = service.store.analyses.find(id=taken.record_id)
+            webhook.send(receiver, f"msg_{delivery.id}", event)
+            return delivery.revision
+        row = service.store.analyses.find(id=delivery.record_id)
         if row is None or row.demo:
             return None
         revisions = confirmed_revisions(row)
@@ -122,15 +124,15 @@ class OutboxDispatcher:
         fhir.deliver(self._service.settings, record, earlier, born_on)
         return True
 
-    def _fail(self, taken: DeliveryRow, error: Exception) -> None:
+    def _fail(self, delivery: DeliveryRow, error: Exception) -> None:
         why = error.message if isinstance(error, PharynxError) else name_of(error)
-        again = self._outbox.fail(taken, why)
+        again = self._outbox.fail(delivery, why)
         # A destination that is down for days would otherwise fill the log.
-        if not again or why != taken.error:
+        if not again or why != delivery.error:
             log.log(
                 logging.WARNING if again else logging.ERROR,
                 "Delivery of %s to %s %s: %s",
-                taken.record_id,
+                delivery.record_id,
                 self._destination,
                 "will be retried" if again else "is given up",
                 why,

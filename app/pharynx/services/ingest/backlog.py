@@ -11,7 +11,7 @@ from pharynx.store.store import Store
 RETRY_SECONDS = 30
 
 
-def check_room(store: Store, settings: Settings, kind: str) -> None:
+def check_queue_limit(store: Store, settings: Settings, kind: str) -> None:
     """Each kind has its own allowance, so that a heap of videos keeps out no bedside test."""
     if settings.max_queued and counts.count(store.engine, kind, "queued") >= settings.max_queued:
         message = f"The limit of {settings.max_queued} queued analyses is reached. Try again later."

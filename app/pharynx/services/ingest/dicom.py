@@ -16,7 +16,7 @@ from pharynx.services.service import Service
 from pharynx.settings.pacs import Rule
 from pharynx.store import audit
 from pharynx.store.auth.keys import Caller
-from pharynx.store.database.outages import explanation_of
+from pharynx.store.database.outages import as_store_error
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +50,7 @@ class DicomIngest:
             for caller in settings.dicom_callers
         }
         for caller in self._callers.values():
-            service.store.keys.enrol(caller)
+            service.store.keys.ensure_placeholder(caller)
 
     def admit(self, size: int) -> None:
         if size > self._megabytes * 1e6:
@@ -64,14 +64,14 @@ class DicomIngest:
 
         def choose(header: Header) -> str:
             kind = kind_for(service.settings.dicom_rules, title, header)
-            backlog.check_room(service.store, service.settings, kind)
+            backlog.check_queue_limit(service.store, service.settings, kind)
             return kind
 
         audit.REQUEST.set((None, address))
         try:
             row = uploads.submit_object(service, self._callers[title], file(), choose)
         except Exception as error:
-            if explanation := explanation_of(error):
+            if explanation := as_store_error(error):
                 raise explanation from error
             raise
         log.info("DICOM object from %s is record %s", title, row.id)

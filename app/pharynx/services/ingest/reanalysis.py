@@ -24,7 +24,7 @@ def original(service: Service, caller: Caller, record_id: str) -> AnalysisRow:
     if row.status in UNFINISHED:
         message = "The record is still being analysed. Wait for its result."
         raise PharynxError("not_finished", message, HTTPStatus.CONFLICT)
-    backlog.check_room(service.store, service.settings, row.kind)
+    backlog.check_queue_limit(service.store, service.settings, row.kind)
     return row
 
 

@@ -46,7 +46,7 @@ def submit(
     row.idempotency_key = idempotency_key and hashed(idempotency_key)
     if earlier := _earlier_try(service, caller, row, form):
         return earlier
-    with blobs.following_row(row.id):
+    with blobs.consistent_with_row(row.id):
         paths = blobs.write(row.id, [file for _, file in parts])
         return _accept(service, caller, row, form, paths, original)
 
@@ -56,7 +56,7 @@ def submit_object(
 ) -> AnalysisRow:
     """The same for a DICOM object that comes with no form, and whose header decides its kind."""
     blobs, row = service.store.blobs, _row(service, caller, [("file", file)])
-    with blobs.following_row(row.id):
+    with blobs.consistent_with_row(row.id):
         paths = blobs.write(row.id, [file])
         header = service.inspector.dicom_header(paths[0])
         assert header, "the listener begins each file with the DICOM preamble"

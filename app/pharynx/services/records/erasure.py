@@ -50,7 +50,7 @@ def erase_patient(
     while record_ids := patients.records_of(engine, [patient_id, *others]):
         erased += _erase(service, caller, record_ids[:BATCH], "patient")
     if erased:
-        service.store.erasure.scrubber.hurry()
+        service.store.erasure.vacuum.run_if_small()
     return erased
 
 
@@ -58,5 +58,5 @@ def _erase(service: Service, caller: Caller, record_ids: Sequence[str], reason: 
     caller.recheck()
     erased = service.store.erasure.erase(record_ids, caller, reason)
     with suppress(*OUTAGES):  # a job that is left finds no record, and ends
-        service.worker.queue.forget(erased)
+        service.worker.queue.cancel(erased)
     return erased

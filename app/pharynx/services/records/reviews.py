@@ -154,7 +154,7 @@ def _measure(service: Service, row: AnalysisRow, sent: ReviewRow) -> None:
         marks = analysis.correct(marks, analysis.corrections(**sent.marks))
     form = analysis.form.model_validate(form_after(row, sent))
     if analysis.measures_media:
-        service.store.follow_packs()
+        service.store.sync_packs()
         files, attachments = service.store.blobs.by_field(row.id, row.files)
         models = [ModelRef.model_validate(model) for model in row.models]
         arguments = row.kind, marks, files, form, attachments, models, new_patient_details

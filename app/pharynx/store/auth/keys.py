@@ -13,18 +13,18 @@ from sqlalchemy.orm import Session
 from pharynx.errors import PharynxError
 from pharynx.roles import Role
 from pharynx.store import audit
-from pharynx.store.database.engine import one_at_a_time
+from pharynx.store.database.engine import locked_session
 from pharynx.store.tables import EXTERNAL, KeyRow, now
 
 PREFIX = "phx_"
 
 _HAS_SECRET = sa.func.length(KeyRow.sha256) == 64
-_IN_FORCE = sa.and_(
+_ACTIVE = sa.and_(
     KeyRow.revoked_at.is_(None),
     KeyRow.expires_at.is_(None) | (KeyRow.expires_at > sa.bindparam("now")),
 )
-_HOLDER = sa.select(KeyRow.id, KeyRow.name, KeyRow.role).where(
-    _IN_FORCE,
+_BY_HASH = sa.select(KeyRow.id, KeyRow.name, KeyRow.role).where(
+    _ACTIVE,
     (KeyRow.sha256 == sa.bindparam("hash"))
     | (KeyRow.previous_sha256 == sa.bindparam("hash"))
     & (KeyRow.previous_until > sa.bindparam("now")),
@@ -50,7 +50,7 @@ def hashed(key: str) -> str:
     return hashlib.sha256(key.encode()).hexdigest()
 
 
-def stand_in(caller: Caller) -> KeyRow:
+def placeholder_key(caller: Caller) -> KeyRow:
     """Records and reviews name their sender by a key. This one is born revoked, with no secret."""
     key_id = caller.key_id
     return KeyRow(id=key_id, name=caller.name, role=caller.role, sha256=key_id, revoked_at=now())
@@ -67,12 +67,12 @@ class Keys:
         key = _issue(row, lifetime)
         with Session(self._engine) as session, session.begin():
             session.add(row)
-            _note(session, "key_create", row)
+            _audit(session, "key_create", row)
         return key
 
     def rotate(self, key_id: str, lifetime: timedelta | None, overlap: timedelta) -> str:
         """A new secret for the same id, and so the same records. It lasts as long as the last."""
-        with one_at_a_time(self._engine, "keys") as session:
+        with locked_session(self._engine, "keys") as session:
             row = session.scalar(sa.select(KeyRow).filter_by(id=key_id).where(_HAS_SECRET))
             if row is None:
                 raise PharynxError("unknown_key", "No key has this id. See `keys list --all`.")
@@ -82,32 +82,32 @@ class Keys:
             if lifetime is None and row.expires_at:
                 lifetime = row.expires_at - row.created_at
             key = _issue(row, lifetime)
-            _note(session, "key_rotate", row)
+            _audit(session, "key_rotate", row)
         return key
 
     def revoke(self, key_id: str) -> None:
-        with one_at_a_time(self._engine, "keys") as session:
+        with locked_session(self._engine, "keys") as session:
             row = session.scalar(sa.select(KeyRow).filter_by(id=key_id, revoked_at=None))
             if row is None:
                 message = "No active key has this id. See `pharynx keys list`."
                 raise PharynxError("unknown_key", message)
             row.revoked_at = now()
-            _note(session, "key_revoke", row)
+            _audit(session, "key_revoke", row)
 
     def caller(self, key: str) -> Caller | None:
         with self._engine.connect() as connection:
-            row = connection.execute(_HOLDER, {"hash": hashed(key), "now": now()}).first()
+            row = connection.execute(_BY_HASH, {"hash": hashed(key), "now": now()}).first()
         return Caller(row.id, row.name, Role(row.role)) if row else None
 
-    def enrol(self, caller: Caller) -> None:
+    def ensure_placeholder(self, caller: Caller) -> None:
         """Lets a caller that has no key own records."""
         # Another process may be doing the same.
         with suppress(sa.exc.IntegrityError), Session(self._engine) as session, session.begin():
             if session.get(KeyRow, caller.key_id) is None:
-                session.add(stand_in(caller))
+                session.add(placeholder_key(caller))
 
     def active(self) -> list[KeyRow]:
-        return self._listed(_IN_FORCE)
+        return self._listed(_ACTIVE)
 
     def all(self) -> list[KeyRow]:
         return self._listed(_HAS_SECRET)
@@ -125,7 +125,7 @@ def _issue(row: KeyRow, lifetime: timedelta | None) -> str:
     return key
 
 
-def _note(session: Session, action: audit.Action, row: KeyRow) -> None:
+def _audit(session: Session, action: audit.Action, row: KeyRow) -> None:
     expiry = row.expires_at.isoformat(timespec="seconds") if row.expires_at else None
     detail = {"key": row.id, "name": row.name, "role": row.role, "expires_at": expiry}
     audit.append(session, audit.operator(), action, None, **detail)

@@ -10,10 +10,10 @@ from sqlalchemy.orm import Session
 from pharynx.store import audit
 from pharynx.store.auth.keys import Caller, hashed
 from pharynx.store.auth.users import ACCOUNTS, as_caller
-from pharynx.store.database.engine import one_at_a_time
+from pharynx.store.database.engine import locked_session
 from pharynx.store.tables import SignInRow, UserRow, now
 
-LONGEST = timedelta(hours=12)
+MAX_LIFETIME = timedelta(hours=12)
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,8 @@ class SignIns:
         """The secret opens nothing if the password has changed since `user` was read."""
         secret = secrets.token_urlsafe(32)
         unchanged = sa.select(UserRow.id).filter_by(id=user.id, password_hash=user.password_hash)
-        with one_at_a_time(self._engine, ACCOUNTS) as session:
-            session.execute(sa.delete(SignInRow).where(SignInRow.created_at < now() - LONGEST))
+        with locked_session(self._engine, ACCOUNTS) as session:
+            session.execute(sa.delete(SignInRow).where(SignInRow.created_at < now() - MAX_LIFETIME))
             if session.scalar(unchanged):
                 session.add(SignInRow(sha256=hashed(secret), user_id=user.id))
                 method = "oidc" if user.is_external else "password"
@@ -63,4 +63,6 @@ class SignIns:
             connection.execute(sa.delete(SignInRow).filter_by(user_id=user_id))
 
     def _seconds_left(self, row: SignInRow) -> float:
-        return (min(row.seen_at + self._idle, row.created_at + LONGEST) - now()).total_seconds()
+        return (
+            min(row.seen_at + self._idle, row.created_at + MAX_LIFETIME) - now()
+        ).total_seconds()

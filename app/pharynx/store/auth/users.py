@@ -12,8 +12,8 @@ from sqlalchemy.orm import Session
 from pharynx.errors import PharynxError
 from pharynx.roles import Role
 from pharynx.store import audit
-from pharynx.store.auth.keys import Caller, hashed, stand_in
-from pharynx.store.database.engine import one_at_a_time
+from pharynx.store.auth.keys import Caller, hashed, placeholder_key
+from pharynx.store.database.engine import locked_session
 from pharynx.store.tables import LinkRow, SignInRow, UserRow, now
 
 LINK_HOURS = 24
@@ -47,7 +47,7 @@ class Users:
         with self._changing() as session:
             _changed(session, user_id, values, by)
 
-    def follow_provider(self, person: Caller, subject: str) -> UserRow:
+    def sync_from_provider(self, person: Caller, subject: str) -> UserRow:
         """Makes the account, or brings it in line with what the identity provider now says."""
         said = {"name": person.name, "role": person.role}
         with self._changing() as session:
@@ -67,7 +67,7 @@ class Users:
             session.add(LinkRow(sha256=hashed(secret), user_id=user_id, expires_at=expiry))
         return secret
 
-    def holder_of(self, link: str, first_admin: bool) -> UserRow | None:
+    def user_for_link(self, link: str, first_admin: bool) -> UserRow | None:
         """Whom a link is for, without using it up. The first administrator is nobody yet."""
         with Session(self._engine) as session:
             found = session.scalar(sa.select(LinkRow).where(*_valid(link, first_admin)))
@@ -77,26 +77,26 @@ class Users:
 
     def add_first(self, link: str, login: str, name: str, password_hash: str) -> UserRow:
         with self._changing() as session:
-            _spend(session, link, first_admin=True)
+            _consume_link(session, link, first_admin=True)
             first = UserRow(login=login, name=name, role=Role.ADMIN, password_hash=password_hash)
             return _added(session, first, None)
 
     def set_password(self, link: str, password_hash: str) -> UserRow:
         with self._changing() as session:
-            user_id = _spend(session, link, first_admin=False)
+            user_id = _consume_link(session, link, first_admin=False)
             user = session.get_one(UserRow, user_id)
             _changed(session, user_id, {"password_hash": password_hash}, as_caller(user))
             return user
 
     def _changing(self) -> AbstractContextManager[Session]:
-        return one_at_a_time(self._engine, ACCOUNTS)
+        return locked_session(self._engine, ACCOUNTS)
 
 
 def _added(session: Session, user: UserRow, by: audit.Actor | None, **detail: str) -> UserRow:
     """With no `by`, the user has made their own account."""
     user.id = user.id or secrets.token_hex(6)
     # A person who has called with a token has one already.
-    session.merge(stand_in(as_caller(user)))
+    session.merge(placeholder_key(as_caller(user)))
     session.flush()
     session.add(user)
     try:
@@ -131,10 +131,10 @@ def _valid(link: str, first_admin: bool) -> tuple[sa.ColumnElement[bool], ...]:
     return LinkRow.sha256 == hashed(link), LinkRow.expires_at > now(), purpose
 
 
-def _spend(session: Session, link: str, first_admin: bool) -> Any:
+def _consume_link(session: Session, link: str, first_admin: bool) -> Any:
     """The id of the link's user."""
-    spending = sa.delete(LinkRow).where(*_valid(link, first_admin)).returning(LinkRow.user_id)
-    if (spent := session.execute(spending).first()) is None:
+    deletion = sa.delete(LinkRow).where(*_valid(link, first_admin)).returning(LinkRow.user_id)
+    if (spent := session.execute(deletion).first()) is None:
         raise _bad_link()
     return spent.user_id
 

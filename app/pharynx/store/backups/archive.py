@@ -71,7 +71,7 @@ class Writer:
         header.size, header.mode, header.mtime = content.seek(0, 2), 0o600, int(time.time())
         content.seek(0)
         self._tar.addfile(header, member := Member(name, content))
-        _forget_members(self._tar)
+        _clear_member_cache(self._tar)
         self._sums.write(member.checksum_line())
 
 
@@ -104,7 +104,7 @@ def members(file: IO[bytes]) -> Iterator[Member]:
     expected, sound = hashlib.sha256(), False
     with _opened(file) as tar:
         while header := tar.next():
-            _forget_members(tar)
+            _clear_member_cache(tar)
             if not (header.isreg() and not header.issparse() and _PATH.fullmatch(header.name)):
                 raise damaged("it holds a link, or a path that no backup has")
             if header.offset_data + header.size > _size_of(file):
@@ -136,6 +136,6 @@ def _size_of(file: IO[bytes]) -> int:
     return os.fstat(file.fileno()).st_size
 
 
-def _forget_members(tar: tarfile.TarFile) -> None:
+def _clear_member_cache(tar: tarfile.TarFile) -> None:
     """tarfile keeps every header, and a site may have millions of files."""
     tar.members.clear()  # type: ignore[attr-defined]

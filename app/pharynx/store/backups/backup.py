@@ -23,7 +23,7 @@ from pharynx.store.database import sqlite
 from pharynx.store.database.engine import open_sqlite, snapshot
 from pharynx.store.store import Store
 from pharynx.store.tables import AnalysisRow, Base, now
-from pharynx.store.trail import EntryRow, Head, head_of
+from pharynx.store.trail import AuditRow, Head, head_of
 
 
 @dataclass
@@ -52,7 +52,7 @@ def back_up(store: Store, path: Path) -> Summary:
             summary = _add_media(store, copy, writer, scratch)
         finally:
             copy.dispose()
-        store.follow_packs()
+        store.sync_packs()
         _add_packs(store.pack_registry, writer)
         if (key := store.data_dir / DATASET_KEY).exists():
             writer.add(key.name, io.BytesIO(key.read_bytes()))
@@ -66,7 +66,7 @@ def _add_media(store: Store, copy: sa.Engine, writer: archive.Writer, scratch: P
     for record_id, uploads in _records(copy):
         with ExitStack() as stack:
             files = {}
-            for path in stack.enter_context(store.blobs.borrowing(record_id, scratch)):
+            for path in stack.enter_context(store.blobs.reading_all(record_id, scratch)):
                 with suppress(FileNotFoundError):
                     files[path.name] = stack.enter_context(path.open("rb"))
             # A row goes before its files. If it is still there, none of these was being erased.
@@ -78,8 +78,8 @@ def _add_media(store: Store, copy: sa.Engine, writer: archive.Writer, scratch: P
                 writer.add(f"media/{record_id}/{name}", files[name])
     with store.engine.connect() as source, copy.begin() as target:
         # Copying takes hours at a large site. What was erased or withdrawn meanwhile stays so.
-        since, entries = head_of(target), Base.metadata.tables[EntryRow.__tablename__]
-        copy_rows(source, target, entries, EntryRow.position > since.position)
+        since, entries = head_of(target), Base.metadata.tables[AuditRow.__tablename__]
+        copy_rows(source, target, entries, AuditRow.position > since.position)
         erased = replay(target, since).erased
         summary.head = head_of(target)
         summary.records = target.scalar(sa.select(sa.func.count(AnalysisRow.id))) or 0

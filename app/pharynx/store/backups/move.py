@@ -12,7 +12,7 @@ from pharynx.store import audit
 from pharynx.store.backups.table_copy import LOCAL, copy_tables, is_empty
 from pharynx.store.database import postgresql, sqlite, vacuum
 from pharynx.store.database.engine import is_in_use, open_postgresql, open_sqlite
-from pharynx.store.deliveries import Deliveries
+from pharynx.store.deliveries import Outbox
 from pharynx.store.files.blobs import Blobs
 from pharynx.store.records.analyses import UNFINISHED, Analyses
 from pharynx.store.tables import AnalysisRow, SiteRow
@@ -30,7 +30,7 @@ def move_to_postgresql(settings: Settings) -> Path:
         stack.callback(old.dispose)
         stack.callback(new.dispose)
         source = stack.enter_context(old.connect())
-        target = stack.enter_context(postgresql.alone(new, "site"))
+        target = stack.enter_context(postgresql.locked_transaction(new, "site"))
         source.exec_driver_sql("BEGIN IMMEDIATE")
         if in_use or source.scalar(
             sa.select(sa.exists().where(AnalysisRow.status.in_(UNFINISHED)))
@@ -41,12 +41,12 @@ def move_to_postgresql(settings: Settings) -> Path:
             raise PharynxError("bad_database", "The PostgreSQL database is not empty.")
         copy_tables(source, target, without=LOCAL)
         # Or the first process to start would claim the records for its own, empty folder.
-        Blobs(settings.data_dir, Analyses(new, Deliveries(new, settings))).set_site(
+        Blobs(settings.data_dir, Analyses(new, Outbox(new, settings))).set_site(
             site := uuid.uuid4().hex
         )
         target.execute(sa.insert(SiteRow).values(id=site))
         audit.append(target, audit.operator(), "move")
     (settings.data_dir / postgresql.MARKER).touch()
-    for name in sqlite.RESERVE, sqlite.LAST_RESERVE, vacuum.WANTED, vacuum.BEGUN:
+    for name in sqlite.RESERVE, sqlite.LAST_RESERVE, vacuum.REQUESTED_MARKER, vacuum.STARTED_MARKER:
         (settings.data_dir / name).unlink(missing_ok=True)
     return file.rename(file.with_suffix(".moved"))

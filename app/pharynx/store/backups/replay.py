@@ -8,13 +8,13 @@ from datetime import datetime
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from pharynx.store.auth.keys import Caller, stand_in
+from pharynx.store.auth.keys import Caller, placeholder_key
 from pharynx.store.deliveries import DeliveryRow
 from pharynx.store.tables import EXTERNAL, AnalysisRow, KeyRow, UserRow
-from pharynx.store.trail import EntryRow, Head
+from pharynx.store.trail import AuditRow, Head
 
 # The trail tells that these happened, but holds too little to repeat them.
-_LOST = "create", "review", "key_create", "user_create", "pack_install", "pack_rollback"
+_NOT_REPLAYABLE = "create", "review", "key_create", "user_create", "pack_install", "pack_rollback"
 
 
 @dataclass
@@ -28,8 +28,8 @@ class Replayed:
 
 def replay(copy: sa.Connection, since: Head) -> Replayed:
     done = Replayed()
-    later = sa.select(EntryRow).where(EntryRow.position > since.position)
-    for entry in copy.execute(later.order_by(EntryRow.position)):
+    later = sa.select(AuditRow).where(AuditRow.position > since.position)
+    for entry in copy.execute(later.order_by(AuditRow.position)):
         done.until, detail = entry.at, json.loads(entry.detail)
         if entry.action == "erase":
             record = sa.delete(AnalysisRow).filter_by(id=entry.record_id)
@@ -53,14 +53,14 @@ def replay(copy: sa.Connection, since: Head) -> Replayed:
                 done.voided_logins.update(
                     copy.scalars(user.values(password_hash=None).returning(UserRow.login))
                 )
-        elif entry.action in _LOST:
+        elif entry.action in _NOT_REPLAYABLE:
             done.lost[entry.action] += 1
     return done
 
 
 def _add_user(copy: sa.Connection, user: Caller) -> None:
     with Session(copy) as session:
-        session.merge(stand_in(user))
+        session.merge(placeholder_key(user))
         session.flush()
         session.add(UserRow(id=user.key_id, login=user.login, name=user.name, role=user.role))
         session.flush()

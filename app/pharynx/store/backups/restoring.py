@@ -19,7 +19,7 @@ from pharynx.store.backups import archive
 from pharynx.store.backups.replay import Replayed, replay
 from pharynx.store.backups.table_copy import LOCAL, SHORT_LIVED, copy_tables, is_empty
 from pharynx.store.database import sqlite
-from pharynx.store.database.engine import is_in_use, open_sqlite, take_turn
+from pharynx.store.database.engine import advisory_lock, is_in_use, open_sqlite
 from pharynx.store.deliveries import FHIR, PACS, DeliveryRow
 from pharynx.store.records.analyses import UNFINISHED
 from pharynx.store.store import Store
@@ -65,7 +65,7 @@ def checked(path: Path, data_dir: Path, later_trail: Path | None = None) -> Iter
                 database.dispose()
 
 
-def require_vacant(store: Store, backup: Backup) -> None:
+def require_empty_store(store: Store, backup: Backup) -> None:
     """Files of the backup's own may be there: a restore that was cut short leaves them."""
     if is_in_use(store.engine):
         raise PharynxError("store_in_use", "Stop every Pharynx process on this store first.")
@@ -87,14 +87,14 @@ def restore(store: Store, backup: Backup, enqueue: Callable[[Session, str, str],
     for member in archive.members(backup.file):
         match member.name.split("/"):
             case ["media", record_id, name] if record_id in backup.record_ids:
-                with store.blobs.putting(record_id, name) as file:
+                with store.blobs.restoring_file(record_id, name) as file:
                     shutil.copyfileobj(member, file)
     _restore_packs(store, backup.pack_registry)
     if backup.key.exists():
         with replacing(store.data_dir / DATASET_KEY) as draft:
             shutil.copyfile(backup.key, draft)
     with backup.database.connect() as source, Session(store.engine) as session, session.begin():
-        take_turn(target := session.connection(), "audit")
+        advisory_lock(target := session.connection(), "audit")
         _require_empty(target)
         copy_tables(source, target, without=LOCAL | SHORT_LIVED)
         _hold_deliveries(target)

@@ -63,14 +63,14 @@ def open_sqlite(data_dir: Path) -> sa.Engine:
             _migrate(connection)
 
     with _opening(data_dir):
-        sqlite.even_if_full(data_dir, migrate)
+        sqlite.retry_if_disk_full(data_dir, migrate)
     return engine
 
 
 def open_postgresql(url: SecretStr) -> sa.Engine:
     engine = postgresql.engine_at(url)
     try:
-        with postgresql.alone(engine, "migration") as connection:
+        with postgresql.locked_transaction(engine, "migration") as connection:
             _migrate(connection)
     except sa.exc.DatabaseError as error:
         # The driver's own words name the host and the user, and never the password.
@@ -79,22 +79,22 @@ def open_postgresql(url: SecretStr) -> sa.Engine:
     return engine
 
 
-def is_shared(engine: sa.Engine) -> bool:
+def is_postgresql(engine: sa.Engine) -> bool:
     return engine.dialect.name == "postgresql"
 
 
 @contextmanager
-def one_at_a_time(engine: sa.Engine, name: str) -> Iterator[Session]:
+def locked_session(engine: sa.Engine, name: str) -> Iterator[Session]:
     """A transaction that overlaps no other of its name, in any process."""
     with Session(engine, expire_on_commit=False) as session, session.begin():
-        take_turn(session.connection(), name)
+        advisory_lock(session.connection(), name)
         yield session
 
 
-def take_turn(connection: sa.Connection, name: str) -> None:
+def advisory_lock(connection: sa.Connection, name: str) -> None:
     """From here to its end, the transaction overlaps no other that takes a turn of this name."""
-    if is_shared(connection.engine):
-        postgresql.take_turn(connection, name)
+    if is_postgresql(connection.engine):
+        postgresql.advisory_lock(connection, name)
     elif not cast(sqlite3.Connection, connection.connection.driver_connection).in_transaction:
         connection.exec_driver_sql("BEGIN IMMEDIATE")
 
@@ -103,7 +103,7 @@ def take_turn(connection: sa.Connection, name: str) -> None:
 def snapshot(engine: sa.Engine) -> Iterator[sa.Connection]:
     """Reads every table as it was at one moment, and holds up no writer."""
     with engine.connect() as connection:
-        if is_shared(engine):
+        if is_postgresql(engine):
             connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
             connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
         else:
@@ -113,7 +113,7 @@ def snapshot(engine: sa.Engine) -> Iterator[sa.Connection]:
 
 def is_in_use(engine: sa.Engine) -> bool:
     """Whether anything but this engine has the database open."""
-    if not is_shared(engine):
+    if not is_postgresql(engine):
         return sqlite.has_other_connections(engine)
     engine.dispose()
     # PostgreSQL takes a moment to notice that our own connections are closed.
@@ -127,15 +127,15 @@ def is_in_use(engine: sa.Engine) -> bool:
 
 def clock(engine: sa.Engine) -> datetime | sa.ColumnElement[datetime]:
     """The time that every process agrees on, whatever its own machine says."""
-    if is_shared(engine):
+    if is_postgresql(engine):
         return sa.func.timezone("UTC", sa.func.now(), type_=sa.DateTime)
     return now()
 
 
-def forget_deleted(engine: sa.Engine) -> None:
+def purge_deleted(engine: sa.Engine) -> None:
     """Drops the old copies of deleted rows. PostgreSQL's vacuum does that by itself."""
-    if not is_shared(engine):
-        sqlite.empty_log(engine)
+    if not is_postgresql(engine):
+        sqlite.truncate_wal(engine)
 
 
 @contextmanager

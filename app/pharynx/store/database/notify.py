@@ -13,38 +13,40 @@ import psycopg
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from pharynx.store.database.engine import is_shared
+from pharynx.store.database.engine import is_postgresql
 
-Bell = Literal["pharynx_queued", "pharynx_finished"]
+Channel = Literal["pharynx_queued", "pharynx_finished"]
 
 PAUSE_SECONDS = 0.5
 
 
-def ring(engine: sa.Engine, transaction: sa.Connection | Session, bell: Bell, text: str) -> None:
+def notify(
+    engine: sa.Engine, transaction: sa.Connection | Session, channel: Channel, payload: str
+) -> None:
     """It sounds when the transaction commits."""
-    if is_shared(engine):
-        transaction.execute(sa.select(sa.func.pg_notify(bell, text)))
+    if is_postgresql(engine):
+        transaction.execute(sa.select(sa.func.pg_notify(channel, payload)))
 
 
 def listen(
-    engine: sa.Engine, answers: dict[Bell, Callable[[str], None]], stopping: threading.Event
+    engine: sa.Engine, handlers: dict[Channel, Callable[[str], None]], stopping: threading.Event
 ) -> None:
     """Returns when `stopping` is set, or at once where there are no bells."""
-    while is_shared(engine) and not stopping.is_set():
+    while is_postgresql(engine) and not stopping.is_set():
         with suppress(sa.exc.SQLAlchemyError, psycopg.Error):
-            _listen_while_connected(engine, answers, stopping)
+            _listen_while_connected(engine, handlers, stopping)
         stopping.wait(PAUSE_SECONDS)
 
 
 def _listen_while_connected(
-    engine: sa.Engine, answers: dict[Bell, Callable[[str], None]], stopping: threading.Event
+    engine: sa.Engine, handlers: dict[Channel, Callable[[str], None]], stopping: threading.Event
 ) -> None:
     pooled = engine.raw_connection()
     with closing(cast(psycopg.Connection, pooled.driver_connection)) as connection:
         pooled.detach()
         connection.autocommit = True
-        for bell in answers:
-            connection.execute(f"LISTEN {bell}")
+        for channel in handlers:
+            connection.execute(f"LISTEN {channel}")
         while not stopping.is_set():
-            for heard in connection.notifies(timeout=PAUSE_SECONDS):
-                answers[cast(Bell, heard.channel)](heard.payload)
+            for notification in connection.notifies(timeout=PAUSE_SECONDS):
+                handlers[cast(Channel, notification.channel)](notification.payload)

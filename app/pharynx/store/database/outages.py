@@ -29,7 +29,7 @@ def is_disk_full(error: BaseException | None) -> bool:
     return disk.is_full(error) or any(code in _DISK_FULL for code in _codes(error))
 
 
-def explanation_of(error: BaseException | None) -> PharynxError | None:
+def as_store_error(error: BaseException | None) -> PharynxError | None:
     if is_disk_full(error):
         place = "bucket" if isinstance(error, ConnectionError) else "disk"
         message = f"The server's {place} is full. Tell its administrator."

@@ -41,18 +41,18 @@ def engine_at(secret: SecretStr) -> sa.Engine:
     )
 
 
-def take_turn(connection: sa.Connection | Session, name: str) -> None:
+def advisory_lock(connection: sa.Connection | Session, name: str) -> None:
     """Waits for every other transaction that has taken a turn of this name."""
     key = zlib.crc32(f"pharynx {name}".encode())
     connection.execute(sa.select(sa.func.pg_advisory_xact_lock(sa.cast(key, sa.BigInteger))))
 
 
 @contextmanager
-def alone(engine: sa.Engine, name: str) -> Iterator[sa.Connection]:
+def locked_transaction(engine: sa.Engine, name: str) -> Iterator[sa.Connection]:
     """A transaction that takes its turn, and may then stand idle while files are worked on."""
     with engine.begin() as connection:
         connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
-        take_turn(connection, name)
+        advisory_lock(connection, name)
         yield connection
 
 

@@ -44,7 +44,7 @@ def engine_in(data_dir: Path) -> sa.Engine:
 
     @sa.event.listens_for(engine, "handle_error")
     def on_error(failure: sa.engine.ExceptionContext) -> None:
-        _make_room(engine, failure.original_exception)
+        _free_reserve(engine, failure.original_exception)
 
     return engine
 
@@ -62,13 +62,13 @@ def migrating(engine: sa.Engine) -> Iterator[sa.Connection]:
         engine.dispose()
 
 
-def empty_log(engine: sa.Engine) -> None:
+def truncate_wal(engine: sa.Engine) -> None:
     """Writers wait while this waits for readers, so it soon gives up. Housekeeping repeats it."""
     with closing(sqlite3.connect(_file_of(engine), timeout=0.1)) as connection:
         try:
             connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         except sqlite3.OperationalError as error:
-            if not _make_room(engine, error):
+            if not _free_reserve(engine, error):
                 raise
 
 
@@ -85,17 +85,17 @@ def rebuild(engine: sa.Engine) -> None:
     )
     if run.returncode:
         raise OSError(run.stderr.strip().rpartition("\n")[2] or "The rebuild was stopped.")
-    empty_log(engine)
+    truncate_wal(engine)
 
 
-def keep_reserves(engine: sa.Engine) -> None:
+def create_reserves(engine: sa.Engine) -> None:
     for reserve in map(_file_of(engine).with_name, (LAST_RESERVE, RESERVE)):
         if not reserve.exists() and shutil.disk_usage(reserve.parent).free > 4 * RESERVE_BYTES:
             # Random, since a file system may compress zeros away.
             reserve.write_bytes(os.urandom(RESERVE_BYTES))
 
 
-def even_if_full(data_dir: Path, action: Callable[[], T]) -> T:
+def retry_if_disk_full(data_dir: Path, action: Callable[[], T]) -> T:
     """For what must work on a full disk. It tries again in the room of each reserve."""
     for reserve in RESERVE, LAST_RESERVE:
         try:
@@ -113,7 +113,7 @@ def has_other_connections(engine: sa.Engine) -> bool:
     return _file_of(engine).with_name(f"{FILE}-wal").exists()
 
 
-def _make_room(engine: sa.Engine, error: BaseException) -> bool:
+def _free_reserve(engine: sa.Engine, error: BaseException) -> bool:
     """False if the error was not for want of room."""
     if full := is_disk_full(error):
         _file_of(engine).with_name(RESERVE).unlink(missing_ok=True)

@@ -10,60 +10,63 @@ import sqlalchemy as sa
 
 from pharynx.settings import Settings
 from pharynx.store.database import sqlite
-from pharynx.store.database.engine import is_shared
+from pharynx.store.database.engine import is_postgresql
 from pharynx.store.tables import now
-from pharynx.store.trail import EntryRow
+from pharynx.store.trail import AuditRow
 
 log = logging.getLogger(__name__)
 
 # Empty files, dated by the first erasure since a rebuild began and by that beginning.
-WANTED, BEGUN = "unscrubbed", "scrubbing"
+REQUESTED_MARKER, STARTED_MARKER = "unscrubbed", "scrubbing"
 
 # Writers wait during a rebuild. So erasures share one, and a large file's waits for a lull.
 SMALL_BYTES = 250_000_000
 SMALL_AFTER = timedelta(hours=1)
 LARGE_AFTER, LARGE_AT_LATEST = timedelta(days=1), timedelta(days=7)
-LULL = timedelta(minutes=15)
+IDLE_TIME = timedelta(minutes=15)
 
 # Programs poll all night.
 _LAST_WORK = (
-    sa.select(EntryRow.at)
-    .where(EntryRow.action.not_in(("list", "search", "refuse")))
-    .order_by(EntryRow.position.desc())
+    sa.select(AuditRow.at)
+    .where(AuditRow.action.not_in(("list", "search", "refuse")))
+    .order_by(AuditRow.position.desc())
     .limit(1)
 )
 
 
-class Scrubber:
+class Vacuum:
     """It does nothing on PostgreSQL."""
 
     def __init__(self, settings: Settings, engine: sa.Engine) -> None:
         self._engine, self._file = engine, settings.data_dir / sqlite.FILE
         self._spare_bytes = settings.min_free_megabytes * 1e6
-        self._wanted, self._begun = settings.data_dir / WANTED, settings.data_dir / BEGUN
+        self._requested, self._started = (
+            settings.data_dir / REQUESTED_MARKER,
+            settings.data_dir / STARTED_MARKER,
+        )
 
-    def want(self) -> None:
-        if not is_shared(self._engine):
-            self._wanted.open("a").close()
+    def request(self) -> None:
+        if not is_postgresql(self._engine):
+            self._requested.open("a").close()
 
-    def hurry(self) -> None:
+    def run_if_small(self) -> None:
         """Now, if that keeps nobody waiting for long."""
-        if not is_shared(self._engine) and self._is_small():
-            self._scrub()
+        if not is_postgresql(self._engine) and self._is_small():
+            self._vacuum()
 
-    def tidy(self) -> None:
+    def run_maintenance(self) -> None:
         waited = self._waited()
         if waited > SMALL_AFTER and (
             self._is_small()
             or waited > LARGE_AT_LATEST
-            or (waited > LARGE_AFTER and self._is_lull())
+            or (waited > LARGE_AFTER and self._is_idle())
         ):
-            self._scrub()
+            self._vacuum()
 
-    def _scrub(self) -> None:
+    def _vacuum(self) -> None:
         # In this order, neither a crash nor an erasure meanwhile is forgotten.
-        self._begun.touch()
-        self._wanted.unlink(missing_ok=True)
+        self._started.touch()
+        self._requested.unlink(missing_ok=True)
         # The new file is written twice: beside the old one, and into its log.
         needed = 2 * self._file.stat().st_size + self._spare_bytes * (not self._is_small())
         try:
@@ -73,11 +76,11 @@ class Scrubber:
         except OSError as error:
             log.warning("The database will be rebuilt later. %s", error)
         else:
-            self._begun.unlink(missing_ok=True)
+            self._started.unlink(missing_ok=True)
 
     def _waited(self) -> timedelta:
         """Since the last try, if that failed or is still running."""
-        for marker in self._begun, self._wanted:
+        for marker in self._started, self._requested:
             with suppress(FileNotFoundError):
                 return timedelta(seconds=time.time() - marker.stat().st_mtime)
         return timedelta()
@@ -85,7 +88,7 @@ class Scrubber:
     def _is_small(self) -> bool:
         return self._file.stat().st_size <= SMALL_BYTES
 
-    def _is_lull(self) -> bool:
+    def _is_idle(self) -> bool:
         with self._engine.connect() as connection:
             last = connection.scalar(_LAST_WORK)
-        return last is None or now() - last > LULL
+        return last is None or now() - last > IDLE_TIME

@@ -82,12 +82,12 @@ class Blobs:
         return {folder.name for folder in self._local.iterdir() if folder.is_dir()}
 
     @contextmanager
-    def borrowing(self, record_id: str, scratch: Path) -> Iterator[list[Path]]:
+    def reading_all(self, record_id: str, scratch: Path) -> Iterator[list[Path]]:
         """All of a record's files, for reading once. No cache is filled with them."""
         yield files_in(self._local / record_id)
 
     @contextmanager
-    def putting(self, record_id: str, name: str) -> Iterator[BinaryIO]:
+    def restoring_file(self, record_id: str, name: str) -> Iterator[BinaryIO]:
         """One file of a record that is being restored."""
         (folder := self._local / record_id).mkdir(exist_ok=True)
         with replacing(folder / name) as draft, draft.open("wb") as file:
@@ -99,14 +99,14 @@ class Blobs:
         for path in (*paths, paths[0].parent, self._local):
             flush_to_disk(path)
 
-    def publish_additions(self, record_id: str) -> None:
+    def publish_derived_files(self, record_id: str) -> None:
         """The same for the files that an analysis added."""
 
     def hold(self, record_id: str) -> None:
         """Says that the record's folder is still in use."""
 
     @contextmanager
-    def following_row(self, record_id: str, erasing: bool = False) -> Iterator[None]:
+    def consistent_with_row(self, record_id: str, erasing: bool = False) -> Iterator[None]:
         """Wraps the adding or erasing of a row. Afterwards its files exist only if it does.
 
         A marker lets `sweep` finish the job after a crash. Files without a marker are never
@@ -123,7 +123,7 @@ class Blobs:
         finally:
             if not in_doubt:
                 try:
-                    self._settle(marker)
+                    self._reconcile(marker)
                 except OUTAGES as error:
                     log.warning(
                         "The files of %s are left to the sweep: %s", record_id, name_of(error)
@@ -133,9 +133,9 @@ class Blobs:
         for marker, made_at in self._markers().items():
             erased = marker.endswith(ERASURE) and not self._analyses.existing([record_of(marker)])
             if erased or time.time() - made_at > ABANDONED_AFTER_S:
-                self._settle(marker)
+                self._reconcile(marker)
 
-    def _settle(self, marker: str) -> None:
+    def _reconcile(self, marker: str) -> None:
         if not self._analyses.existing([record_of(marker)]):
             self._remove(record_of(marker))
         self._unmark(marker)

@@ -54,28 +54,28 @@ class Bucket:
 
     def list(self, folder: str) -> dict[str, "ObjectMeta"]:
         """By name within the folder."""
-        with _answering():
+        with _as_connection_error():
             return {Path(item["path"]).name: item for item in self._store.list(folder).collect()}
 
     def folders(self, folder: str) -> set[str]:
         """The names of those within the folder that hold a file."""
-        with _answering():
+        with _as_connection_error():
             pages = self._store.list(folder)
             return {Path(item["path"]).parent.name for page in pages for item in page}
 
     def read(self, key: str) -> bytes | None:
         try:
-            with _answering():
+            with _as_connection_error():
                 return bytes(self._store.get(key).bytes())
         except FileNotFoundError:
             return None
 
     def write(self, key: str, content: bytes | Path | BinaryIO) -> None:
-        with _answering():
+        with _as_connection_error():
             self._store.put(key, content)
 
     def delete(self, key: str) -> None:
-        with _answering():
+        with _as_connection_error():
             self._store.delete(key)
 
     def download(self, folder: str, copy: Path) -> None:
@@ -83,12 +83,12 @@ class Bucket:
         for name, item in self.list(folder).items():
             path = copy / name
             if not path.exists() or path.stat().st_size != item["size"]:
-                with _answering(), replacing(path) as draft, draft.open("wb") as file:
+                with _as_connection_error(), replacing(path) as draft, draft.open("wb") as file:
                     file.writelines(self._store.get(item["path"]).stream())
 
 
 @contextmanager
-def _answering() -> Iterator[None]:
+def _as_connection_error() -> Iterator[None]:
     try:
         yield
     except BaseError as error:

@@ -51,14 +51,14 @@ class BucketBlobs(Blobs):
         return self._bucket.folders("media")
 
     @contextmanager
-    def borrowing(self, record_id: str, scratch: Path) -> Iterator[list[Path]]:
+    def reading_all(self, record_id: str, scratch: Path) -> Iterator[list[Path]]:
         with tempfile.TemporaryDirectory(dir=scratch) as copy:
             with suppress(FileNotFoundError):  # erased meanwhile
                 self._bucket.download(f"media/{record_id}", Path(copy))
             yield files_in(Path(copy))
 
     @contextmanager
-    def putting(self, record_id: str, name: str) -> Iterator[BinaryIO]:
+    def restoring_file(self, record_id: str, name: str) -> Iterator[BinaryIO]:
         with tempfile.TemporaryFile(dir=self._local) as file:
             yield file
             file.seek(0)
@@ -69,10 +69,10 @@ class BucketBlobs(Blobs):
         for path in paths:
             self._bucket.write(f"media/{path.parent.name}/{path.name}", path)
 
-    def publish_additions(self, record_id: str) -> None:
+    def publish_derived_files(self, record_id: str) -> None:
         files = files_in(self._local / record_id)
         if added := [path for path in files if not path.name.isdigit()]:
-            with suppress(FileNotFoundError), self.following_row(record_id):
+            with suppress(FileNotFoundError), self.consistent_with_row(record_id):
                 self.publish(added)
 
     def sweep(self) -> None:

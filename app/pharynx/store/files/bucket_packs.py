@@ -19,7 +19,7 @@ class BucketPackRegistry:
     def __init__(self, data_dir: Path, engine: sa.Engine, bucket: Bucket) -> None:
         self._data_dir, self._engine, self._bucket = data_dir, engine, bucket
 
-    def follow(self) -> History:
+    def sync(self) -> History:
         """Brings the copy up to date."""
         copy = PackRegistry(self._data_dir)
         # Read first, as a history only grows.
@@ -39,14 +39,14 @@ class BucketPackRegistry:
     def changing(self) -> Iterator[PackRegistry]:
         """A scratch shelf, so that no copy ever serves a pack that the bucket did not take."""
         with (
-            postgresql.alone(self._engine, "packs"),
+            postgresql.locked_transaction(self._engine, "packs"),
             tempfile.TemporaryDirectory(dir=self._data_dir) as scratch,
         ):
             draft = PackRegistry(Path(scratch))
-            draft.catch_up(before := self.follow())
+            draft.catch_up(before := self.sync())
             yield draft
             for path in Path(scratch).glob("packs/*/*"):
                 self._bucket.write(str(path.relative_to(scratch)), path)
             if (after := draft.history()) != before:
                 self._bucket.write(HISTORY, after.model_dump_json(indent=1).encode())
-        self.follow()
+        self.sync()

@@ -15,9 +15,9 @@ from pharynx.errors import PharynxError
 from pharynx.packs.card import ModelRef
 from pharynx.records import ReviewStatus
 from pharynx.store import audit
-from pharynx.store.database.engine import forget_deleted, is_shared
-from pharynx.store.database.notify import ring
-from pharynx.store.deliveries import Deliveries
+from pharynx.store.database.engine import is_postgresql, purge_deleted
+from pharynx.store.database.notify import notify
+from pharynx.store.deliveries import Outbox
 from pharynx.store.records.listing import count_query, page_query
 from pharynx.store.records.loading import History, load
 from pharynx.store.tables import AnalysisRow, ReviewRow, now, patient_key
@@ -26,7 +26,7 @@ UNFINISHED = ("queued", "running")
 _REVIEW_PARTS = ("marks", "outcomes", "details", "note", "signature", "withdraw")
 
 
-def _hold_original(session: Session, record_id: str) -> None:
+def _lock_original(session: Session, record_id: str) -> None:
     """A re-analysis that was on its way must not bring back a patient who was just erased."""
     original = sa.select(AnalysisRow.id).filter_by(id=record_id).with_for_update(read=True)
     if session.scalar(original) is None:
@@ -34,7 +34,7 @@ def _hold_original(session: Session, record_id: str) -> None:
 
 
 class Analyses:
-    def __init__(self, engine: sa.Engine, deliveries: Deliveries) -> None:
+    def __init__(self, engine: sa.Engine, deliveries: Outbox) -> None:
         self._engine, self._deliveries = engine, deliveries
 
     def add(self, row: AnalysisRow, in_same_transaction: Callable[[Session], None]) -> bool:
@@ -46,9 +46,9 @@ class Analyses:
                 set_committed_value(row, "revision", 0)
                 set_committed_value(row, "reviewed_findings", None)
                 if row.reanalysis_of:
-                    _hold_original(session, row.reanalysis_of)
+                    _lock_original(session, row.reanalysis_of)
                 in_same_transaction(session)
-                ring(self._engine, session, "pharynx_queued", row.kind)
+                notify(self._engine, session, "pharynx_queued", row.kind)
         except sa.exc.IntegrityError:
             if row.idempotency_key is None:
                 raise
@@ -91,7 +91,7 @@ class Analyses:
     ) -> Sequence[AnalysisRow]:
         """With a `day`, only the examinations of that day."""
         before = sys.maxsize if before is None else before
-        query = page_query(frozenset(equal), is_shared(self._engine), day)
+        query = page_query(frozenset(equal), is_postgresql(self._engine), day)
         return load(self._engine, query, history, **equal, before=before, count=count)
 
     def count(self, equal: Mapping[str, Any], most: int, day: date | None = None) -> int:
@@ -117,7 +117,7 @@ class Analyses:
         with self._engine.begin() as connection:
             return connection.execute(change).one_or_none()
 
-    def advance(self, record_id: str, attempt: int, progress: float) -> bool:
+    def set_progress(self, record_id: str, attempt: int, progress: float) -> bool:
         """False if the attempt was overtaken or the record erased."""
         change = sa.update(AnalysisRow).filter_by(id=record_id, attempt=attempt, status="running")
         with self._engine.begin() as connection:
@@ -136,9 +136,9 @@ class Analyses:
             models=[model.model_dump(mode="json") for model in models],
         )
         with self._engine.begin() as connection:
-            ring(self._engine, connection, "pharynx_finished", record_id)
+            notify(self._engine, connection, "pharynx_finished", record_id)
             if stored := bool(connection.execute(change).rowcount):
-                self._deliveries.announce(connection, record_id, "finished")
+                self._deliveries.add_event(connection, record_id, "finished")
             return stored
 
     def add_review(
@@ -161,7 +161,7 @@ class Analyses:
             with Session(self._engine, expire_on_commit=False) as session, session.begin():
                 session.add(review)
                 session.execute(change)
-                self._deliveries.announce(session, review.analysis_id, "reviewed")
+                self._deliveries.add_event(session, review.analysis_id, "reviewed")
                 audit.append(
                     session,
                     audit.Agent(review.key_id, review.reviewer, login),
@@ -184,8 +184,8 @@ class Analyses:
         with self._engine.begin() as connection:
             erased = list(connection.scalars(change.returning(AnalysisRow.id)))
             for record_id in erased:
-                self._deliveries.announce(connection, record_id, "erased")
+                self._deliveries.add_event(connection, record_id, "erased")
             for record_id in erased:
                 audit.append(connection, by, "erase", record_id, reason=reason)
-        forget_deleted(self._engine)
+        purge_deleted(self._engine)
         return erased

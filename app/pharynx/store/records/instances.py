@@ -4,7 +4,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from pharynx.records import WITHDRAWN
-from pharynx.store.database.engine import one_at_a_time, take_turn
+from pharynx.store.database.engine import advisory_lock, locked_session
 from pharynx.store.records.loading import History, load
 from pharynx.store.tables import AnalysisRow, Base
 
@@ -49,7 +49,7 @@ def claim(transaction: Session, fingerprint: str, row: AnalysisRow) -> None:
 
 def add_local_issuer(transaction: Session, name: str) -> None:
     if transaction.get(IssuerRow, name) is None:
-        take_turn(transaction.connection(), "issuers")
+        advisory_lock(transaction.connection(), "issuers")
         transaction.merge(IssuerRow(name=name))
 
 
@@ -61,7 +61,7 @@ class Instances:
         query = sa.select(AnalysisRow).join(InstanceRow).filter_by(fingerprint=fingerprint)
         return next(iter(load(self._engine, query.where(~_VOID), History.WHOLE)), None)
 
-    def rival(self, content: str, patient_id: str) -> str | None:
+    def same_image_other_patient(self, content: str, patient_id: str) -> str | None:
         """A record that has this image under another patient."""
         query = sa.select(AnalysisRow.id).join(InstanceRow).filter_by(content=content)
         query = query.where(AnalysisRow.patient_id != patient_id, ~_WITHDRAWN)
@@ -70,7 +70,7 @@ class Instances:
 
     def local_issuers(self, or_else: str | None) -> set[str]:
         """If there is none yet, `or_else` becomes the first."""
-        with one_at_a_time(self._engine, "issuers") as session:
+        with locked_session(self._engine, "issuers") as session:
             known = set(session.scalars(sa.select(IssuerRow.name)))
             if or_else and not known:
                 session.add(IssuerRow(name=or_else))
