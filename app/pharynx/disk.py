@@ -1,4 +1,4 @@
-"""Files that outlive a power cut, and locks between processes."""
+"""Durable, atomic file writes, and file locks between processes."""
 
 import errno
 import fcntl
@@ -29,7 +29,7 @@ def flush_to_disk(path: Path) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A draft to write. It is named apart, as an overtaken worker may be writing the same file."""
+    """Yields a temporary path that atomically replaces `path`. Two workers may write at once."""
     with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
         yield (draft := Path(scratch) / path.name)
         flush_to_disk(draft)
@@ -39,7 +39,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
-    """Waits for whichever process or thread holds this file. One that dies lets go of it."""
+    """An exclusive flock, between processes or threads. It is released if its holder dies."""
     with path.open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield

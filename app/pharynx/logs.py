@@ -27,7 +27,7 @@ def without_message(error: BaseException) -> str:
 
 @contextmanager
 def about(**fields: Field) -> Iterator[None]:
-    """Adds fields to each JSON line that is logged within. Give it only ids and words of ours."""
+    """Adds fields to each JSON line that is logged within. Never give it a caller's text."""
     token = _fields.set({**_fields.get(), **fields})
     try:
         yield

@@ -1,4 +1,4 @@
-"""The intake on a real store, with no queue and no child."""
+"""Ingest on a real store, with no queue and no child."""
 
 import io
 from types import SimpleNamespace

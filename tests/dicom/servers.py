@@ -1,4 +1,4 @@
-"""The listener, and real peers for it on loopback."""
+"""The listener, and real DICOM programs for it on loopback."""
 
 import json
 import subprocess

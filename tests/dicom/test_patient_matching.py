@@ -20,7 +20,7 @@ HERE, ELSEWHERE = ({"IssuerOfPatientID": issuer} for issuer in ("HERE", "ELSEWHE
 @pytest.fixture(scope="module")
 def service(tmp_path_factory):
     own = {"dicom_issuers": "HERE, 2.999.1", "fhir_patient_system": "urn:oid:2.999.1"}
-    listed = Settings(data_dir=tmp_path_factory.mktemp("desk"), **own)
+    listed = Settings(data_dir=tmp_path_factory.mktemp("site"), **own)
     yield FakeService(listed, opened := Store(listed))
     opened.engine.dispose()
 

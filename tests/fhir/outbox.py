@@ -1,4 +1,4 @@
-"""A site whose dispatchers a test sends out by hand, and its chart."""
+"""A site whose outbox dispatchers a test runs by hand, and its chart."""
 
 import json
 import threading

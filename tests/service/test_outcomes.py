@@ -172,7 +172,7 @@ def test_an_unfit_background_does_not_cost_the_recording(admin, tmp_path, damage
         noise.write_bytes(noise.read_bytes()[:44])
     answer = send(admin, "swallow-sound", sound, noise).json()
     if answer.get("errors"):
-        # Refused at the door, where the sender still holds the recording.
+        # Refused at the upload, where the sender still holds the recording.
         assert (damaged, answer["errors"][0]["field"]) == (True, "noise")
     else:
         assert (answer["status"], answer["result"]["count"]) == ("done", 2)

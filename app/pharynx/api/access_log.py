@@ -1,4 +1,4 @@
-"""The outermost layer: names, logs and counts each request, and answers for a fault of our own."""
+"""The outermost middleware: request ids, the access log, metrics and unhandled exceptions."""
 
 import logging
 import re
@@ -35,7 +35,7 @@ def route_of(scope: Scope) -> str:
     mount: str = scope.get("root_path", "")
     if route := scope.get("route"):
         return f"{mount}{route.path}"
-    # A gate may have refused it before it was routed.
+    # A middleware may have refused it before it was routed.
     for route in iter_route_contexts(scope["app"].routes):
         if scope["method"] in (route.methods or ()) and route.path_regex.match(scope["path"]):
             return str(route.path)
@@ -43,7 +43,7 @@ def route_of(scope: Scope) -> str:
 
 
 def audit_refusal(request: Request, store: Store) -> None:
-    """For a known caller who may not do what they asked."""
+    """Audits a 403 for an authenticated caller."""
     named = _RECORD.match(request.url.path)
     record_id = named[1] if named and store.analyses.status(named[1]) else None
     route = f"{request.method} {route_of(request.scope)}"

@@ -1,4 +1,4 @@
-"""Admission control for the routes that wait for a child process.
+"""Concurrency limits for the routes that wait for a child process.
 
 A request waits here without a thread, so that a flood of them leaves the thread pool to others.
 """
@@ -14,7 +14,7 @@ from pharynx.jobs.media_pool import CHILDREN
 
 
 def admission() -> Any:
-    """A dependency for one route. No caller takes more than half of its places."""
+    """A dependency for one route. No caller takes more than half of its slots."""
     slots = asyncio.Semaphore(2 * CHILDREN)
     shares: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
 
@@ -23,5 +23,5 @@ def admission() -> Any:
         async with share, slots:
             yield
 
-    # The place is free before the answer is sent, which a slow reader could draw out.
+    # The slot is freed before the response is sent, which a slow reader could draw out.
     return Depends(admitted, scope="function")

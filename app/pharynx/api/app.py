@@ -36,7 +36,7 @@ def create_app(service: Service, sso: SingleSignOn | None) -> FastAPI:
     app.include_router(metrics.router(request_metrics))
     describe = app.openapi
     app.openapi = cache(lambda: problems.document_middleware_errors(describe()))  # type: ignore[method-assign]
-    # The last one added is the first that a request meets.
+    # The last middleware added is the outermost.
     app.add_middleware(BodyLimits, settings=service.settings, store=service.store)
     app.add_middleware(Authentication, service=service, sso=sso)
     app.add_middleware(AccessLog, metrics=request_metrics)

@@ -1,4 +1,4 @@
-"""Finds out who is calling, and whether too fast, before a byte of the body is read."""
+"""Middleware that authenticates and rate-limits a request before its body is read."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -21,7 +21,7 @@ from pharynx.store.auth import keys
 from pharynx.store.auth.keys import Caller
 
 OPEN_PATHS = {"/", PAGES, "/healthz", "/readyz", "/openapi.json"}
-# Where a stranger can make Pharynx hash a password, write to the audit trail or ask the provider.
+# Anonymous routes that hash a password, write to the audit trail or call the identity provider.
 _SIGNING_IN = {
     *(("POST", f"{PAGES}/{form}") for form in ("sign-in", "first-admin", "password")),
     *((method, path) for method in READING for path in (f"{PAGES}/sso", CALLBACK)),
@@ -42,7 +42,7 @@ class Authentication:
             if (scope["method"], path) in _SIGNING_IN:
                 self._sign_ins.count(f"{address}")
             elif path.startswith(f"{PAGES}/"):
-                # The pages have a gate of their own, which leads to the sign-in form.
+                # The pages authenticate by a dependency, which redirects to the sign-in form.
                 if not path.startswith(f"{PAGES}/static/"):
                     self._requests.count(f"pages for {address}")
             elif path not in OPEN_PATHS:
@@ -58,14 +58,14 @@ class Authentication:
         try:
             if scheme.lower() == "bearer":
                 return await self._bearer(secret.strip())
-            # A page that only polls has nobody at work. One that does says so itself.
+            # Polling must not reset the idle timeout. A page reports real activity by a POST.
             active = request.method not in READING
             if person := await run_in_threadpool(self._person, request, active):
                 return self._with_recheck(person, partial(self._person, request, False))
             raise _unauthorized("Send `Authorization: Bearer KEY`, with a key from")
         except PharynxError as refusal:
-            # Only failures count, so a stranger behind the same proxy keeps out no key.
-            self._requests.count(f"strangers at {address_of(request.scope)}")
+            # Only failures count, so a bad client behind the same proxy blocks no valid key.
+            self._requests.count(f"anonymous at {address_of(request.scope)}")
             if secret and refusal.status == HTTPStatus.UNAUTHORIZED:
                 await run_in_threadpool(
                     self._store.audit.add, audit.ANONYMOUS, "refuse", status=401

@@ -1,4 +1,4 @@
-"""Checks the budgets of a request before a byte of its body is read."""
+"""Middleware that limits a request's size and time, and the number of uploads at once."""
 
 import asyncio
 import time

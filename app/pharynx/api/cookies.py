@@ -1,4 +1,4 @@
-"""Recognises a signed-in browser, and refuses what another site makes it send."""
+"""Session cookies and CSRF protection."""
 
 from http import HTTPStatus
 

@@ -40,7 +40,7 @@ class _StoreCollector(Collector):
             age.add_metric([kind], max(0, (now() - since).total_seconds()) if since else 0)
         workers = _gauge("workers", "Workers that are alive.")
         workers.add_metric([], len(self._store.workers.alive()))
-        unsent = _gauge("deliveries", "News that has not reached a peer.", "target", "state")
+        unsent = _gauge("deliveries", "Outbox entries that are not yet sent.", "target", "state")
         for labels, count in self._store.deliveries.counts().items():
             unsent.add_metric(labels, count)
         yield from (records, depth, age, workers, unsent)

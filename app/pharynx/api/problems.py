@@ -89,7 +89,7 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 
 def document_middleware_errors(schema: dict[str, Any]) -> dict[str, Any]:
-    """Adds what a route can answer without itself being reached."""
+    """Adds to each operation the errors that middleware and validation can return."""
     for operations in schema["paths"].values():
         for operation in operations.values():
             statuses = [401, 403, 429, 503] if "security" in operation else []

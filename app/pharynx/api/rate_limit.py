@@ -1,4 +1,4 @@
-"""Limits how fast each caller may ask. Every server counts for itself, with no database."""
+"""A rate limit for each caller. Every server counts for itself, with no database."""
 
 import time
 from collections import OrderedDict
@@ -10,14 +10,14 @@ MINUTE = 60
 
 
 class RateLimiter:
-    """A whole minute's allowance may be spent at once, and it comes back evenly.
+    """A token bucket that holds a minute's allowance and refills evenly.
 
     It has no lock, so it is for the event loop only.
     """
 
     def __init__(self, per_minute: int, what: str) -> None:
         self._per_minute, self._what = per_minute, what
-        # When each will have its whole allowance back. The last to be let in is last.
+        # When each caller's bucket will be full again, least recently used first.
         self._refilled_at: OrderedDict[str, float] = OrderedDict()
 
     def count(self, who: str) -> None:

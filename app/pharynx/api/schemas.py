@@ -70,7 +70,7 @@ _BEARER = HTTPBearer(auto_error=False)
 
 
 async def _caller(request: Request, _: Annotated[object, Depends(_BEARER)]) -> Caller:
-    """CallerGate has checked the key or the cookie. HTTPBearer is here for the OpenAPI schema."""
+    """A middleware has checked the key or the cookie. HTTPBearer is here for the OpenAPI schema."""
     caller: Caller = request.state.caller
     # The body has been read by now, however long that took.
     if request.method == "POST":

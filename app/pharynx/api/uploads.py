@@ -52,7 +52,7 @@ def _add_upload(
 ) -> None:
     name, record_type = type(analysis).__name__, RECORD_TYPES[analysis.kind]
     attachable: dict[str, Any] = dict.fromkeys(analysis.attachments, (UploadFile | None, None))
-    # Only documented here: the intake refuses a wrong count with a code of its own.
+    # Only documented here: `uploads.submit` refuses a wrong count with a code of its own.
     count = Field(json_schema_extra={"minItems": 1, "maxItems": analysis.max_files})
     upload_type: Any = create_model(
         f"{name}Upload", __base__=analysis.form, file=(list[UploadFile], count), **attachable
@@ -125,7 +125,7 @@ async def _answer(
     at_once = bool(re.search(r"\brespond-async\b", ",".join(prefer or []), re.IGNORECASE))
     if at_once:
         response.headers["Preference-Applied"] = "respond-async"
-    # The intake has put this answer in the audit trail, as `create` or as `read`.
+    # `uploads.submit` has put this answer in the audit trail, as `create` or as `read`.
     latest = await waiter.until_finished(row, 0 if at_once else service.settings.wait_seconds)
     if latest is None:
         raise access.no_such_record()

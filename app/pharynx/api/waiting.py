@@ -9,9 +9,9 @@ from pharynx.store.database.outages import OUTAGES
 from pharynx.store.records.analyses import UNFINISHED, Analyses
 from pharynx.store.tables import AnalysisRow
 
-# For a job that ends in another process with no bell, or whose bell is lost.
+# For a job that ends in another process on SQLite, or whose NOTIFY is lost.
 POLL_SECONDS = 0.5
-# For one that ended before the wait began. A look at once would only slow the start of the job.
+# For one that ended before the wait began. Polling at once would only slow the start of the job.
 FIRST_POLL_SECONDS = 0.1
 
 

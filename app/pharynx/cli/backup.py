@@ -75,7 +75,7 @@ def restore(
         store = Store(settings)
         stack.callback(store.engine.dispose)
         restoring.require_empty_store(store, kept)
-        # With no places it takes no job. Starting it makes the queue's tables.
+        # With no slots it takes no job. Starting it makes the queue's tables.
         queue = Queue(store.engine, "restore", slots=0)
         queue.start(lambda _: None)
         stack.callback(queue.stop, 0)

@@ -8,7 +8,7 @@ from pharynx.cli.modes import private_settings
 from pharynx.errors import PharynxError
 
 if TYPE_CHECKING:
-    pass
+    from pharynx.store.deliveries import Outbox
 
 app = typer.Typer(
     help="See and repeat what has not reached a webhook, the FHIR server or the PACS.",

@@ -50,7 +50,7 @@ def serve(context: typer.Context, host: Host = "127.0.0.1", port: Port = 8000) -
         config = uvicorn.Config(
             create_app(service), log_config=None, access_log=False, lifespan="off", ws="none"
         )
-        # The collector would stop a request for 0.1 s to go through what was loaded at the start,
+        # The garbage collector would stop a request for 0.1 s to scan what was loaded at startup,
         # and by default it runs twenty times while one page of records is built.
         gc.collect()
         gc.freeze()

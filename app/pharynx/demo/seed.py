@@ -1,4 +1,4 @@
-"""Fills a new demo through the same intake, queue and reviews as any upload."""
+"""Seeds a new demo through the same ingest, queue and reviews as any upload."""
 
 import io
 import time

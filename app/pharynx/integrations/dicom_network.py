@@ -11,7 +11,7 @@ from pharynx.settings.pacs import PacsSettings
 
 
 def silence_libraries() -> None:
-    """Their logs and warnings quote UIDs, header values and whatever else a peer sent."""
+    """Their logs and warnings quote UIDs, header values and whatever else was received."""
     _config.LOG_HANDLER_LEVEL = "none"
     for name in "pynetdicom", "pydicom":
         logging.getLogger(name).propagate = False

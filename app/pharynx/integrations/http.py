@@ -39,5 +39,5 @@ def http_client(upstream: str, seconds: float) -> Iterator[httpx.Client]:
 
 @cache
 def _tls_context() -> ssl.SSLContext:
-    """The machine's own, where a hospital's is installed, or those in SSL_CERT_FILE."""
+    """Trusts the system's CAs, among which a hospital installs its own, or SSL_CERT_FILE's."""
     return ssl.create_default_context()

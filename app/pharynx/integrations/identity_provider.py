@@ -67,7 +67,7 @@ def _parsed(response: httpx.Response, model: type[Model]) -> Model:
 class IdentityProvider:
     def __init__(self, issuer: str) -> None:
         self.issuer = issuer
-        # The system's authorities, or SSL_CERT_FILE's, since a hospital often has its own.
+        # The system's CAs, or SSL_CERT_FILE's, since a hospital often has its own.
         self._tls = ssl.create_default_context()
         self._metadata: Metadata | None = None
         self._keys: list[Jwk] = []

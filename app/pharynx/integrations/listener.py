@@ -1,4 +1,4 @@
-"""Answers C-ECHO and C-STORE. It decodes no object: it hands each on as a file."""
+"""A DICOM SCP for C-ECHO and C-STORE. It decodes no object, and passes each on as a file."""
 
 import logging
 import socket
@@ -61,7 +61,7 @@ class Receiver(Protocol):
 
 
 class _LateHandshake(ssl.SSLSocket):
-    """pynetdicom shakes hands where it accepts, so one silent client would stall all the others."""
+    """pynetdicom does the TLS handshake in `accept`, where one silent client would stall all."""
 
     def do_handshake(self, block: bool = False) -> None:
         """Left to the first read, in the connection's own thread."""

@@ -1,4 +1,4 @@
-"""Checks the identity provider's tokens, and reads who they speak of."""
+"""Verifies the identity provider's JWTs, and reads the subject and role from their claims."""
 
 import re
 from collections.abc import Mapping

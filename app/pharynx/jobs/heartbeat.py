@@ -1,4 +1,4 @@
-"""A worker's heartbeat, and the chores that it shares with the other workers."""
+"""A worker's heartbeat, and the periodic maintenance that it shares with the other workers."""
 
 import logging
 import math
@@ -21,7 +21,7 @@ GIVEN_UP = Findings.failed(
 
 
 def repeat(task: Callable[[], None], seconds: float, stopping: threading.Event) -> None:
-    """On a thread of its own, so that no chore waits for another."""
+    """Runs a periodic task on a thread of its own, so that no task waits for another."""
 
     def loop() -> None:
         failing = False
@@ -62,13 +62,13 @@ class Heartbeat:
                 self._reconnected_at, self._disconnected = time.monotonic(), False
 
     def deregister(self) -> None:
-        """The others then take over what is unfinished, without waiting for a silence."""
+        """The others then take over what is unfinished, without waiting for the timeout."""
         with self._lock:
             self._deregistered = True
             self._store.workers.deregister(self._id)
 
     def run_maintenance(self) -> None:
-        """A chore that fails holds up no other: retention must go on when the disk is full."""
+        """A task that fails holds up no other: retention must go on when the disk is full."""
         with ExitStack() as tasks:
             tasks.callback(self._store.sync_packs)
             tasks.callback(self._store.run_maintenance)

@@ -1,4 +1,4 @@
-"""Answers a clinician where that needs the media, which only a child may decode."""
+"""Child processes for the requests that decode media, which the HTTP process must not do."""
 
 import logging
 from http import HTTPStatus

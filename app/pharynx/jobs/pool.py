@@ -92,7 +92,7 @@ class Child:
             self._started = True
 
     def kill(self) -> None:
-        """From any thread. Its borrower gets a CrashError."""
+        """From any thread. The thread that is using it gets a CrashError."""
         self._process.kill()
 
     def stop(self) -> None:
@@ -106,7 +106,7 @@ class Child:
             try:
                 on_progress(content)
             except BaseException:
-                # It is still at work, and its answer would go to the next borrower.
+                # It is still running, and its result would go to the next caller.
                 self.stop()
                 raise
             kind, content = self._message(seconds)
@@ -145,7 +145,7 @@ class Pool:
 
     @contextmanager
     def child(self) -> Iterator[Child]:
-        """Waits for a free child and lends it. One that has died is replaced."""
+        """Waits for a free child and checks it out. One that has died is replaced."""
         with self._free:
             if self._closed:
                 raise SystemExit  # of a thread that was still waiting when its process stopped
@@ -162,7 +162,7 @@ class Pool:
                 if child.alive:
                     self._idle.append(child)
                 elif not self._closed:
-                    # Last in line, to give it time to start. If it cannot, a borrower tries again.
+                    # Last in line, to give it time to start. If it cannot, the next caller retries.
                     with suppress(OSError):
                         self._idle.appendleft(Child(self._spec))
 

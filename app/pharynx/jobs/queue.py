@@ -27,9 +27,9 @@ class Queue:
 
     def __init__(self, engine: sa.Engine, worker_id: str, slots: int) -> None:
         self._engine, self._worker_id = engine, worker_id
-        # A finished job frees its place only after it has woken the queue. The spare places keep
-        # the next jobs at hand, so that a backlog never waits for a poll. A video that is kept at
-        # hand could wait for minutes while another worker is idle.
+        # A finished job frees its slot only after it has woken the queue. The spare slots
+        # prefetch the next jobs, so that a backlog never waits for a poll. A prefetched video
+        # could wait for minutes while another worker is idle.
         self._concurrency = {_SHORT: 2 * slots + 1, _LONG: 1} if slots else {}
         self._client = DBOSClient(
             system_database_engine=engine,
@@ -98,7 +98,7 @@ class Queue:
         self._client.delete_workflows(list(set(record_ids) - {job.workflow_id for job in running}))
 
     def take_over(self, alive: Callable[[], Collection[str]]) -> int:
-        """Queues again what vanished workers were running, and says how many jobs that was."""
+        """Requeues the jobs of dead workers, and returns their number."""
         running = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
         # Asked second, so that a worker which started in between is known.
         gone = {job.executor_id for job in running if job.executor_id} - {*alive(), self._worker_id}

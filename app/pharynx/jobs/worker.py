@@ -45,7 +45,7 @@ class _CancelledError(Exception):
 
 
 class Worker:
-    """With no analysers it runs nothing, and only passes jobs on and hears of their end."""
+    """With no analysers it runs nothing, and only enqueues jobs and listens for their end."""
 
     def __init__(self, settings: Settings, store: Store, factory: str = ANALYSER) -> None:
         self._settings, self._store, self._id = settings, store, uuid.uuid4().hex
@@ -76,7 +76,7 @@ class Worker:
         threading.Thread(target=self._listen, name="listen", daemon=True).start()
 
     def stop(self) -> None:
-        """Takes no more jobs, lets those in hand finish for a while, and hands back the rest."""
+        """Takes no more jobs, gives the running ones a while to finish, and releases the rest."""
         self._draining.set()
         self.queue.stop(self._settings.drain_seconds)
         self._stopped.set()
@@ -157,7 +157,7 @@ class Worker:
         self._store.blobs.hold(record_id)
 
     def _retry_on_outage(self, action: Callable[..., T], *arguments: Any) -> T:
-        """However long the store is down or full, that is no fault of the file."""
+        """Retries for as long as the store is down or full, which is no fault of the file."""
         logged = False
         while True:
             try:

@@ -1,4 +1,4 @@
-"""Where a DICOM upload stands among the site's records: whose it is, and if it has come before."""
+"""Whether a DICOM upload's patient id is this site's, and the hashes that detect duplicates."""
 
 import hashlib
 import json

@@ -19,7 +19,7 @@ class Service:
     worker: Worker
     inspector: Inspector
     media_pool: MediaWorkerPool
-    # Apart from the bench, so that a long report never holds up a viewer.
+    # A pool of its own, so that a long report never holds up a viewer.
     renderer: MediaWorkerPool
 
 

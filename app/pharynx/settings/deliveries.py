@@ -1,4 +1,4 @@
-"""Where news of a record is sent. Nothing has a default address."""
+"""Webhooks and the FHIR server. Nothing has a default address."""
 
 import base64
 from typing import Annotated, Self

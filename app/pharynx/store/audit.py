@@ -1,4 +1,4 @@
-"""Writes down who did what. An entry names records by their id, and never a patient."""
+"""Writes the audit trail. An entry names records by their id, and never a patient."""
 
 import json
 import logging
@@ -97,7 +97,7 @@ def append(
     record_id: str | None = None,
     **detail: Detail,
 ) -> None:
-    """Commits with the change that it tells of. Call it last: other writers wait from here on."""
+    """Commits with the change that it records. Call it last: other writers wait from here on."""
     _append_sealed(transaction, _entry(caller, action, record_id, detail))
 
 

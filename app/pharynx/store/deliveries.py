@@ -40,7 +40,7 @@ class DeliveryRow(Base):
 
     id: Mapped[str] = mapped_column(primary_key=True)
     destination: Mapped[str]
-    # No foreign key, since the news of an erasure outlives its record.
+    # No foreign key, since the event of an erasure outlives its record.
     record_id: Mapped[str] = mapped_column(index=True)
     event: Mapped[str]
     revision: Mapped[int]
@@ -101,7 +101,7 @@ class Outbox:
                 self._add(transaction, destination, record_id, "reviewed", revision)
 
     def claim(self, destination: str) -> DeliveryRow | None:
-        """The longest due, which no other courier gets while this one keeps it."""
+        """Leases the delivery that has been due longest. No other dispatcher gets it meanwhile."""
         free = (
             DeliveryRow.due_at <= self._now(),
             sa.or_(DeliveryRow.held_until.is_(None), DeliveryRow.held_until < self._now()),
@@ -170,7 +170,7 @@ class Outbox:
         return count
 
     def drop(self, operator: audit.Actor, **equal: str) -> int:
-        """A destination that is dropped is forgotten too, unless a server soon offers it again."""
+        """A destination that is dropped is forgotten too, unless a server registers it again."""
         expiring = self._now() - DESTINATION_TTL + timedelta(seconds=2 * REGISTER_SECONDS)
         with self._engine.begin() as connection:
             count = connection.execute(sa.delete(DeliveryRow).filter_by(**equal)).rowcount
@@ -205,7 +205,7 @@ class Outbox:
         released = self._update_if_leased(delivery).values(holder=None, held_until=None)
         if connection.execute(released).rowcount or delivery.destination.startswith(WEBHOOK):
             return
-        # This courier stalled and was taken over, so what it sent may have come after a newer
+        # This dispatcher stalled and lost its lease, so what it sent may have come after a newer
         # revision. The newest is sent once more.
         newest = sa.select(sa.func.max(ReviewRow.revision)).filter_by(
             analysis_id=delivery.record_id

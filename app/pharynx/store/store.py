@@ -1,4 +1,4 @@
-"""Everything that a site keeps."""
+"""The store: the database, the uploaded files and the installed packs."""
 
 import uuid
 from contextlib import AbstractContextManager, ExitStack, nullcontext

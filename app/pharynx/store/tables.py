@@ -107,7 +107,7 @@ class LinkRow(Base):
 
 
 class LoginAttemptRow(Base):
-    """A try at a password. The name is hashed, as people type passwords into its field."""
+    """The user name is hashed, as people type passwords into its field."""
 
     __tablename__ = "tries"
 
@@ -200,7 +200,7 @@ class AnalysisRow(Base):
     reviewed_findings: Mapped[dict[str, Any] | None] = column_property(
         _newest_review(ReviewRow.findings, id)
     )
-    # `store.loading` fills it, with as much as the reader needs.
+    # `store.records.loading` fills it, with as much as the reader needs.
     reviews: Mapped[list[ReviewRow]] = relationship(lazy="raise", viewonly=True)
 
 

@@ -32,7 +32,7 @@ _PAGE = 1000
 
 
 class AuditRow(Base):
-    """Triggers refuse any change. It has no foreign key, as it outlives what it speaks of."""
+    """Triggers refuse any change. It has no foreign key, as it outlives the records it names."""
 
     __tablename__ = "audit"
 

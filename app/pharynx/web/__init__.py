@@ -1,1 +1,1 @@
-"""The door for clinicians: pages on the same service as the API."""
+"""The clinicians' web pages, on the same service as the API."""

@@ -1,4 +1,4 @@
-"""Who a page is for."""
+"""Dependencies that give a page its signed-in user."""
 
 from http import HTTPStatus
 from typing import Annotated
@@ -17,7 +17,7 @@ from pharynx.store.auth.sign_ins import SignIn
 async def start_session(
     request: Request, response: Response, secret: str, secure: bool
 ) -> Response:
-    """Gives the browser its new sign-in, and ends any that it had."""
+    """Sets the cookie of a new session, and ends any that the browser had."""
     sign_ins = request.app.state.service.store.sign_ins
     await run_in_threadpool(sign_ins.end, request.cookies.get(COOKIE, ""))
     response.set_cookie(COOKIE, secret, secure=secure, httponly=True, samesite="lax")

@@ -57,7 +57,7 @@ def _over_https(request: Request) -> bool:
 
 def router(service: Service, accounts: Accounts) -> APIRouter:
     routes, store = APIRouter(), service.store
-    # Each hash takes 64 MiB, and strangers can ask for them.
+    # Each hash takes 64 MiB, and anonymous callers can ask for them.
     hashing = asyncio.Semaphore(2)
 
     async def log_in(request: Request, begin: Callable[..., str], *arguments: str) -> Response:

@@ -1,4 +1,4 @@
-"""Callers whom the identity provider vouches for: systems by a token, people by the code flow."""
+"""OpenID Connect: bearer tokens for systems, and the authorization code flow for people."""
 
 import base64
 import hashlib
@@ -34,7 +34,7 @@ def _digest(text: str) -> str:
 
 @dataclass(frozen=True)
 class Attempt:
-    """All follows from a secret that only the browser keeps, so any server can finish it."""
+    """State, nonce and PKCE verifier derive from a cookie, so any server can finish it."""
 
     secret: str
 

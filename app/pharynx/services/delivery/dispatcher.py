@@ -1,4 +1,4 @@
-"""Empties the outbox, with a courier for each destination so that none waits for another."""
+"""Empties the outbox, with a dispatcher for each destination so that none waits for another."""
 
 import logging
 import threading
@@ -25,7 +25,7 @@ POLL_SECONDS = 0.5
 
 @contextmanager
 def delivering(service: Service) -> Iterator[None]:
-    """What is on its way when this ends is sent again by the next courier."""
+    """What is on its way when this ends is sent again by the next dispatcher."""
     outbox, stopping = service.store.deliveries, threading.Event()
     if outbox.destinations:
         outbox.register_destinations()

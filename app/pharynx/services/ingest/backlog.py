@@ -1,4 +1,4 @@
-"""Keeps the queue from growing without end, and uploads from filling the disk."""
+"""Backpressure: limits on the queue's length and on the disk that uploads may fill."""
 
 import shutil
 from http import HTTPStatus

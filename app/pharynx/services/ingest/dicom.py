@@ -1,4 +1,4 @@
-"""Takes in what the DICOM listener receives."""
+"""DICOM ingest: routes each object that the listener receives to an analysis."""
 
 import logging
 from collections.abc import Callable, Sequence

@@ -51,7 +51,7 @@ def hashed(key: str) -> str:
 
 
 def placeholder_key(caller: Caller) -> KeyRow:
-    """Records and reviews name their sender by a key. This one is born revoked, with no secret."""
+    """Records and reviews name their sender by a key. This one is revoked and has no secret."""
     key_id = caller.key_id
     return KeyRow(id=key_id, name=caller.name, role=caller.role, sha256=key_id, revoked_at=now())
 

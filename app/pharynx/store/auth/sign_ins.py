@@ -1,4 +1,4 @@
-"""Who is signed in. A browser holds the secret, and only its hash is kept."""
+"""Browser sessions. A browser holds the secret, and only its hash is kept."""
 
 import secrets
 from dataclasses import dataclass

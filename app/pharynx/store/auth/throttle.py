@@ -1,4 +1,4 @@
-"""Limits how fast anyone can guess one user's password, over all servers together."""
+"""Limits failed logins for each user name, over all servers together."""
 
 import math
 from datetime import timedelta

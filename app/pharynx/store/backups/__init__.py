@@ -1,1 +1,1 @@
-"""Backup and restore."""
+"""Backup, restore and the move to PostgreSQL."""

@@ -1,4 +1,4 @@
-"""Takes from a copy of the rows whatever its trail says was erased or withdrawn since."""
+"""Replays onto a backup's rows the erasures and revocations that its audit trail has since."""
 
 import json
 from collections import Counter

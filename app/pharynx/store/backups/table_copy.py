@@ -12,7 +12,7 @@ from pharynx.store.tables import AnalysisRow, Base, KeyRow
 from pharynx.store.trail import AuditRow
 
 BATCH = 500
-# These speak of one database and of the processes on it.
+# These describe one database and of the processes on it.
 LOCAL = frozenset({"sites", "tries", "workers"})
 # A secret that was used up or withdrawn after a backup must not work again after a restore.
 SHORT_LIVED = frozenset({"sign_ins", "links"})

@@ -85,14 +85,14 @@ def is_postgresql(engine: sa.Engine) -> bool:
 
 @contextmanager
 def locked_session(engine: sa.Engine, name: str) -> Iterator[Session]:
-    """A transaction that overlaps no other of its name, in any process."""
+    """A transaction that holds the advisory lock of this name."""
     with Session(engine, expire_on_commit=False) as session, session.begin():
         advisory_lock(session.connection(), name)
         yield session
 
 
 def advisory_lock(connection: sa.Connection, name: str) -> None:
-    """From here to its end, the transaction overlaps no other that takes a turn of this name."""
+    """Holds the named lock until the transaction ends. On SQLite it is the one write lock."""
     if is_postgresql(connection.engine):
         postgresql.advisory_lock(connection, name)
     elif not cast(sqlite3.Connection, connection.connection.driver_connection).in_transaction:

@@ -1,7 +1,7 @@
-"""Tells every process at once that a record was queued or finished.
+"""PostgreSQL's NOTIFY and LISTEN, for a record that was queued or finished.
 
-A bell only saves time. It is lost while a connection is down, and SQLite has none, so whoever
-listens also polls.
+A notification only saves time. It is lost while a connection is down, and SQLite has none, so
+every listener also polls.
 """
 
 import threading
@@ -23,7 +23,7 @@ PAUSE_SECONDS = 0.5
 def notify(
     engine: sa.Engine, transaction: sa.Connection | Session, channel: Channel, payload: str
 ) -> None:
-    """It sounds when the transaction commits."""
+    """`pg_notify`, which is delivered when the transaction commits."""
     if is_postgresql(engine):
         transaction.execute(sa.select(sa.func.pg_notify(channel, payload)))
 
@@ -31,7 +31,7 @@ def notify(
 def listen(
     engine: sa.Engine, handlers: dict[Channel, Callable[[str], None]], stopping: threading.Event
 ) -> None:
-    """Returns when `stopping` is set, or at once where there are no bells."""
+    """Returns when `stopping` is set, or at once on SQLite."""
     while is_postgresql(engine) and not stopping.is_set():
         with suppress(sa.exc.SQLAlchemyError, psycopg.Error):
             _listen_while_connected(engine, handlers, stopping)

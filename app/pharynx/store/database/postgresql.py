@@ -42,14 +42,14 @@ def engine_at(secret: SecretStr) -> sa.Engine:
 
 
 def advisory_lock(connection: sa.Connection | Session, name: str) -> None:
-    """Waits for every other transaction that has taken a turn of this name."""
+    """Waits for the named lock, and holds it until the transaction ends."""
     key = zlib.crc32(f"pharynx {name}".encode())
     connection.execute(sa.select(sa.func.pg_advisory_xact_lock(sa.cast(key, sa.BigInteger))))
 
 
 @contextmanager
 def locked_transaction(engine: sa.Engine, name: str) -> Iterator[sa.Connection]:
-    """A transaction that takes its turn, and may then stand idle while files are worked on."""
+    """A transaction with an advisory lock and no idle timeout, for slow work on files."""
     with engine.begin() as connection:
         connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
         advisory_lock(connection, name)

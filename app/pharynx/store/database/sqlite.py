@@ -63,7 +63,7 @@ def migrating(engine: sa.Engine) -> Iterator[sa.Connection]:
 
 
 def truncate_wal(engine: sa.Engine) -> None:
-    """Writers wait while this waits for readers, so it soon gives up. Housekeeping repeats it."""
+    """Writers wait while this waits for readers, so it soon gives up. Maintenance repeats it."""
     with closing(sqlite3.connect(_file_of(engine), timeout=0.1)) as connection:
         try:
             connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -73,7 +73,7 @@ def truncate_wal(engine: sa.Engine) -> None:
 
 
 def rebuild(engine: sa.Engine) -> None:
-    """`secure_delete` misses the odd copy that a row left in a page which it moved out of."""
+    """VACUUM. `secure_delete` misses the odd copy that a row left in a page it moved out of."""
     file = _file_of(engine).absolute()
     # The system's folder for temporary files may not be encrypted, and only a process that is
     # starting can be given another.
@@ -96,7 +96,7 @@ def create_reserves(engine: sa.Engine) -> None:
 
 
 def retry_if_disk_full(data_dir: Path, action: Callable[[], T]) -> T:
-    """For what must work on a full disk. It tries again in the room of each reserve."""
+    """For what must work on a full disk. It deletes each reserve file in turn, and retries."""
     for reserve in RESERVE, LAST_RESERVE:
         try:
             return action()
@@ -108,7 +108,7 @@ def retry_if_disk_full(data_dir: Path, action: Callable[[], T]) -> T:
 
 
 def has_other_connections(engine: sa.Engine) -> bool:
-    """The last connection to close removes the log."""
+    """The last connection to close removes the WAL file."""
     engine.dispose()
     return _file_of(engine).with_name(f"{FILE}-wal").exists()
 

@@ -1,4 +1,4 @@
-"""When SQLite's file is rebuilt, which rids it of any stray copy of an erased row."""
+"""Schedules SQLite's VACUUM, which rids the file of any stray copy of an erased row."""
 
 import logging
 import shutil
@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 # Empty files, dated by the first erasure since a rebuild began and by that beginning.
 REQUESTED_MARKER, STARTED_MARKER = "unscrubbed", "scrubbing"
 
-# Writers wait during a rebuild. So erasures share one, and a large file's waits for a lull.
+# Writers wait during a rebuild. So erasures share one, and a large file's waits for idle time.
 SMALL_BYTES = 250_000_000
 SMALL_AFTER = timedelta(hours=1)
 LARGE_AFTER, LARGE_AT_LATEST = timedelta(days=1), timedelta(days=7)

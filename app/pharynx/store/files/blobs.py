@@ -95,7 +95,7 @@ class Blobs:
         flush_to_disk(self._local)
 
     def publish(self, paths: Sequence[Path]) -> None:
-        """Makes what was written outlive a power cut, and lets every process read it."""
+        """Makes what was written durable, and readable by every process."""
         for path in (*paths, paths[0].parent, self._local):
             flush_to_disk(path)
 

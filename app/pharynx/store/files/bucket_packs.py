@@ -37,7 +37,7 @@ class BucketPackRegistry:
 
     @contextmanager
     def changing(self) -> Iterator[PackRegistry]:
-        """A scratch shelf, so that no copy ever serves a pack that the bucket did not take."""
+        """A scratch registry, so that no copy ever serves a pack that the bucket did not take."""
         with (
             postgresql.locked_transaction(self._engine, "packs"),
             tempfile.TemporaryDirectory(dir=self._data_dir) as scratch,

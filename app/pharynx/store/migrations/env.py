@@ -1,4 +1,4 @@
-"""Alembic's entry point. `store.database` runs it, on a connection of its own."""
+"""Alembic's entry point. `store.database.engine` runs it, on a connection of its own."""
 
 from alembic import context
 
