@@ -44,9 +44,7 @@ def main() -> None:
         }
         with plain_server() as plain:
             with Server(folder) as server:
-                print(
-                    "| Kind | Pharynx | 95th percentile | Bare | Overhead | Plain | Times faster |"
-                )
+                print("| Kind | Pharynx | 95th percentile | Bare | Plain | Times faster |")
                 for kind, files in kinds.items():
                     compare(kind, files, server, plain)
             pack = photo_score(folder)
@@ -80,8 +78,8 @@ def compare(kind: str, files: Sequence[Upload], server: Server, plain: httpx.Cli
             theirs.append(milliseconds(partial(post, plain, kind, parts)))
     analyser.stop()
     ours, bare, theirs = ours[WARM_UP:], bare[WARM_UP:], theirs[1:] or theirs
-    median, overhead = np.median(ours), np.median(np.subtract(ours, bare))
-    figures = median, np.percentile(ours, 95), np.median(bare), overhead, np.median(theirs)
+    median = np.median(ours)
+    figures = median, np.percentile(ours, 95), np.median(bare), np.median(theirs)
     cells = kind, *(f"{ms:.0f} ms" for ms in figures), f"{np.median(theirs) / median:.2f}"
     print("|", " | ".join(cells), "|", flush=True)
 

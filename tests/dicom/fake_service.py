@@ -17,8 +17,8 @@ class FakeService:
         self.settings, self.store = settings, store
         reader = HeaderReader([FILMS.medium.inspector], settings)
         self.inspector = SimpleNamespace(check=reader.inspect, dicom_header=reader.dicom_header)
-        queue = SimpleNamespace(enqueue=lambda *_: None)
-        self.worker = SimpleNamespace(queue=queue, take_up=lambda *_: None)
+        queue = SimpleNamespace(enqueue=lambda *_: None, wake=lambda _: None)
+        self.worker = SimpleNamespace(queue=queue)
 
     def submit(self, name, role, content, original=None, **fields):
         caller, form, files = self.caller(name, role), FILMS.form(**fields), [io.BytesIO(content)]

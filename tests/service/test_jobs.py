@@ -65,18 +65,6 @@ def test_a_file_that_crashes_or_hangs_its_decoder_fails_alone(
     assert "SECRET" not in caplog.text
 
 
-def test_a_head_start_tries_again_but_overtakes_no_job(settings, store, add, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
-    alone = settings.model_copy(update={"analysers": 1})
-    worker = Worker(alone, store, factory="tests.service.unruly:Unruly")
-    ids = own, begun_elsewhere = add("crash once"), add("behave")
-    store.analyses.claim(begun_elsewhere)
-    worker.run(own, ahead_of_job=True)
-    worker.run(begun_elsewhere, ahead_of_job=True)
-    rows = [store.analyses.find(id=record_id) for record_id in ids]
-    assert [(row.status, row.attempt) for row in rows] == [("done", 2), ("running", 1)]
-
-
 def test_a_long_job_reports_progress_and_stops_when_erased(settings, store, add, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
     worker = Worker(settings, store, factory="tests.service.unruly:Unruly")

@@ -8,10 +8,10 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar
 
+from pharynx import logs
 from pharynx.analyses.findings import Findings
 from pharynx.analyses.registry import ANALYSES
 from pharynx.errors import PharynxError
-from pharynx.jobs.head_start import HeadStart
 from pharynx.jobs.heartbeat import Heartbeat, repeat
 from pharynx.jobs.pool import Child, CrashError, HangError, Pool, Spec
 from pharynx.jobs.queue import LONG_KINDS, Queue
@@ -19,7 +19,6 @@ from pharynx.packs.card import ModelRef
 from pharynx.packs.registry import History, PackRegistry
 from pharynx.settings import Settings
 from pharynx.store.database import notify
-from pharynx.store.database.engine import is_postgresql
 from pharynx.store.database.outages import OUTAGES, is_disk_full, name_of
 from pharynx.store.store import Store
 
@@ -57,7 +56,6 @@ class Worker:
         self._draining, self._stopped = threading.Event(), threading.Event()
         self.queue = Queue(store.engine, self._id, settings.analysers)
         self._heartbeat = Heartbeat(store, self.queue, self._id, settings.takeover_seconds)
-        self._head_start = HeadStart(self.run, settings.analysers)
         self.on_finish: Callable[[str], None] = lambda record_id: None
 
     def start(self) -> None:
@@ -71,7 +69,7 @@ class Worker:
             self._heartbeat.beat()
             repeat(self._heartbeat.beat, interval, self._stopped)
             repeat(self._watch_pack_registry, PACK_POLL_SECONDS, self._draining)
-        self.queue.start(self._head_start.run_job)
+        self.queue.start(self.run)
         repeat(self._heartbeat.run_maintenance, interval, self._draining)
         threading.Thread(target=self._listen, name="listen", daemon=True).start()
 
@@ -85,15 +83,12 @@ class Worker:
         with suppress(*OUTAGES):
             self._heartbeat.deregister()
 
-    def take_up(self, record_id: str, kind: str) -> None:
-        """For a record that this process has just queued."""
-        # On PostgreSQL every worker hears of the job at once, and another might do it too.
-        if kind not in LONG_KINDS and not is_postgresql(self._store.engine):
-            self._head_start.offer(record_id)
-        self.queue.wake(kind)
-
-    def run(self, record_id: str, ahead_of_job: bool = False) -> None:
+    def run(self, record_id: str) -> None:
         """Safe to repeat, and to race with another worker or with an erasure."""
+        with logs.about(record_id=record_id):
+            self._run(record_id)
+
+    def _run(self, record_id: str) -> None:
         analyses = self._store.analyses
         kind = self._retry_on_outage(analyses.kind_if_unfinished, record_id)
         if kind is None:
@@ -101,10 +96,7 @@ class Worker:
         pool = self._video_pool if kind in LONG_KINDS else self._pool
         for crashes in range(1, MAX_CRASHES + 1):
             with self._started_child(pool) as child:
-                # A job that is overtaken ends. If a run ahead of it did that, and then its process
-                # stopped, nothing would be left to finish the record.
-                own_attempts = crashes - 1 if ahead_of_job else None
-                claimed = self._retry_on_outage(analyses.claim, record_id, own_attempts)
+                claimed = self._retry_on_outage(analyses.claim, record_id)
                 if claimed is None:
                     return
                 try:

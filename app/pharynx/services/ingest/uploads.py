@@ -147,7 +147,7 @@ def _add(service: Service, caller: Caller, row: AnalysisRow, claim: str | None) 
 
     caller.recheck()
     if added := service.store.analyses.add(row, with_row):
-        service.worker.take_up(row.id, row.kind)
+        service.worker.queue.wake(row.kind)
     return added
 
 

@@ -99,21 +99,14 @@ class Analyses:
             query = count_query(frozenset(equal), day)
             return connection.execute(query, {**equal, "count": most}).scalar_one()
 
-    def claim(
-        self, record_id: str, only_after: int | None = None
-    ) -> sa.Row[str, int, dict[str, Any], list[Any]] | None:
-        """Starts a new attempt, which voids any earlier one.
-
-        None if there is nothing to do, or if the latest attempt is not `only_after`.
-        """
+    def claim(self, record_id: str) -> sa.Row[str, int, dict[str, Any], list[Any]] | None:
+        """Starts a new attempt, which voids any earlier one. None if there is nothing to do."""
         change = (
             sa.update(AnalysisRow)
             .where(AnalysisRow.id == record_id, AnalysisRow.status.in_(UNFINISHED))
             .values(status="running", attempt=AnalysisRow.attempt + 1, progress=None)
             .returning(AnalysisRow.kind, AnalysisRow.attempt, AnalysisRow.form, AnalysisRow.files)
         )
-        if only_after is not None:
-            change = change.where(AnalysisRow.attempt == only_after)
         with self._engine.begin() as connection:
             return connection.execute(change).one_or_none()
 
