@@ -73,7 +73,7 @@ def compare(kind: str, files: Sequence[Upload], server: Server, plain: httpx.Cli
     for turn, upload in enumerate(islice(cycle(files), WARM_UP + ROUNDS)):
         parts = [("file", path.read_bytes()) for path in upload]
         ours.append(milliseconds(partial(post, client, kind, parts)))
-        bare.append(milliseconds(partial(analyser.call, "analyse", kind, upload, form)))
+        bare.append(milliseconds(partial(analyser.remote.analyse, kind, upload, form)))
         if WARM_UP - (kind != "vfss") <= turn < WARM_UP + PLAIN_ROUNDS.get(kind, ROUNDS):
             theirs.append(milliseconds(partial(post, plain, kind, parts)))
     analyser.stop()

@@ -7,7 +7,9 @@ import select
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from dataclasses import replace
 from threading import Event
+from types import SimpleNamespace
 
 import httpx
 import pytest
@@ -15,6 +17,7 @@ import pytest
 from pharynx.api.admission import CHILDREN
 from pharynx.demo.visits import SAMPLES
 from pharynx.errors import PharynxError
+from pharynx.jobs.pool import Proxy
 from pharynx.services.records import reports, viewing
 from pharynx.store.store import Store
 from tests.fhir.outbox import site as site
@@ -91,15 +94,13 @@ def test_a_flood_of_reports_takes_only_its_callers_share_of_the_threads(tmp_path
 
 @pytest.mark.parametrize("status", [422, 503])
 def test_what_races_an_erasure_is_not_found(site, status):
-    class Child:
-        def call(self, *_):
-            here.store.analyses.erase("r1")
-            raise PharynxError("unreadable", "The file is gone.", status)
+    def erased_meanwhile(*_):
+        here.store.analyses.erase("r1")
+        raise PharynxError("unreadable", "The file is gone.", status)
 
     here = site()
-    service = type(here.service)(
-        **vars(here.service) | {"media_pool": Child(), "renderer": Child()}
-    )
+    pool = SimpleNamespace(remote=Proxy(erased_meanwhile))
+    service = replace(here.service, media_pool=pool, renderer=pool)
     for read in reports.pdf, lambda *arguments: viewing.frame(*arguments, 0):
         here.analyse(files=[{"sha256": "0", "size": 0}])
         with pytest.raises(PharynxError, match="No record has this id") as raised:

@@ -10,7 +10,13 @@ from pharynx.analyses.case import ignore_progress
 from pharynx.analyses.findings import Findings
 from pharynx.cohorts.journal import Journal
 from pharynx.cohorts.manifest import Entry, Reader
-from pharynx.cohorts.measuring import Analysed, describe_inputs, describe_setup, fingerprint
+from pharynx.cohorts.measuring import (
+    Analysed,
+    Measurer,
+    describe_inputs,
+    describe_setup,
+    fingerprint,
+)
 from pharynx.errors import PharynxError
 from pharynx.jobs.pool import Child, CrashError, HangError, Pool, Spec
 from pharynx.packs.card import ModelRef
@@ -44,10 +50,13 @@ class Batch:
         arguments = settings.model_copy(update={"threads": threads}), self._reader.analysis.kind
         spec = Spec(self._factory, arguments, settings.job_seconds, settings.job_megabytes)
         # The pool closes first, which frees the threads from the files that they wait for.
-        with ThreadPoolExecutor(workers) as executor, closing(Pool(spec, workers)) as pool:
+        with (
+            ThreadPoolExecutor(workers) as executor,
+            closing(Pool[Measurer](spec, workers)) as pool,
+        ):
             try:
                 with pool.child() as child:
-                    self._models = _started(child).call("models")
+                    self._models = _started(child).remote.models()
                 futures = [executor.submit(self._work, pool, on_case) for _ in range(workers)]
                 for future in wait(futures, return_when=FIRST_EXCEPTION).done:
                     future.result()
@@ -56,7 +65,7 @@ class Batch:
             finally:
                 self._stopped.set()
 
-    def _work(self, pool: Pool, on_case: Callable[[], None]) -> None:
+    def _work(self, pool: Pool[Measurer], on_case: Callable[[], None]) -> None:
         while not self._stopped.is_set():
             with self._lock:
                 case = next(self._waiting, None)
@@ -71,7 +80,7 @@ class Batch:
                 self.statuses[analysed.findings.status] += 1
             on_case()
 
-    def _analysed(self, pool: Pool, entry: Entry) -> Analysed:
+    def _analysed(self, pool: Pool[Measurer], entry: Entry) -> Analysed:
         """A failure is raised, and so never kept for a later run."""
         self._reader.analysis.check_file_count(len(entry.paths))
         inputs = describe_inputs(entry)
@@ -88,25 +97,22 @@ class Batch:
         self._journal.keep(fingerprint(self._setup, inputs, analysed.models), analysed)
         return analysed
 
-    def _measured(self, pool: Pool, entry: Entry) -> Analysed:
+    def _measured(self, pool: Pool[Measurer], entry: Entry) -> Analysed:
         for _ in range(TRIES):
             with pool.child() as child:
                 try:
-                    analysed: Analysed = _started(child).call(
-                        "measure", entry, on_progress=ignore_progress
-                    )
+                    return _started(child).remote.measure(entry, progress=ignore_progress)
                 except CrashError:
                     continue
                 except HangError as error:
                     limit = f"{self._settings.job_seconds:g} s"
                     message = f"The analysis made no progress for {limit}. Export the file again."
                     raise PharynxError("timed_out", message) from error
-                return analysed
         message = "The file crashed the analysis twice. Export it in another format."
         raise PharynxError("crashed", message)
 
 
-def _started(child: Child) -> Child:
+def _started(child: Child[Measurer]) -> Child[Measurer]:
     try:
         child.wait_until_started()
     except (PharynxError, CrashError, HangError) as error:

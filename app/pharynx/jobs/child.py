@@ -26,9 +26,9 @@ TOO_BIG = PharynxError(
 )
 
 
-def _outcome(action: Callable[..., Any], *arguments: Any) -> tuple[str, Any]:
+def _outcome(action: Callable[..., Any], /, *args: Any, **kwargs: Any) -> tuple[str, Any]:
     try:
-        return "value", action(*arguments)
+        return "value", action(*args, **kwargs)
     except PharynxError as error:
         return "refusal", error
     except MemoryError:
@@ -70,10 +70,12 @@ def main(parent: Connection) -> None:
     while kind == "value":
         if not parent.poll(IDLE_SECONDS):
             _return_free_memory()
-        method, arguments, reports = parent.recv()
+        method, args, kwargs, wants_progress = parent.recv()
+        if wants_progress:
+            kwargs["progress"] = report
         reset_alarm()
         reported_at = time.monotonic()
-        parent.send(_outcome(getattr(handler, method), *arguments, *[report] * reports))
+        parent.send(_outcome(getattr(handler, method), *args, **kwargs))
         signal.alarm(0)
 
 

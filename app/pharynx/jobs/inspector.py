@@ -2,9 +2,9 @@
 
 import logging
 import pkgutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from pharynx.errors import PharynxError
 from pharynx.jobs.pool import CrashError, HangError, Pool, Spec
@@ -34,27 +34,30 @@ class HeaderReader:
 class Inspector:
     def __init__(self, inspectors: Iterable[str], limits: Limits, megabytes: int) -> None:
         arguments = list(inspectors), Limits(**dict(limits))
-        self._pool = Pool(Spec(f"{__name__}:HeaderReader", arguments, HEADER_SECONDS, megabytes), 1)
+        spec = Spec(f"{__name__}:HeaderReader", arguments, HEADER_SECONDS, megabytes)
+        self._pool = Pool[HeaderReader](spec, 1)
 
     def wait_until_started(self) -> None:
         self._pool.wait_until_started()
 
     def check(self, inspector: str, path: Path) -> Header | None:
         """Refuses what `inspector` does. Returns the file's header if it is DICOM."""
-        return self._call("inspect", inspector, path)
+        with self._reader() as reader:
+            return reader.inspect(inspector, path)
 
     def dicom_header(self, path: Path) -> Header | None:
-        return self._call("dicom_header", path)
+        with self._reader() as reader:
+            return reader.dicom_header(path)
 
     def close(self) -> None:
         self._pool.close()
 
-    def _call(self, method: str, *arguments: Any) -> Header | None:
+    @contextmanager
+    def _reader(self) -> Iterator[HeaderReader]:
         try:
             with self._pool.child() as child:
-                header: Header | None = child.call(method, *arguments)
+                yield child.remote
         except (CrashError, HangError) as error:
             log.warning("An upload's header stopped its reader: %r", error)
             message = "The file's header cannot be read. Export it and send it again."
             raise PharynxError("undecodable", message) from error
-        return header

@@ -2,10 +2,10 @@
 
 import logging
 from http import HTTPStatus
-from typing import Any
+from typing import Any, Generic, cast
 
 from pharynx.errors import PharynxError
-from pharynx.jobs.pool import CrashError, HangError, Pool, Spec
+from pharynx.jobs.pool import CrashError, HangError, Pool, Proxy, Spec, T
 from pharynx.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -14,18 +14,22 @@ log = logging.getLogger(__name__)
 CHILDREN = 2
 
 
-class MediaWorkerPool:
+class MediaWorkerPool(Generic[T]):
     """Its children start when first needed, and never wait behind queued analyses."""
 
     def __init__(self, settings: Settings, factory: str, *arguments: Any) -> None:
         spec = Spec(factory, arguments, settings.job_seconds, settings.job_megabytes)
-        self._pool = Pool(spec, CHILDREN, lazy=True)
+        self._pool = Pool[T](spec, CHILDREN, lazy=True)
 
-    def call(self, method: str, *arguments: Any) -> Any:
-        """A method of what `factory` made."""
+    @property
+    def remote(self) -> T:
+        """What `factory` made. Each call of a method runs in the next free child."""
+        return cast(T, Proxy(self._call))
+
+    def _call(self, method: str, *args: Any, **kwargs: Any) -> Any:
         try:
             with self._pool.child() as child:
-                return child.call(method, *arguments)
+                return getattr(child.remote, method)(*args, **kwargs)
         except (CrashError, HangError) as error:
             log.warning("A record's media stopped the child that read it: %r", error)
             message = "The record's file could not be read, and nothing was changed. Try again."

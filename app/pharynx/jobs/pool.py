@@ -8,12 +8,15 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from multiprocessing import Pipe
-from typing import Any
+from typing import Any, Generic, TypeVar, cast
 
 from pharynx import disk
 
 START_SECONDS = 120
+# The type of the object that lives in a child.
+T = TypeVar("T")
 
 ProgressCallback = Callable[[float], None]
 
@@ -45,7 +48,17 @@ class Spec:
     niceness: int = 0
 
 
-class Child:
+class Proxy:
+    """Stands in for an object in a child. Cast to its type, it lets mypy check each call."""
+
+    def __init__(self, call: Callable[..., Any]) -> None:
+        self._call = call
+
+    def __getattr__(self, method: str) -> Callable[..., Any]:
+        return partial(self._call, method)
+
+
+class Child(Generic[T]):
     def __init__(self, spec: Spec) -> None:
         self._seconds, self._started = spec.seconds, False
         self._pipe, theirs = Pipe()
@@ -65,18 +78,22 @@ class Child:
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    def call(
-        self, method: str, *arguments: Any, on_progress: ProgressCallback | None = None
-    ) -> Any:
-        """Runs a method in the child. A PharynxError, or a full disk, there is raised here.
+    @property
+    def remote(self) -> T:
+        """The child's object. A PharynxError, or a full disk, in one of its methods is raised here.
 
-        With `on_progress`, the method gets a last argument to report to, and the time limit
-        counts from its latest report.
+        A callback passed as `progress=` runs in this process, and each call of it restarts the
+        time limit.
         """
+        return cast(T, Proxy(self._call))
+
+    def _call(
+        self, method: str, *args: Any, progress: ProgressCallback | None = None, **kwargs: Any
+    ) -> Any:
         try:
             self.wait_until_started()
-            self._pipe.send((method, arguments, on_progress is not None))
-            return self._answer(self._seconds, on_progress)
+            self._pipe.send((method, args, kwargs, progress is not None))
+            return self._answer(self._seconds, progress)
         except OSError as error:
             if disk.is_full(error):
                 raise
@@ -131,20 +148,20 @@ class Child:
         return CrashError(f"exit status {self._process.returncode}")
 
 
-class Pool:
+class Pool(Generic[T]):
     def __init__(self, spec: Spec, size: int, lazy: bool = False) -> None:
         """A lazy pool starts a child only when one is asked for."""
         self._spec, self._closed = spec, False
-        self._busy: set[Child] = set()
+        self._busy: set[Child[T]] = set()
         self._free = threading.Semaphore(size)
-        self._idle = deque(Child(spec) for _ in range(0 if lazy else size))
+        self._idle = deque(Child[T](spec) for _ in range(0 if lazy else size))
 
     def wait_until_started(self) -> None:
         for child in self._idle:
             child.wait_until_started()
 
     @contextmanager
-    def child(self) -> Iterator[Child]:
+    def child(self) -> Iterator[Child[T]]:
         """Waits for a free child and checks it out. One that has died is replaced."""
         with self._free:
             if self._closed:

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from pharynx import logs
+from pharynx.analyses.analyser import Analyser
 from pharynx.analyses.findings import Findings
 from pharynx.analyses.registry import ANALYSES
 from pharynx.errors import PharynxError
@@ -49,9 +50,9 @@ class Worker:
     def __init__(self, settings: Settings, store: Store, factory: str = ANALYSER) -> None:
         self._settings, self._store, self._id = settings, store, uuid.uuid4().hex
         limits = settings.job_seconds, settings.job_megabytes
-        self._pool = Pool(Spec(factory, (settings,), *limits), settings.analysers)
+        self._pool = Pool[Analyser](Spec(factory, (settings,), *limits), settings.analysers)
         video = Spec(factory, (settings, LONG_KINDS), *limits, VIDEO_NICENESS)
-        self._video_pool = Pool(video, 1, lazy=True)
+        self._video_pool = Pool[Analyser](video, 1, lazy=True)
         self._pack_registry, self._published = PackRegistry(settings.data_dir), History()
         self._draining, self._stopped = threading.Event(), threading.Event()
         self.queue = Queue(store.engine, self._id, settings.analysers)
@@ -122,16 +123,24 @@ class Worker:
         log.info("Analysis %s: discarded, as it was erased or taken over", record_id)
 
     def _analyse(
-        self, child: Child, record_id: str, kind: str, attempt: int, fields: Any, files: Any
+        self,
+        child: Child[Analyser],
+        record_id: str,
+        kind: str,
+        attempt: int,
+        fields: Any,
+        files: Any,
     ) -> tuple[Findings, list[ModelRef]]:
         blobs = self._store.blobs
         self._retry_on_outage(self._store.sync_packs)
         paths, attachments = self._retry_on_outage(blobs.by_field, record_id, files)
         form = ANALYSES[kind].form.model_validate(fields)
-        call = partial(child.call, on_progress=partial(self._report_progress, record_id, attempt))
+        progress = partial(self._report_progress, record_id, attempt)
         try:
             findings, models = self._retry_on_outage(
-                call, "analyse", kind, paths, form, attachments, paths[0].parent
+                lambda: child.remote.analyse(
+                    kind, paths, form, attachments, paths[0].parent, progress=progress
+                )
             )
         except PharynxError as error:
             return Findings.failed(error.code, error.message), []
@@ -168,7 +177,7 @@ class Worker:
             raise SystemExit
 
     @contextmanager
-    def _started_child(self, pool: Pool) -> Iterator[Child]:
+    def _started_child(self, pool: Pool[Analyser]) -> Iterator[Child[Analyser]]:
         """Waits for a child that works. One that cannot start is no fault of the next file."""
         while True:
             with pool.child() as child:
@@ -198,7 +207,7 @@ class Worker:
     def _publish_models(self) -> None:
         history = self._pack_registry.history()
         with self._pool.child() as child:
-            self._heartbeat.models = child.call("models")
+            self._heartbeat.models = child.remote.models()
         self._store.workers.set_models(self._id, self._heartbeat.models)
         self._published = history
 

@@ -3,13 +3,20 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
+from pharynx.analyses.analyser import Analyser
 from pharynx.analyses.registry import ANALYSES
 from pharynx.jobs.inspector import Inspector
 from pharynx.jobs.media_pool import MediaWorkerPool
 from pharynx.jobs.worker import Worker
 from pharynx.settings import Settings
 from pharynx.store.store import Store
+
+if TYPE_CHECKING:  # it loads decoders
+    from pharynx.exports.renderer import Renderer
+
+ANALYSER, RENDERER = "pharynx.analyses.analyser:Analyser", "pharynx.exports.renderer:Renderer"
 
 
 @dataclass(frozen=True)
@@ -18,9 +25,9 @@ class Service:
     store: Store
     worker: Worker
     inspector: Inspector
-    media_pool: MediaWorkerPool
+    media_pool: MediaWorkerPool[Analyser]
     # A pool of its own, so that a long report never holds up a viewer.
-    renderer: MediaWorkerPool
+    renderer: MediaWorkerPool["Renderer"]
 
 
 @contextmanager
@@ -29,8 +36,8 @@ def running(settings: Settings) -> Iterator[Service]:
     inspectors = {analysis.medium.inspector for analysis in ANALYSES.values()}
     inspector = Inspector(inspectors, settings, settings.job_megabytes)
     worker = Worker(settings, store)
-    media_pool = MediaWorkerPool(settings, "pharynx.analyses.analyser:Analyser", settings, [])
-    renderer = MediaWorkerPool(settings, "pharynx.exports.renderer:Renderer", settings)
+    media_pool = MediaWorkerPool[Analyser](settings, ANALYSER, settings, [])
+    renderer = MediaWorkerPool["Renderer"](settings, RENDERER, settings)
     worker.start()
     try:
         inspector.wait_until_started()

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pharynx.analyses.case import Case
 from pharynx.analyses.feedback import UNSIGNED, Cells, Labelled, LeftOutError
@@ -18,6 +19,9 @@ from pharynx.records import WITHDRAWN
 from pharynx.store.records.reviewed import as_reviewed
 from pharynx.store.store import Store
 from pharynx.store.tables import AnalysisRow
+
+if TYPE_CHECKING:  # it loads decoders
+    from pharynx.media.deidentify.copier import Copier
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +55,7 @@ def columns_of(kind: str) -> list[str]:
 @dataclass(frozen=True)
 class ExampleWriter:
     store: Store
-    copier: Pool
+    copier: Pool["Copier"]
     key: bytes
     folder: Path
     demo: bool
@@ -116,7 +120,9 @@ class ExampleWriter:
         try:
             with self.copier.child() as child:
                 return {
-                    stem: child.call(file.content, file.path, folder / stem, *file.arguments)
+                    stem: getattr(child.remote, file.content)(
+                        file.path, folder / stem, *file.arguments
+                    )
                     for stem, file in files.items()
                 }
         except (PharynxError, CrashError, HangError) as error:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
@@ -22,6 +23,9 @@ from pharynx.store import audit
 from pharynx.store.records.loading import History
 from pharynx.store.records.reviewed import all_reviewed
 from pharynx.store.store import Store
+
+if TYPE_CHECKING:  # it loads decoders
+    from pharynx.media.deidentify.copier import Copier
 
 MANIFEST = "manifest.csv"
 _ERASED = "erased meanwhile"
@@ -73,7 +77,7 @@ def listing(left_out: Counter[str]) -> list[str]:
     return [f"  {count} left out: {why}" for why, count in left_out.most_common()]
 
 
-def _copier(settings: Settings) -> Pool:
+def _copier(settings: Settings) -> Pool["Copier"]:
     """A child, so that a file which crashes its decoder costs only its own record."""
     # A video may be decoded five times, and coded once.
     seconds = settings.job_seconds + 4 * settings.video_seconds

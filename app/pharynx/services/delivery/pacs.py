@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from http import HTTPStatus
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 from pharynx.errors import PharynxError
 from pharynx.exports.dicom.document import (
@@ -21,6 +21,9 @@ from pharynx.store.auth.keys import Caller
 from pharynx.store.records.loading import History
 from pharynx.store.records.versions import as_record, current_marks
 from pharynx.store.tables import AnalysisRow
+
+if TYPE_CHECKING:  # it loads decoders
+    from pharynx.integrations.pacs import Pacs
 
 FORMATS = {"report": "dicom-sr", "capture": "dicom-capture"}
 SENDING_SECONDS = 180
@@ -67,11 +70,11 @@ def _send(service: Service, row: AnalysisRow, document: Document) -> None:
     settings = service.settings
     objects = [_written(service, row, document, part) for part in get_args(Part)]
     # A child of its own, so that a slow PACS holds up no PDF.
-    child = Child(
+    child: Child[Pacs] = Child(
         Spec("pharynx.integrations.pacs:Pacs", (settings,), SENDING_SECONDS, settings.job_megabytes)
     )
     try:
-        child.call("store", objects)
+        child.remote.store(objects)
     except (CrashError, HangError) as error:
         message = "The transfer to the PACS broke off. Check it, and PHARYNX_PACS."
         raise PharynxError("pacs_failed", message, HTTPStatus.BAD_GATEWAY) from error
@@ -87,9 +90,6 @@ def _written(service: Service, row: AnalysisRow, document: Document, part: Part)
     blobs = service.store.blobs
     files, _ = blobs.by_field(row.id, row.files)
     if part == "report":
-        report: bytes = service.renderer.call("dicom_report", document, files)
-        return report
-    capture: bytes = service.renderer.call(
-        "dicom_capture", document, files, current_marks(row), blobs.folder(row.id)
-    )
-    return capture
+        return service.renderer.remote.dicom_report(document, files)
+    marks, folder = current_marks(row), blobs.folder(row.id)
+    return service.renderer.remote.dicom_capture(document, files, marks, folder)

@@ -16,8 +16,8 @@ def pdf(service: Service, caller: Caller, record_id: str, revision: int | None =
         report = _report(row, revision)
         signed = revision and marks_in(row.kind, row.reviews[revision - 1].findings)
         files, _ = service.store.blobs.by_field(row.id, row.files)
-        document: bytes = service.renderer.call(
-            "pdf", report, row.kind, signed or current_marks(row), files, files[0].parent
+        document = service.renderer.remote.pdf(
+            report, row.kind, signed or current_marks(row), files, files[0].parent
         )
     service.store.audit.add(caller, "export", row.id, format="pdf", revision=report.revision)
     return document

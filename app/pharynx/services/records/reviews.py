@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from http import HTTPStatus
-from typing import Any, cast
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -157,8 +157,9 @@ def _measure(service: Service, row: AnalysisRow, sent: ReviewRow) -> None:
         service.store.sync_packs()
         files, attachments = service.store.blobs.by_field(row.id, row.files)
         models = [ModelRef.model_validate(model) for model in row.models]
-        arguments = row.kind, marks, files, form, attachments, models, new_patient_details
-        findings = cast(Findings, service.media_pool.call("measure_again", *arguments))
+        findings = service.media_pool.remote.measure_again(
+            row.kind, marks, files, form, attachments, models, new_patient_details
+        )
     else:
         findings = Findings.measured(analysis, marks, Case(form))
     sent.findings = findings.model_dump(mode="json")

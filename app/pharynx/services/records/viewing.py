@@ -1,9 +1,11 @@
 """What a viewer shows beside a record's marks."""
 
 from http import HTTPStatus
+from typing import cast
 
 from pharynx.analyses.declaration import AUDIO
 from pharynx.analyses.registry import ANALYSES
+from pharynx.analyses.sound.schema import SoundMarks
 from pharynx.errors import PharynxError
 from pharynx.services.records import access
 from pharynx.services.service import Service
@@ -19,10 +21,7 @@ def frame(service: Service, caller: Caller, record_id: str, number: int) -> byte
             message = "Only a video or a picture that has been analysed has frames."
             raise PharynxError("no_such_frame", message, HTTPStatus.NOT_FOUND)
         files, _ = service.store.blobs.by_field(row.id, row.files)
-        png: bytes = service.media_pool.call(
-            "frame", row.kind, marks, files, files[0].parent, number
-        )
-    return png
+        return service.media_pool.remote.frame(row.kind, marks, files, files[0].parent, number)
 
 
 def sound(service: Service, caller: Caller, record_id: str) -> bytes:
@@ -32,5 +31,4 @@ def sound(service: Service, caller: Caller, record_id: str) -> bytes:
             message = "Only a recording that has been analysed can be played."
             raise PharynxError("not_found", message, HTTPStatus.NOT_FOUND)
         files, _ = service.store.blobs.by_field(row.id, row.files)
-        wav: bytes = service.media_pool.call("playback", files[0], marks)
-    return wav
+        return service.media_pool.remote.playback(files[0], cast(SoundMarks, marks))
