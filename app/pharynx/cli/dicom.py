@@ -28,7 +28,7 @@ def dicom_listen(context: typer.Context, host: Host = "127.0.0.1", port: Port = 
         listener = Listener(settings, DicomIngest(service), host, port)
         print(
             f"Pharynx is listening as {settings.dicom_title} on {host}, port {listener.port}"
-            f"{', with TLS' * bool(settings.dicom_certificate)}",
+            f"{', with TLS' if settings.dicom_certificate else ''}",
             flush=True,
         )
         stopping.wait()

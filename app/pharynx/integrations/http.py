@@ -17,7 +17,7 @@ def upstream_error(message: str) -> PharynxError:
 
 def describe_status(upstream: str, response: httpx.Response) -> str:
     """The body is left out, since it may quote a patient's details."""
-    redirect = " Redirects are not followed." * response.is_redirect
+    redirect = " Redirects are not followed." if response.is_redirect else ""
     return f"{upstream} answered {response.status_code}.{redirect}"
 
 

@@ -44,7 +44,9 @@ class Example:
 def columns_of(kind: str) -> list[str]:
     analysis, feedback = ANALYSES[kind], FEEDBACK[kind]
     return [
-        *("file", "patient_id", *["accession"] * (analysis.max_files > 1), "age", "sex", "device"),
+        *("file", "patient_id"),
+        *(["accession"] if analysis.max_files > 1 else []),
+        *("age", "sex", "device"),
         "evidence" if feedback.label else "origin",
         *analysis.outcomes.model_fields,
         *feedback.columns,

@@ -68,7 +68,7 @@ class Vacuum:
         self._started.touch()
         self._requested.unlink(missing_ok=True)
         # The new file is written twice: beside the old one, and into its log.
-        needed = 2 * self._file.stat().st_size + self._spare_bytes * (not self._is_small())
+        needed = 2 * self._file.stat().st_size + (0 if self._is_small() else self._spare_bytes)
         try:
             if shutil.disk_usage(self._file.parent).free < needed:
                 raise OSError(f"It needs {needed / 1e6:.1f} MB of free disk.")

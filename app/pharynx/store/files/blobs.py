@@ -112,7 +112,7 @@ class Blobs:
         A marker lets `sweep` finish the job after a crash. Files without a marker are never
         swept, so that starting on an empty or older database destroys nothing.
         """
-        self._mark(marker := f"{record_id}.{secrets.token_hex(4)}{ERASURE * erasing}")
+        self._mark(marker := f"{record_id}.{secrets.token_hex(4)}{ERASURE if erasing else ''}")
         in_doubt = False
         try:
             yield
