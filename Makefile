@@ -3,7 +3,7 @@ PORT ?= 8000
 INSTALL = -m pip install --quiet --constraint constraints.txt --editable
 # Two files at a time, with a thread each, finish sooner than one with two.
 SIDE_BY_SIDE = --numprocesses 2 --dist loadfile
-ONE_THREAD = OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 LOKY_MAX_CPU_COUNT=1
+ONE_THREAD = OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 PYTHON_CPU_COUNT=1
 
 .PHONY: run demo test test-full test-container lint benchmark constraints
 

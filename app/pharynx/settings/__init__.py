@@ -1,9 +1,12 @@
 """The PHARYNX_* environment variables."""
 
+import math
+import os
+import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
 
-import loky
 from pydantic import (
     AnyHttpUrl,
     Field,
@@ -25,9 +28,18 @@ from pharynx.settings.pacs import PacsSettings
 DATASET_KEY = "dataset.key"
 
 
-def usable_cpus() -> int:
+def usable_cpus(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
     """Within a container's quota, which onnxruntime by itself does not heed."""
-    return int(loky.cpu_count())
+    if chosen := os.environ.get("PYTHON_CPU_COUNT", "").removeprefix("default"):
+        return int(chosen)  # Python's own override, which it heeds itself from 3.13
+    cpus = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    # Cgroups v2, then v1. With no limit, the quota is `max` or -1.
+    for files in ["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]:
+        with suppress(OSError, ValueError):
+            quota, period = (int(n) for file in files for n in (cgroup / file).read_text().split())
+            if quota > 0:
+                return min(cpus, math.ceil(quota / period))
+    return cpus
 
 
 class Settings(Limits, AccessSettings, DeliverySettings, PacsSettings, BaseSettings):

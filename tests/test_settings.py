@@ -1,0 +1,27 @@
+import os
+
+import pytest
+
+from pharynx.settings import usable_cpus
+
+V1 = "cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"
+
+
+@pytest.mark.parametrize(
+    ("files", "cpus"),
+    [
+        ({}, 8),
+        ({"cpu.max": "max 100000"}, 8),
+        ({"cpu.max": "150000 100000"}, 2),
+        ({"cpu.max": "1600000 100000"}, 8),
+        ({V1[0]: "-1", V1[1]: "100000"}, 8),
+        ({V1[0]: "50000", V1[1]: "100000"}, 1),
+    ],
+)
+def test_the_cpus_are_those_within_a_containers_quota(tmp_path, monkeypatch, files, cpus):
+    monkeypatch.delenv("PYTHON_CPU_COUNT", raising=False)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(8)))
+    (tmp_path / "cpu").mkdir()
+    for name, content in files.items():
+        (tmp_path / name).write_text(f"{content}\n")
+    assert usable_cpus(tmp_path) == cpus
