@@ -227,12 +227,12 @@ def test_the_chain_goes_on_after_a_move_and_sqlites_vacuum_does_not(
 
 
 def test_a_privacy_officer_learns_who_saw_a_patient(server, tmp_path):
-    sender, stranger = (
+    owner, stranger = (
         server.client("submit", "=cmd|' /C calc'!A0"),
         server.client("submit", "other"),
     )
     admin, person = server.client("admin", "officer"), signed_in(server, name="Dr Lee")
-    film = send(sender, "cephalogram", SAMPLES / "film-1.jpg", patient_id="MRN-4711").json()["id"]
+    film = send(owner, "cephalogram", SAMPLES / "film-1.jpg", patient_id="MRN-4711").json()["id"]
     url = f"/v1/analyses/{film}"
     assert stranger.get(url).status_code == 404
     assert stranger.get("/v1/analyses/MRN-4711").status_code == 404

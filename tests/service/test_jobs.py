@@ -1,4 +1,5 @@
 import io
+import os
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -33,7 +34,7 @@ def add(store):
 def test_a_file_that_crashes_or_hangs_its_decoder_fails_alone(
     settings, store, add, monkeypatch, caplog
 ):
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]), prepend=os.pathsep)
     worker = Worker(settings, store, factory="tests.service.unruly:Unruly")
     orders = [
         "hang",
@@ -66,7 +67,7 @@ def test_a_file_that_crashes_or_hangs_its_decoder_fails_alone(
 
 
 def test_a_long_job_reports_progress_and_stops_when_erased(settings, store, add, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]), prepend=os.pathsep)
     worker = Worker(settings, store, factory="tests.service.unruly:Unruly")
     kept, erased, later = add("plod"), add("plod"), add("behave")
     with ThreadPoolExecutor(2) as pool:
