@@ -35,14 +35,14 @@ def about(**fields: Field) -> Iterator[None]:
         _fields.reset(token)
 
 
-class _TextFormatter(logging.Formatter):
+class _TextFormat(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         if record.exc_info and record.exc_info[1]:
             record.exc_text = without_message(record.exc_info[1])
         return super().format(record)
 
 
-class _JsonFormatter(logging.Formatter):
+class _JsonFormat(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         safe = record.name.partition(".")[0] in _SAFE_LOGGERS
         place = f"{record.filename}:{record.lineno}"
@@ -71,7 +71,7 @@ def configure(as_json: bool = False) -> None:
     """JSON is for a service, whose log is read by programs and kept elsewhere."""
     handler = logging.StreamHandler()
     handler.setFormatter(
-        _JsonFormatter() if as_json else _TextFormatter("%(asctime)s %(levelname)s %(message)s")
+        _JsonFormat() if as_json else _TextFormat("%(asctime)s %(levelname)s %(message)s")
     )
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     if as_json:

@@ -15,7 +15,7 @@ from pharynx.services.auth.accounts import Accounts
 from pharynx.settings import Settings
 from pharynx.store.auth.throttle import TRIES, WINDOW, Throttle
 from pharynx.store.store import Store
-from pharynx.store.tables import AnalysisRow, LoginAttemptRow, ReviewRow, WorkerRow, now
+from pharynx.store.tables import AnalysisRow, AttemptRow, ReviewRow, WorkerRow, now
 from tests.harness import pharynx
 from tests.web.clients import PASSWORD
 
@@ -96,12 +96,12 @@ def test_guesses_count_together_on_all_servers_and_are_forgotten_in_time(store):
     outcomes = at_once(lambda _: Throttle(store.engine).count("a password, by mistake"))
     assert outcomes.count(None) == TRIES == 8 - outcomes.count("too_many_tries")
     with store.engine.begin() as connection:
-        assert "mistake" not in str(connection.execute(sa.select(LoginAttemptRow)).all())
-        connection.execute(sa.update(LoginAttemptRow).values(at=now() - WINDOW))
+        assert "mistake" not in str(connection.execute(sa.select(AttemptRow)).all())
+        connection.execute(sa.update(AttemptRow).values(at=now() - WINDOW))
     store.throttle.count("a password, by mistake")
     store.run_maintenance()
     with store.engine.connect() as connection:
-        assert len(connection.execute(sa.select(LoginAttemptRow)).all()) == 1
+        assert len(connection.execute(sa.select(AttemptRow)).all()) == 1
 
 
 def test_servers_that_start_at_once_leave_one_link_for_the_first_administrator(store):

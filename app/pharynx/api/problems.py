@@ -124,7 +124,7 @@ def _wrong_method(allowed: list[str]) -> Response:
 
 def install(app: FastAPI, on_forbidden: Callable[[Request], None]) -> None:
     @app.exception_handler(PharynxError)
-    async def handle_pharynx_error(request: Request, error: PharynxError) -> Response:
+    async def on_error(request: Request, error: PharynxError) -> Response:
         if error.code == "forbidden":
             await run_in_threadpool(on_forbidden, request)
         if error.code == "not_found" and request.path_params.get("id") in _NO_IDS:
@@ -134,10 +134,10 @@ def install(app: FastAPI, on_forbidden: Callable[[Request], None]) -> None:
         return problem(error)
 
     @app.exception_handler(RequestValidationError)
-    async def handle_validation_error(_: Request, error: RequestValidationError) -> Response:
+    async def on_invalid(_: Request, error: RequestValidationError) -> Response:
         return problem(InvalidRequestError(error.errors()))
 
     @app.exception_handler(HTTPException)
-    async def handle_http_exception(request: Request, error: HTTPException) -> Response:
+    async def on_http_error(request: Request, error: HTTPException) -> Response:
         stated = _methods(app, request) if error.status_code == 405 else []
         return _wrong_method(stated) if stated else problem(explained(error), error.headers)

@@ -8,12 +8,12 @@ from urllib.parse import quote_plus
 
 import httpx
 
-from pharynx.integrations.http import describe_status, http_client, upstream_error
+from pharynx.integrations.http import bad_gateway, describe_status, http_client
 from pharynx.settings import Settings
 
 MEDIA_TYPE = "application/fhir+json"
 FORM = "application/x-www-form-urlencoded"
-UPSTREAM, TOKEN_ENDPOINT = "The FHIR server", "The token endpoint"
+SERVER, TOKEN_ENDPOINT = "The FHIR server", "The token endpoint"
 SECONDS = 60
 
 
@@ -37,14 +37,14 @@ class FhirServer:
         entries = _entries(response, "transaction-response")
         statuses = [int(entry["response"]["status"][:3]) for entry in entries]
         if len(statuses) != len(transaction["entry"]) or max(statuses) >= 300:
-            raise upstream_error(f"{UPSTREAM} did not accept every entry of the transaction.")
+            raise bad_gateway(f"{SERVER} did not accept every entry of the transaction.")
         return statuses
 
 
 @contextmanager
 def connected(settings: Settings) -> Iterator[FhirServer]:
     authorization = _authorization(settings)
-    with http_client(UPSTREAM, SECONDS) as client:
+    with http_client(SERVER, SECONDS) as client:
         client.headers["Accept"] = MEDIA_TYPE
         if authorization:
             client.headers["Authorization"] = authorization
@@ -62,29 +62,27 @@ def _authorization(settings: Settings) -> str | None:
     with http_client(TOKEN_ENDPOINT, SECONDS) as client:
         form = {"grant_type": "client_credentials", **scope}
         response = client.post(str(settings.fhir_token_url), data=form, auth=credentials)
-    token = _json(TOKEN_ENDPOINT, response, "Check the client id, secret and scope.").get(
-        "access_token"
-    )
-    if not token:
-        raise upstream_error(f"{TOKEN_ENDPOINT} gave no access token.")
+    answer = _json(TOKEN_ENDPOINT, response, "Check the client id, secret and scope.")
+    if not (token := answer.get("access_token")):
+        raise bad_gateway(f"{TOKEN_ENDPOINT} gave no access token.")
     return f"Bearer {token}"
 
 
 def _entries(response: httpx.Response, bundle_type: str) -> list[dict[str, Any]]:
     refused = response.status_code in (401, 403)
     hint = "Check the credentials and their rights." if refused else "Its log says why."
-    bundle = _json(UPSTREAM, response, hint)
+    bundle = _json(SERVER, response, hint)
     if bundle.get("type") != bundle_type:
-        raise upstream_error(
-            f"{UPSTREAM} did not answer with a {bundle_type} Bundle. Check its address."
+        raise bad_gateway(
+            f"{SERVER} did not answer with a {bundle_type} Bundle. Check its address."
         )
     return list(bundle.get("entry", []))
 
 
-def _json(upstream: str, response: httpx.Response, hint: str) -> dict[str, Any]:
+def _json(server: str, response: httpx.Response, hint: str) -> dict[str, Any]:
     if not response.is_success:
-        raise upstream_error(f"{describe_status(upstream, response)} {hint}")
+        raise bad_gateway(f"{describe_status(server, response)} {hint}")
     try:
         return dict(response.json())
     except (ValueError, TypeError) as error:
-        raise upstream_error(f"{upstream} did not answer in JSON. Check its address.") from error
+        raise bad_gateway(f"{server} did not answer in JSON. Check its address.") from error

@@ -11,29 +11,29 @@ import httpx
 from pharynx.errors import PharynxError
 
 
-def upstream_error(message: str) -> PharynxError:
+def bad_gateway(message: str) -> PharynxError:
     return PharynxError("peer_failed", message, HTTPStatus.BAD_GATEWAY)
 
 
-def describe_status(upstream: str, response: httpx.Response) -> str:
+def describe_status(server: str, response: httpx.Response) -> str:
     """The body is left out, since it may quote a patient's details."""
     redirect = " Redirects are not followed." if response.is_redirect else ""
-    return f"{upstream} answered {response.status_code}.{redirect}"
+    return f"{server} answered {response.status_code}.{redirect}"
 
 
 @contextmanager
-def http_client(upstream: str, seconds: float) -> Iterator[httpx.Client]:
+def http_client(server: str, seconds: float) -> Iterator[httpx.Client]:
     """It follows no redirect, and takes no proxy or password from the environment."""
     try:
         with httpx.Client(trust_env=False, verify=_tls_context(), timeout=seconds) as client:
             yield client
     except httpx.TimeoutException as error:
-        raise upstream_error(f"{upstream} did not answer within {seconds:g} s.") from error
+        raise bad_gateway(f"{server} did not answer within {seconds:g} s.") from error
     except httpx.ConnectError as error:
-        raise upstream_error(f"{upstream} cannot be reached: {error}") from error
+        raise bad_gateway(f"{server} cannot be reached: {error}") from error
     except httpx.RequestError as error:
-        raise upstream_error(
-            f"The exchange with {upstream} broke off: {type(error).__name__}."
+        raise bad_gateway(
+            f"The exchange with {server} broke off: {type(error).__name__}."
         ) from error
 
 

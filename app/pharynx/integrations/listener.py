@@ -101,22 +101,17 @@ class Listener:
         deadline = time.monotonic() + self._settings.drain_seconds
         while self._ae.active_associations and time.monotonic() < deadline:
             time.sleep(POLL_SECONDS)
-        for association in self._ae.active_associations:
+        for assoc in self._ae.active_associations:
             # Not an A-ABORT, which would wait for a sender that has stalled in mid-packet.
-            if association.dul.socket:
-                association.dul.socket.close()
-            association.dul.kill_dul()
+            if assoc.dul.socket:
+                assoc.dul.socket.close()
+            assoc.dul.kill_dul()
 
     def _opened(self, event: evt.Event) -> None:
-        association = event.assoc
-        association.dimse = SpoolingMessages(
-            association, self._settings.data_dir, self._receiver.admit
-        )
-        assert association.dul.socket
-        connection, read = (
-            cast(socket.socket, association.dul.socket.socket),
-            association.dul.socket.recv,
-        )
+        assoc = event.assoc
+        assoc.dimse = SpoolingMessages(assoc, self._settings.data_dir, self._receiver.admit)
+        assert assoc.dul.socket
+        connection, read = (cast(socket.socket, assoc.dul.socket.socket), assoc.dul.socket.recv)
         # pynetdicom waits for the rest of a packet for ever, and believes any length in its header.
         connection.settimeout(self._settings.upload_idle_seconds)
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -126,18 +121,18 @@ class Listener:
                 raise ConnectionAbortedError
             return read(nr_bytes)
 
-        association.dul.socket.recv = read_within_limit  # type: ignore[method-assign]
+        assoc.dul.socket.recv = read_within_limit  # type: ignore[method-assign]
 
     def _requested(self, event: evt.Event) -> None:
-        association = event.assoc
+        assoc = event.assoc
         title, address = (
-            cast(Any, association.requestor.primitive).calling_ae_title,
-            association.requestor.address,
+            cast(Any, assoc.requestor.primitive).calling_ae_title,
+            assoc.requestor.address,
         )
         if not any(c.admits(title.strip(), address) for c in self._settings.dicom_callers):
             log.warning("DICOM caller %r at %s is not in PHARYNX_DICOM_CALLERS", title, address)
-            association.acse.send_reject(*UNKNOWN_CALLER)
-            association.kill()
+            assoc.acse.send_reject(*UNKNOWN_CALLER)
+            assoc.kill()
 
     def _store(self, event: evt.Event) -> Dataset:
         answer, title = Dataset(), event.assoc.requestor.ae_title.strip()

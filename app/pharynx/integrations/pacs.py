@@ -32,31 +32,26 @@ class Pacs:
         host, secure = str(self._url.host).strip("[]"), self._url.scheme == "dicom+tls"
         tls = (tls_context(self._settings, ssl.Purpose.SERVER_AUTH), host) if secure else None
         try:
-            association = ae.associate(
-                host, self._url.port or 0, None, title_in(self._url), tls_args=tls
-            )
+            assoc = ae.associate(host, self._url.port or 0, None, title_in(self._url), tls_args=tls)
         except OSError as error:
             raise _failed("has a host name that is not known") from error
-        if association.is_rejected:
+        if assoc.is_rejected:
             raise _failed(f"refuses the caller {ae.ae_title}, or has another AE title")
-        if not association.is_established and not association.rejected_contexts:
+        if not assoc.is_established and not assoc.rejected_contexts:
             raise _failed("does not answer at its address, or one side's certificate is refused")
-        accepted, faults = (
-            {context.abstract_syntax for context in association.accepted_contexts},
-            [],
-        )
+        accepted, faults = ({context.abstract_syntax for context in assoc.accepted_contexts}, [])
         for dataset in objects:
             name = dataset.SOPClassUID.name
             if dataset.SOPClassUID not in accepted:
                 faults.append(f"does not accept {name}")
-            elif not association.is_established or "Status" not in (
-                answer := association.send_c_store(dataset)
+            elif not assoc.is_established or "Status" not in (
+                answer := assoc.send_c_store(dataset)
             ):
                 faults.append(f"gave no answer to {name}")
             # Not its comment, which may name the patient.
             elif code_to_category(answer.Status) not in ("Success", "Warning"):
                 faults.append(f"answered {name} with status {answer.Status:04X}")
-        association.release()
+        assoc.release()
         if faults:
             raise _failed(" and ".join(faults))
 

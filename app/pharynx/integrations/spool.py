@@ -56,10 +56,8 @@ class Spool(io.BytesIO):
 
 
 class SpoolingMessages(DIMSEServiceProvider):
-    def __init__(
-        self, association: Association, folder: Path, admit: Callable[[int], None]
-    ) -> None:
-        super().__init__(association)
+    def __init__(self, assoc: Association, folder: Path, admit: Callable[[int], None]) -> None:
+        super().__init__(assoc)
         self._folder, self._admit = folder, admit
 
     def receive_primitive(self, primitive: P_DATA) -> None:

@@ -6,10 +6,10 @@ import json
 import time
 from typing import Any
 
-from pharynx.integrations.http import describe_status, http_client, upstream_error
+from pharynx.integrations.http import bad_gateway, describe_status, http_client
 from pharynx.settings.deliveries import Webhook
 
-UPSTREAM = "The receiver"
+SERVER = "The receiver"
 SECONDS = 15
 
 
@@ -25,8 +25,8 @@ def send(webhook: Webhook, message_id: str, event: dict[str, Any]) -> None:
     }
     # Streamed, so that the answer's body is never read.
     with (
-        http_client(UPSTREAM, SECONDS) as client,
+        http_client(SERVER, SECONDS) as client,
         client.stream("POST", str(webhook.url), content=body, headers=headers) as response,
     ):
         if not response.is_success:
-            raise upstream_error(describe_status(UPSTREAM, response))
+            raise bad_gateway(describe_status(SERVER, response))

@@ -49,11 +49,9 @@ class Batch:
         threads = min(settings.threads, max(1, usable_cpus() // workers))
         arguments = settings.model_copy(update={"threads": threads}), self._reader.analysis.kind
         spec = Spec(self._factory, arguments, settings.job_seconds, settings.job_megabytes)
+        pool = Pool[Measurer](spec, workers)
         # The pool closes first, which frees the threads from the files that they wait for.
-        with (
-            ThreadPoolExecutor(workers) as executor,
-            closing(Pool[Measurer](spec, workers)) as pool,
-        ):
+        with ThreadPoolExecutor(workers) as executor, closing(pool):
             try:
                 with pool.child() as child:
                     self._models = _started(child).remote.models()

@@ -76,9 +76,8 @@ class Heartbeat:
 
     def _recover_jobs(self) -> None:
         # After an outage every worker looks dead, until it has had the time to beat again.
-        settled = (
-            not self._disconnected and time.monotonic() - self._reconnected_at > self._takeover_s
-        )
+        connected_s = time.monotonic() - self._reconnected_at
+        settled = not self._disconnected and connected_s > self._takeover_s
         if self._beats and settled and (taken := self._queue.take_over(self._store.workers.alive)):
             log.info("Took over %d jobs from a worker that is gone", taken)
         self._queue.delete_finished(self._give_up)

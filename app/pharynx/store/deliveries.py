@@ -116,32 +116,32 @@ class Outbox:
             change = change.values(holder=uuid.uuid4().hex, held_until=self._now() + self._lease)
             return session.scalar(change.returning(DeliveryRow))
 
-    def renew_lease(self, delivery: DeliveryRow) -> None:
+    def renew_lease(self, row: DeliveryRow) -> None:
         with self._engine.begin() as connection:
             connection.execute(
-                self._update_if_leased(delivery).values(held_until=self._now() + self._lease)
+                self._update_if_leased(row).values(held_until=self._now() + self._lease)
             )
 
-    def succeed(self, delivery: DeliveryRow, revision: int | None) -> None:
+    def succeed(self, row: DeliveryRow, revision: int | None) -> None:
         """`revision` is the one that arrived, or None if there was nothing to send."""
-        done = sa.delete(DeliveryRow).filter_by(id=delivery.id, holder=delivery.holder)
+        done = sa.delete(DeliveryRow).filter_by(id=row.id, holder=row.holder)
         with self._engine.begin() as connection:
-            if not connection.execute(done.filter_by(revision=delivery.revision)).rowcount:
-                self._release(connection, delivery)
+            if not connection.execute(done.filter_by(revision=row.revision)).rowcount:
+                self._release(connection, row)
             if revision is not None:
-                detail: dict[str, audit.Detail] = {"to": delivery.destination, "revision": revision}
-                audit.append(connection, audit.SERVICE, "push", delivery.record_id, **detail)
+                detail: dict[str, audit.Detail] = {"to": row.destination, "revision": revision}
+                audit.append(connection, audit.SERVICE, "push", row.record_id, **detail)
 
-    def fail(self, delivery: DeliveryRow, error: str) -> bool:
+    def fail(self, row: DeliveryRow, error: str) -> bool:
         """True if it will be tried again."""
         first = self._settings.delivery_retry_seconds
-        backoff = min(first * 2 ** min(delivery.tries, 40), MAX_BACKOFF.total_seconds())
-        again = delivery.tries + 1 < self._settings.delivery_tries
+        backoff = min(first * 2 ** min(row.tries, 40), MAX_BACKOFF.total_seconds())
+        again = row.tries + 1 < self._settings.delivery_tries
         due_at = self._now() + timedelta(seconds=backoff) if again else None
-        change = self._update_if_leased(delivery).filter_by(revision=delivery.revision)
+        change = self._update_if_leased(row).filter_by(revision=row.revision)
         with self._engine.begin() as connection:
-            connection.execute(change.values(tries=delivery.tries + 1, error=error, due_at=due_at))
-            self._release(connection, delivery)
+            connection.execute(change.values(tries=row.tries + 1, error=error, due_at=due_at))
+            self._release(connection, row)
         return again
 
     def unsent(self, **equal: str) -> Sequence[DeliveryRow]:
@@ -201,22 +201,18 @@ class Outbox:
             error=None,
         )
 
-    def _release(self, connection: sa.Connection, delivery: DeliveryRow) -> None:
-        released = self._update_if_leased(delivery).values(holder=None, held_until=None)
-        if connection.execute(released).rowcount or delivery.destination.startswith(WEBHOOK):
+    def _release(self, connection: sa.Connection, row: DeliveryRow) -> None:
+        released = self._update_if_leased(row).values(holder=None, held_until=None)
+        if connection.execute(released).rowcount or row.destination.startswith(WEBHOOK):
             return
         # This dispatcher stalled and lost its lease, so what it sent may have come after a newer
         # revision. The newest is sent once more.
-        newest = sa.select(sa.func.max(ReviewRow.revision)).filter_by(
-            analysis_id=delivery.record_id
-        )
-        if (revision := connection.scalar(newest) or 0) > delivery.revision:
-            self._add(
-                connection, delivery.destination, delivery.record_id, delivery.event, revision
-            )
+        newest = sa.select(sa.func.max(ReviewRow.revision)).filter_by(analysis_id=row.record_id)
+        if (revision := connection.scalar(newest) or 0) > row.revision:
+            self._add(connection, row.destination, row.record_id, row.event, revision)
 
-    def _update_if_leased(self, delivery: DeliveryRow) -> sa.Update:
-        return sa.update(DeliveryRow).filter_by(id=delivery.id, holder=delivery.holder)
+    def _update_if_leased(self, row: DeliveryRow) -> sa.Update:
+        return sa.update(DeliveryRow).filter_by(id=row.id, holder=row.holder)
 
     def _upsert(
         self, transaction: Transaction, table: type[Base], key: dict[str, str], **values: Any

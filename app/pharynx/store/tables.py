@@ -106,7 +106,7 @@ class LinkRow(Base):
     expires_at: Mapped[datetime]
 
 
-class LoginAttemptRow(Base):
+class AttemptRow(Base):
     """The user name is hashed, as people type passwords into its field."""
 
     __tablename__ = "tries"

@@ -75,7 +75,7 @@ def _pages(service: Service, sso: SingleSignOn | None) -> FastAPI:
     pages.add_middleware(_security_headers)
 
     @pages.exception_handler(PharynxError)
-    async def handle_pharynx_error(request: Request, error: PharynxError) -> Response:
+    async def on_error(request: Request, error: PharynxError) -> Response:
         if error.code == "forbidden":
             await run_in_threadpool(audit_refusal, request, service.store)
         if request.method != "GET" or "text/html" not in request.headers.get("accept", ""):
@@ -87,18 +87,16 @@ def _pages(service: Service, sso: SingleSignOn | None) -> FastAPI:
         return page(request, "error.html", error.status, **shown)
 
     @pages.exception_handler(RequestValidationError)
-    async def handle_validation_error(request: Request, error: RequestValidationError) -> Response:
-        return await handle_pharynx_error(request, InvalidRequestError(error.errors()))
+    async def on_invalid(request: Request, error: RequestValidationError) -> Response:
+        return await on_error(request, InvalidRequestError(error.errors()))
 
     @pages.exception_handler(HTTPException)
-    async def handle_http_exception(request: Request, error: HTTPException) -> Response:
+    async def on_http_error(request: Request, error: HTTPException) -> Response:
         missing = PharynxError("not_found", "There is no such page.", HTTPStatus.NOT_FOUND)
-        return await handle_pharynx_error(
-            request, missing if error.status_code == 404 else explained(error)
-        )
+        return await on_error(request, missing if error.status_code == 404 else explained(error))
 
     @pages.exception_handler(Exception)
-    async def handle_unexpected(request: Request, error: Exception) -> Response:
-        return await handle_pharynx_error(request, as_store_error(error) or INTERNAL_ERROR)
+    async def on_unexpected(request: Request, error: Exception) -> Response:
+        return await on_error(request, as_store_error(error) or INTERNAL_ERROR)
 
     return pages

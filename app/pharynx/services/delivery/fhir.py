@@ -8,8 +8,8 @@ from http import HTTPStatus
 from pharynx.errors import PharynxError
 from pharynx.exports.fhir.bundles import Filed, collection, retraction, subject_of, transaction
 from pharynx.exports.fhir.elements import Json, identifier, query_for
-from pharynx.integrations.fhir import UPSTREAM, FhirServer, connected
-from pharynx.integrations.http import upstream_error
+from pharynx.integrations.fhir import SERVER, FhirServer, connected
+from pharynx.integrations.http import bad_gateway
 from pharynx.records import Record
 from pharynx.services.delivery import patient_matching
 from pharynx.services.records import access
@@ -48,18 +48,14 @@ def deliver(
         filed = _filed(server, record)
         moves = filed and _is_of_another_patient(filed, record, earlier)
         if filed and filed.withdrawn and not (moves or filed.withdrawn_by_us):
-            raise upstream_error(
-                f"{UPSTREAM} has withdrawn the report, and it stays so. Drop this delivery."
+            raise bad_gateway(
+                f"{SERVER} has withdrawn the report, and it stays so. Drop this delivery."
             )
         if filed and filed.revision > record.revision:
-            raise upstream_error(
-                f"{UPSTREAM} holds a later revision, {filed.revision}, which is kept."
-            )
+            raise bad_gateway(f"{SERVER} holds a later revision, {filed.revision}, which is kept.")
         report_status, *_ = server.transact(transaction(record, earlier, subject, filed))
         if filed is None and report_status != HTTPStatus.CREATED:
-            raise upstream_error(
-                f"{UPSTREAM} was sent the report in the meantime. It will be updated."
-            )
+            raise bad_gateway(f"{SERVER} was sent the report in the meantime. It will be updated.")
 
 
 def retract(settings: Settings, record: Record, earlier: Sequence[Record]) -> bool:
@@ -100,8 +96,8 @@ def _in_chart(server: FhirServer, record: Record, born_on: date | None, system: 
         and all(link.get("type") != "replaced-by" for link in patient.get("link", []))
     ]
     if len(matches) != 1:
-        raise upstream_error(
-            f"{UPSTREAM} has {len(matches)} active Patients with this record's patient id, and "
+        raise bad_gateway(
+            f"{SERVER} has {len(matches)} active Patients with this record's patient id, and "
             "must have one. Check the chart, and PHARYNX_FHIR_PATIENT_SYSTEM."
         )
     if in_chart := matches[0].get("birthDate"):

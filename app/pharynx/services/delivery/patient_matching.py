@@ -68,7 +68,7 @@ def _undisputed_origin(service: Service, row: AnalysisRow) -> Origin | None:
     if row.review_status == WITHDRAWN:
         return origin
     if origin.content and (
-        other := service.store.instances.same_image_other_patient(origin.content, row.patient_id)
+        other := service.store.instances.conflicting_record(origin.content, row.patient_id)
     ):
         raise in_doubt(
             f"Record {other} has the same image under another patient. Withdraw the one that is "

@@ -63,6 +63,5 @@ class SignIns:
             connection.execute(sa.delete(SignInRow).filter_by(user_id=user_id))
 
     def _seconds_left(self, row: SignInRow) -> float:
-        return (
-            min(row.seen_at + self._idle, row.created_at + MAX_LIFETIME) - now()
-        ).total_seconds()
+        expiry = min(row.seen_at + self._idle, row.created_at + MAX_LIFETIME)
+        return (expiry - now()).total_seconds()

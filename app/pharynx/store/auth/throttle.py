@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from pharynx.errors import PharynxError
 from pharynx.store.auth.keys import hashed
 from pharynx.store.database.engine import locked_session
-from pharynx.store.tables import LoginAttemptRow, now
+from pharynx.store.tables import AttemptRow, now
 
 TRIES, WINDOW = 5, timedelta(minutes=5)
 
@@ -21,25 +21,23 @@ class Throttle:
     def count(self, login: str) -> None:
         """Called before the password is checked, so that guesses sent at once count too."""
         tries = (
-            sa.select(LoginAttemptRow.at)
-            .filter_by(login_sha256=hashed(login))
-            .order_by(LoginAttemptRow.at)
+            sa.select(AttemptRow.at).filter_by(login_sha256=hashed(login)).order_by(AttemptRow.at)
         )
         with locked_session(self._engine, "throttle") as session:
             moment = now()
-            recent = session.scalars(tries.where(LoginAttemptRow.at > moment - WINDOW)).all()
+            recent = session.scalars(tries.where(AttemptRow.at > moment - WINDOW)).all()
             if len(recent) >= TRIES:
                 seconds = (recent[0] + WINDOW - moment).total_seconds()
                 message = f"Too many wrong passwords. Try again in {math.ceil(seconds / 60)} min."
                 raise PharynxError("too_many_tries", message, HTTPStatus.TOO_MANY_REQUESTS, seconds)
-            session.add(LoginAttemptRow(login_sha256=hashed(login), at=moment))
+            session.add(AttemptRow(login_sha256=hashed(login), at=moment))
 
     def reset(self, login: str) -> None:
-        self._delete(LoginAttemptRow.login_sha256 == hashed(login))
+        self._delete(AttemptRow.login_sha256 == hashed(login))
 
     def delete_expired(self) -> None:
-        self._delete(LoginAttemptRow.at <= now() - WINDOW)
+        self._delete(AttemptRow.at <= now() - WINDOW)
 
     def _delete(self, which: sa.ColumnElement[bool]) -> None:
         with locked_session(self._engine, "throttle") as session:
-            session.execute(sa.delete(LoginAttemptRow).where(which))
+            session.execute(sa.delete(AttemptRow).where(which))

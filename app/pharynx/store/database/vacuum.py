@@ -40,10 +40,8 @@ class Vacuum:
     def __init__(self, settings: Settings, engine: sa.Engine) -> None:
         self._engine, self._file = engine, settings.data_dir / sqlite.FILE
         self._spare_bytes = settings.min_free_megabytes * 1e6
-        self._requested, self._started = (
-            settings.data_dir / REQUESTED_MARKER,
-            settings.data_dir / STARTED_MARKER,
-        )
+        self._requested = settings.data_dir / REQUESTED_MARKER
+        self._started = settings.data_dir / STARTED_MARKER
 
     def request(self) -> None:
         if not is_postgresql(self._engine):

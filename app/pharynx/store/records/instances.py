@@ -61,7 +61,7 @@ class Instances:
         query = sa.select(AnalysisRow).join(InstanceRow).filter_by(fingerprint=fingerprint)
         return next(iter(load(self._engine, query.where(~_VOID), History.WHOLE)), None)
 
-    def same_image_other_patient(self, content: str, patient_id: str) -> str | None:
+    def conflicting_record(self, content: str, patient_id: str) -> str | None:
         """A record that has this image under another patient."""
         query = sa.select(AnalysisRow.id).join(InstanceRow).filter_by(content=content)
         query = query.where(AnalysisRow.patient_id != patient_id, ~_WITHDRAWN)
