@@ -1,4 +1,5 @@
 import io
+import os
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -33,7 +34,7 @@ def add(store):
 def test_a_file_that_crashes_or_hangs_its_decoder_fails_alone(
     settings, store, add, monkeypatch, caplog
 ):
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]), prepend=os.pathsep)
     worker = Worker(settings, store, factory="tests.service.unruly:Unruly")
     orders = [
         "hang",
@@ -65,20 +66,8 @@ def test_a_file_that_crashes_or_hangs_its_decoder_fails_alone(
     assert "SECRET" not in caplog.text
 
 
-def test_a_head_start_tries_again_but_overtakes_no_job(settings, store, add, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
-    alone = settings.model_copy(update={"analysers": 1})
-    worker = Worker(alone, store, factory="tests.service.unruly:Unruly")
-    ids = own, begun_elsewhere = add("crash once"), add("behave")
-    store.analyses.claim(begun_elsewhere)
-    worker.run(own, ahead_of_job=True)
-    worker.run(begun_elsewhere, ahead_of_job=True)
-    rows = [store.analyses.find(id=record_id) for record_id in ids]
-    assert [(row.status, row.attempt) for row in rows] == [("done", 2), ("running", 1)]
-
-
 def test_a_long_job_reports_progress_and_stops_when_erased(settings, store, add, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]), prepend=os.pathsep)
     worker = Worker(settings, store, factory="tests.service.unruly:Unruly")
     kept, erased, later = add("plod"), add("plod"), add("behave")
     with ThreadPoolExecutor(2) as pool:
@@ -112,7 +101,7 @@ def test_a_late_result_does_not_bring_back_an_erased_record(store, add):
 def test_files_outlast_a_commit_whose_answer_was_lost(store):
     lost = sa.exc.OperationalError("COMMIT", {}, OSError(), connection_invalidated=True)
     store.blobs.write("in-doubt", [io.BytesIO(b"x")])
-    with pytest.raises(sa.exc.OperationalError), store.blobs.following_row("in-doubt"):
+    with pytest.raises(sa.exc.OperationalError), store.blobs.consistent_with_row("in-doubt"):
         raise lost
     assert store.blobs.paths("in-doubt", 1)[0].read_bytes() == b"x"
 

@@ -20,7 +20,7 @@ from pharynx.store.tables import now
 _SECONDS = 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300
 
 
-class _Site(Collector):
+class _StoreCollector(Collector):
     """Read from the store at each scrape, so it covers every process and outlives restarts."""
 
     def __init__(self, store: Store) -> None:
@@ -40,7 +40,7 @@ class _Site(Collector):
             age.add_metric([kind], max(0, (now() - since).total_seconds()) if since else 0)
         workers = _gauge("workers", "Workers that are alive.")
         workers.add_metric([], len(self._store.workers.alive()))
-        unsent = _gauge("deliveries", "News that has not reached a peer.", "target", "state")
+        unsent = _gauge("deliveries", "Outbox entries that are not yet sent.", "target", "state")
         for labels, count in self._store.deliveries.counts().items():
             unsent.add_metric(labels, count)
         yield from (records, depth, age, workers, unsent)
@@ -54,7 +54,7 @@ class Metrics:
     def __init__(self, store: Store) -> None:
         prometheus.disable_created_metrics()  # type: ignore[no-untyped-call]
         self.registry = registry = prometheus.CollectorRegistry()
-        registry.register(_Site(store))
+        registry.register(_StoreCollector(store))
         prometheus.ProcessCollector(registry=registry)
         self._requests = prometheus.Counter(
             "pharynx_http_requests",

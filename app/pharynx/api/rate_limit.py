@@ -1,4 +1,4 @@
-"""Limits how fast each caller may ask. Every server counts for itself, with no database."""
+"""A rate limit for each caller. Every server counts for itself, with no database."""
 
 import time
 from collections import OrderedDict
@@ -10,26 +10,26 @@ MINUTE = 60
 
 
 class RateLimiter:
-    """A whole minute's allowance may be spent at once, and it comes back evenly.
+    """A token bucket that holds a minute's allowance and refills evenly.
 
     It has no lock, so it is for the event loop only.
     """
 
     def __init__(self, per_minute: int, what: str) -> None:
         self._per_minute, self._what = per_minute, what
-        # When each will have its whole allowance back. The last to be let in is last.
-        self._rested_at: OrderedDict[str, float] = OrderedDict()
+        # When each caller's bucket will be full again, least recently used first.
+        self._refilled_at: OrderedDict[str, float] = OrderedDict()
 
     def count(self, who: str) -> None:
         if not self._per_minute:
             return
-        moment, resting = time.monotonic(), self._rested_at
-        while resting and next(iter(resting.values())) <= moment:
-            resting.popitem(last=False)
-        owed = max(0, resting.get(who, moment) - moment) + MINUTE / self._per_minute
+        moment, buckets = time.monotonic(), self._refilled_at
+        while buckets and next(iter(buckets.values())) <= moment:
+            buckets.popitem(last=False)
+        owed = max(0, buckets.get(who, moment) - moment) + MINUTE / self._per_minute
         if owed > MINUTE:
             message = f"The limit of {self._per_minute} {self._what} a minute is reached."
             status = HTTPStatus.TOO_MANY_REQUESTS
             raise PharynxError("rate_limited", f"{message} Try again.", status, owed - MINUTE)
-        resting[who] = moment + owed
-        resting.move_to_end(who)
+        buckets[who] = moment + owed
+        buckets.move_to_end(who)

@@ -18,7 +18,7 @@ from pharynx.cli import (
     dicom,
     evaluate,
     keys,
-    moving,
+    move,
     packs,
     retention,
     serve,
@@ -44,7 +44,7 @@ for command in (
     backup.backup,
     backup.restore,
     retention.retention,
-    moving.move_to_postgresql,
+    move.move_to_postgresql,
 ):
     app.command()(command)
 app.add_typer(keys.app, name="keys")
@@ -66,8 +66,8 @@ def main() -> None:
     except ValidationError as error:
         sys.exit(f"pharynx: invalid {error.title}: {describe_invalid(error.errors())}")
     except Exception as error:
-        from pharynx.store.database.outages import explanation_of
+        from pharynx.store.database.outages import as_store_error
 
-        if outage := explanation_of(error):
+        if outage := as_store_error(error):
             sys.exit(f"pharynx: {outage}")
         raise

@@ -17,7 +17,7 @@ def retention(
 ) -> None:
     """Count the records that are older than PHARYNX_RETENTION_DAYS, or erase them."""
     from pharynx.store import audit
-    from pharynx.store.records.erasure import BATCH
+    from pharynx.store.erasure import BATCH
     from pharynx.store.store import Store
 
     erasure = Store.existing(private_settings(context)).erasure
@@ -35,5 +35,5 @@ def retention(
     erased = 0
     while erased < due and (batch := policy.due(min(BATCH, due - erased))):
         erased += len(erasure.erase(batch, audit.operator(), "retention"))
-    erasure.scrubber.hurry()
+    erasure.vacuum.run_if_small()
     print(f"Erased: {erased}")

@@ -27,7 +27,7 @@ def serve(context: typer.Context, host: Host = "127.0.0.1", port: Port = 8000) -
     """Serve the web pages and the HTTP API, with a worker in the same process."""
     import uvicorn
 
-    from pharynx.demo import filling
+    from pharynx.demo import seed
     from pharynx.services.delivery.dispatcher import delivering
     from pharynx.services.service import running
     from pharynx.web.app import create_app
@@ -38,19 +38,19 @@ def serve(context: typer.Context, host: Host = "127.0.0.1", port: Port = 8000) -
     with _listen(host, port) as listener, running(settings) as service, delivering(service):
         # Uploads are spooled on the disk that is budgeted, and encrypted if the site's data is.
         tempfile.tempdir = str(settings.data_dir)
-        if settings.demo and not filling.is_filled(settings):
+        if settings.demo and not seed.is_filled(settings):
             print("Analysing the demo's samples. This happens only once.", flush=True)
-            filling.fill(service)
+            seed.fill(service)
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         name = "The Pharynx demo, which is not for patients," if settings.demo else "Pharynx"
         print(f"{name} is at {url} and keeps its data in {settings.data_dir}", flush=True)
         print(_how_to_sign_in(service, url), flush=True)
         if not service.store.keys.active():
-            print(_how_to_get_in(settings, url), flush=True)
+            print(_how_to_get_a_key(settings, url), flush=True)
         config = uvicorn.Config(
             create_app(service), log_config=None, access_log=False, lifespan="off", ws="none"
         )
-        # The collector would stop a request for 0.1 s to go through what was loaded at the start,
+        # The garbage collector would stop a request for 0.1 s to scan what was loaded at startup,
         # and by default it runs twenty times while one page of records is built.
         gc.collect()
         gc.freeze()
@@ -103,7 +103,7 @@ def _how_to_sign_in(service: "Service", url: str) -> str:
     return "Open that address to sign in."
 
 
-def _how_to_get_in(settings: Settings, url: str) -> str:
+def _how_to_get_a_key(settings: Settings, url: str) -> str:
     """The commands, not a key: what a server prints ends up in logs."""
     data_dir = settings.data_dir.parent if settings.demo else settings.data_dir
     folder, program = (shlex.quote(str(Path(p).absolute())) for p in (data_dir, sys.argv[0]))

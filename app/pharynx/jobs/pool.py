@@ -8,14 +8,17 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from multiprocessing import Pipe
-from typing import Any
+from typing import Any, Generic, TypeVar, cast
 
 from pharynx import disk
 
 START_SECONDS = 120
+# The type of the object that lives in a child.
+T = TypeVar("T")
 
-Listener = Callable[[float], None]
+ProgressCallback = Callable[[float], None]
 
 _ENVIRONMENT = {
     # onnxruntime does the heavy work; other libraries' thread pools would only cost memory.
@@ -45,7 +48,17 @@ class Spec:
     niceness: int = 0
 
 
-class Child:
+class Proxy:
+    """Stands in for an object in a child. Cast to its type, it lets mypy check each call."""
+
+    def __init__(self, call: Callable[..., Any]) -> None:
+        self._call = call
+
+    def __getattr__(self, method: str) -> Callable[..., Any]:
+        return partial(self._call, method)
+
+
+class Child(Generic[T]):
     def __init__(self, spec: Spec) -> None:
         self._seconds, self._started = spec.seconds, False
         self._pipe, theirs = Pipe()
@@ -65,16 +78,22 @@ class Child:
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    def call(self, method: str, *arguments: Any, on_progress: Listener | None = None) -> Any:
-        """Runs a method in the child. A PharynxError, or a full disk, there is raised here.
+    @property
+    def remote(self) -> T:
+        """The child's object. A PharynxError, or a full disk, in one of its methods is raised here.
 
-        With `on_progress`, the method gets a last argument to report to, and the time limit
-        counts from its latest report.
+        A callback passed as `progress=` runs in this process, and each call of it restarts the
+        time limit.
         """
+        return cast(T, Proxy(self._call))
+
+    def _call(
+        self, method: str, *args: Any, progress: ProgressCallback | None = None, **kwargs: Any
+    ) -> Any:
         try:
             self.wait_until_started()
-            self._pipe.send((method, arguments, on_progress is not None))
-            return self._answer(self._seconds, on_progress)
+            self._pipe.send((method, args, kwargs, progress is not None))
+            return self._answer(self._seconds, progress)
         except OSError as error:
             if disk.is_full(error):
                 raise
@@ -90,7 +109,7 @@ class Child:
             self._started = True
 
     def kill(self) -> None:
-        """From any thread. Its borrower gets a CrashError."""
+        """From any thread. The thread that is using it gets a CrashError."""
         self._process.kill()
 
     def stop(self) -> None:
@@ -98,13 +117,13 @@ class Child:
         self._process.wait()
         self._pipe.close()
 
-    def _answer(self, seconds: float, on_progress: Listener | None = None) -> Any:
+    def _answer(self, seconds: float, on_progress: ProgressCallback | None = None) -> Any:
         kind, content = self._message(seconds)
         while on_progress and kind == "progress":
             try:
                 on_progress(content)
             except BaseException:
-                # It is still at work, and its answer would go to the next borrower.
+                # It is still running, and its result would go to the next caller.
                 self.stop()
                 raise
             kind, content = self._message(seconds)
@@ -129,21 +148,21 @@ class Child:
         return CrashError(f"exit status {self._process.returncode}")
 
 
-class Pool:
+class Pool(Generic[T]):
     def __init__(self, spec: Spec, size: int, lazy: bool = False) -> None:
         """A lazy pool starts a child only when one is asked for."""
         self._spec, self._closed = spec, False
-        self._lent: set[Child] = set()
+        self._busy: set[Child[T]] = set()
         self._free = threading.Semaphore(size)
-        self._idle = deque(Child(spec) for _ in range(0 if lazy else size))
+        self._idle = deque(Child[T](spec) for _ in range(0 if lazy else size))
 
     def wait_until_started(self) -> None:
         for child in self._idle:
             child.wait_until_started()
 
     @contextmanager
-    def child(self) -> Iterator[Child]:
-        """Waits for a free child and lends it. One that has died is replaced."""
+    def child(self) -> Iterator[Child[T]]:
+        """Waits for a free child and checks it out. One that has died is replaced."""
         with self._free:
             if self._closed:
                 raise SystemExit  # of a thread that was still waiting when its process stopped
@@ -152,21 +171,21 @@ class Pool:
             except IndexError:
                 child = Child(self._spec)
             child = child if child.alive else Child(self._spec)
-            self._lent.add(child)
+            self._busy.add(child)
             try:
                 yield child
             finally:
-                self._lent.remove(child)
+                self._busy.remove(child)
                 if child.alive:
                     self._idle.append(child)
                 elif not self._closed:
-                    # Last in line, to give it time to start. If it cannot, a borrower tries again.
+                    # Last in line, to give it time to start. If it cannot, the next caller retries.
                     with suppress(OSError):
                         self._idle.appendleft(Child(self._spec))
 
     def close(self) -> None:
         self._closed = True
-        for child in list(self._lent):
+        for child in list(self._busy):
             child.kill()
         for child in list(self._idle):
             child.stop()

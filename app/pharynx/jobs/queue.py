@@ -27,10 +27,10 @@ class Queue:
 
     def __init__(self, engine: sa.Engine, worker_id: str, slots: int) -> None:
         self._engine, self._worker_id = engine, worker_id
-        # A finished job frees its place only after it has woken the queue. The spare places keep
-        # the next jobs at hand, so that a backlog never waits for a poll. A video that is kept at
-        # hand could wait for minutes while another worker is idle.
-        self._places = {_SHORT: 2 * slots + 1, _LONG: 1} if slots else {}
+        # A finished job frees its slot only after it has woken the queue. The spare slots
+        # prefetch the next jobs, so that a backlog never waits for a poll. A prefetched video
+        # could wait for minutes while another worker is idle.
+        self._concurrency = {_SHORT: 2 * slots + 1, _LONG: 1} if slots else {}
         self._client = DBOSClient(
             system_database_engine=engine,
             serializer=DBOSPortableJSONSerializer(),
@@ -62,12 +62,12 @@ class Queue:
             step(record_id)
             self._wake(_SHORT)
 
-        DBOS.listen_queues([*self._places])
+        DBOS.listen_queues([*self._concurrency])
         DBOS.launch()
-        for name, places in self._places.items():
+        for name, concurrency in self._concurrency.items():
             DBOS.register_queue(
                 name,
-                worker_concurrency=places,
+                worker_concurrency=concurrency,
                 polling_interval_sec=0.5,
                 on_conflict="always_update",
             )
@@ -88,7 +88,7 @@ class Queue:
     def wake(self, kind: str) -> None:
         self._wake(_queue_of(kind))
 
-    def forget(self, record_ids: list[str]) -> None:
+    def cancel(self, record_ids: list[str]) -> None:
         """Drops the jobs of erased records. One that runs is left to end, and is cleared then."""
         if not record_ids:
             return
@@ -98,13 +98,13 @@ class Queue:
         self._client.delete_workflows(list(set(record_ids) - {job.workflow_id for job in running}))
 
     def take_over(self, alive: Callable[[], Collection[str]]) -> int:
-        """Queues again what vanished workers were running, and says how many jobs that was."""
+        """Requeues the jobs of dead workers, and returns their number."""
         running = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
         # Asked second, so that a worker which started in between is known.
         gone = {job.executor_id for job in running if job.executor_id} - {*alive(), self._worker_id}
         return len(DBOS.recover_workflows(list(gone))) if gone else 0
 
-    def clear_ended(self, given_up: Callable[[str], None]) -> None:
+    def delete_finished(self, given_up: Callable[[str], None]) -> None:
         statuses = ["SUCCESS", "ERROR", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
         ended = DBOS.list_workflows(status=statuses, limit=500, load_input=False, load_output=False)
         for job in ended:
@@ -113,8 +113,8 @@ class Queue:
         if ended:
             DBOS.delete_workflows([job.workflow_id for job in ended])
 
-    def stop(self, patience_s: int) -> None:
-        DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=patience_s)
+    def stop(self, timeout_s: int) -> None:
+        DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=timeout_s)
 
     def _wake(self, name: str) -> None:
         with suppress(error.DBOSException):  # this process takes no jobs, or no more

@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
@@ -29,9 +30,12 @@ DATASET_KEY = "dataset.key"
 
 def usable_cpus(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
     """Within a container's quota, which onnxruntime by itself does not heed."""
-    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    for files in ["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]:  # v2, then v1
-        with suppress(OSError, ValueError):  # no quota is "max" in v2, and -1 in v1
+    if chosen := os.environ.get("PYTHON_CPU_COUNT", "").removeprefix("default"):
+        return int(chosen)  # Python's own override, which it heeds itself from 3.13
+    cpus = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    # Cgroups v2, then v1. With no limit, the quota is `max` or -1.
+    for files in ["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]:
+        with suppress(OSError, ValueError):
             quota, period = (int(n) for file in files for n in (cgroup / file).read_text().split())
             if quota > 0:
                 return min(cpus, math.ceil(quota / period))

@@ -6,7 +6,7 @@ from http import HTTPStatus
 from pharynx.errors import PharynxError
 from pharynx.media.origin import Header, Origin, primary_header
 from pharynx.records import WITHDRAWN
-from pharynx.services.ingest import dicom_identity
+from pharynx.services import dicom_identity
 from pharynx.services.service import Service
 from pharynx.settings import Settings
 from pharynx.store.tables import AnalysisRow
@@ -67,7 +67,9 @@ def _undisputed_origin(service: Service, row: AnalysisRow) -> Origin | None:
         )
     if row.review_status == WITHDRAWN:
         return origin
-    if origin.content and (other := service.store.instances.rival(origin.content, row.patient_id)):
+    if origin.content and (
+        other := service.store.instances.conflicting_record(origin.content, row.patient_id)
+    ):
         raise in_doubt(
             f"Record {other} has the same image under another patient. Withdraw the one that is "
             "wrong."

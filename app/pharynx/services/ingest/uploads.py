@@ -14,7 +14,7 @@ from pharynx.errors import PharynxError, naming_file
 from pharynx.media.origin import Header, Origin, primary_header
 from pharynx.records import FileRef, local_day
 from pharynx.roles import Role
-from pharynx.services.ingest import dicom_identity
+from pharynx.services import dicom_identity
 from pharynx.services.service import Service
 from pharynx.store import audit
 from pharynx.store.auth.keys import Caller, hashed
@@ -46,7 +46,7 @@ def submit(
     row.idempotency_key = idempotency_key and hashed(idempotency_key)
     if earlier := _earlier_try(service, caller, row, form):
         return earlier
-    with blobs.following_row(row.id):
+    with blobs.consistent_with_row(row.id):
         paths = blobs.write(row.id, [file for _, file in parts])
         return _accept(service, caller, row, form, paths, original)
 
@@ -56,7 +56,7 @@ def submit_object(
 ) -> AnalysisRow:
     """The same for a DICOM object that comes with no form, and whose header decides its kind."""
     blobs, row = service.store.blobs, _row(service, caller, [("file", file)])
-    with blobs.following_row(row.id):
+    with blobs.consistent_with_row(row.id):
         paths = blobs.write(row.id, [file])
         header = service.inspector.dicom_header(paths[0])
         assert header, "the listener begins each file with the DICOM preamble"
@@ -147,7 +147,7 @@ def _add(service: Service, caller: Caller, row: AnalysisRow, claim: str | None) 
 
     caller.recheck()
     if added := service.store.analyses.add(row, with_row):
-        service.worker.take_up(row.id, row.kind)
+        service.worker.queue.wake(row.kind)
     return added
 
 

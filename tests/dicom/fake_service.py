@@ -1,4 +1,4 @@
-"""The intake on a real store, with no queue and no child."""
+"""Ingest on a real store, with no queue and no child."""
 
 import io
 from types import SimpleNamespace
@@ -12,13 +12,13 @@ from pharynx.store.auth.keys import Caller
 FILMS = ANALYSES["cephalogram"]
 
 
-class Desk:
+class FakeService:
     def __init__(self, settings, store):
         self.settings, self.store = settings, store
         reader = HeaderReader([FILMS.medium.inspector], settings)
         self.inspector = SimpleNamespace(check=reader.inspect, dicom_header=reader.dicom_header)
-        queue = SimpleNamespace(enqueue=lambda *_: None)
-        self.worker = SimpleNamespace(queue=queue, take_up=lambda *_: None)
+        queue = SimpleNamespace(enqueue=lambda *_: None, wake=lambda _: None)
+        self.worker = SimpleNamespace(queue=queue)
 
     def submit(self, name, role, content, original=None, **fields):
         caller, form, files = self.caller(name, role), FILMS.form(**fields), [io.BytesIO(content)]
@@ -29,5 +29,5 @@ class Desk:
         return uploads.submit_object(self, caller, io.BytesIO(content), lambda _: FILMS.kind)
 
     def caller(self, name, role):
-        self.store.keys.enrol(caller := Caller(name, name, role))
+        self.store.keys.ensure_placeholder(caller := Caller(name, name, role))
         return caller
