@@ -9,9 +9,8 @@ from pathlib import Path
 
 import av
 
-from pharynx.analyses.vfss.analysis import PACK
 from pharynx.analyses.vfss.proposal import propose
-from pharynx.analyses.vfss.schema import VfssMarks
+from pharynx.analyses.vfss.schema import PACK, VfssMarks
 from pharynx.analyses.vfss.views import Grey
 from pharynx.packs.card import Metric
 from pharynx.packs.pack import Pack, load_pack, shipped_folder

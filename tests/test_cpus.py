@@ -17,6 +17,7 @@ from pharynx.settings import usable_cpus
     ],
 )
 def test_usable_cpus_follow_a_containers_quota(tmp_path, monkeypatch, files, cpus):
+    monkeypatch.delenv("PYTHON_CPU_COUNT", raising=False)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(8), raising=False)
     (tmp_path / "cpu").mkdir()
     for name, content in files.items():

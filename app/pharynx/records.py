@@ -6,8 +6,11 @@ from typing import Any, BinaryIO, Literal, Self
 
 from pydantic import BaseModel, Field, JsonValue, create_model
 
-from pharynx.analyses.declaration import Input, Line, Reason, Sex
-from pharynx.analyses.findings import Findings, Status
+from pharynx.analyses.core.measures import Measurement
+from pharynx.analyses.core.reasons import Reason
+from pharynx.analyses.declaration import Input, Line, Sex
+from pharynx.analyses.findings import Status
+from pharynx.analyses.measurements import measurements_of
 from pharynx.analyses.registry import ANALYSES, AnyAnalysis
 from pharynx.media.origin import Instance
 from pharynx.packs.card import ModelRef
@@ -69,6 +72,11 @@ class Review(BaseModel):
     signature: str | None
     withdraw: bool
     result: Any = None
+    measurements: list[Measurement] | None = Field(
+        default=None,
+        exclude_if=lambda value: value is None,
+        description="What a signature covered. Lists leave it out.",
+    )
 
 
 class MachineVersion(BaseModel):
@@ -104,7 +112,9 @@ class Record(BaseModel):
     )
     reasons: list[Reason]
     result: Any
+    measurements: list[Measurement] = []
     unavailable: dict[str, str]
+    withheld: dict[str, Reason] = Field(default={}, description="The same, with codes.")
     models: list[ModelRef]
     outcomes: Any = {}
     machine: Any = None
@@ -155,5 +165,16 @@ def _typed(analysis: AnyAnalysis) -> type[Record]:
 RECORD_TYPES = {kind: _typed(analysis) for kind, analysis in ANALYSES.items()}
 
 
-def build_record(kind: str, form: dict[str, Any], findings: Findings, **fields: Any) -> Record:
-    return RECORD_TYPES[kind].model_validate({**form, **dict(findings), **fields, "kind": kind})
+def build_record(
+    kind: str, form: dict[str, Any], findings: dict[str, Any], **fields: Any
+) -> Record:
+    """`findings` are as they are stored, and so are those of each review that has a `result`."""
+    empty: dict[str, Any] = {"reasons": [], "result": None, "unavailable": {}}
+    record = RECORD_TYPES[kind].model_validate(
+        {**empty, **form, **findings, **fields, "kind": kind}
+    )
+    record.measurements = measurements_of(ANALYSES[kind], record.result, findings)
+    for review, stored in zip(record.reviews, fields.get("reviews", ()), strict=True):
+        if review.signature and review.result:
+            review.measurements = measurements_of(ANALYSES[kind], review.result, stored["findings"])
+    return record

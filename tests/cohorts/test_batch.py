@@ -20,7 +20,7 @@ from pharynx.cohorts.journal import open_journal
 from pharynx.cohorts.manifest import ManifestReader
 from pharynx.demo.visits import SAMPLES
 from pharynx.errors import PharynxError
-from pharynx.exports.wording.general import DEMO_STAMP
+from pharynx.exports.wording import DEMO_STAMP
 from pharynx.jobs.batch import Batch
 from pharynx.media.table import read_table
 from pharynx.packs.pack import shipped_folder

@@ -9,8 +9,8 @@ import pytest
 from highdicom import sr
 from pydicom import dcmread
 
+from pharynx.analyses.registry import ANALYSES
 from pharynx.demo.visits import SAMPLES
-from pharynx.exports.coded import codes
 from pharynx.exports.dicom.document import document_of
 from pharynx.exports.renderer import Renderer
 from pharynx.media.limits import Limits
@@ -146,7 +146,7 @@ def test_a_signature_verifies_the_report_and_highdicom_reads_it(versions):
     record, report, capture = versions[1]["signed"]
     assert (report.VerificationFlag, report.PreliminaryFlag) == ("VERIFIED", "FINAL")
     assert str(report.VerifyingObserverSequence[0].VerifyingObserverName).startswith("Dr Zoë Å")
-    finding = codes.ANSWERS["cephalogram"][record["result"]["finding"]]
+    finding = ANALYSES["cephalogram"].question.answers[record["result"]["finding"]].code
     assert answer(report, "Adenoid size") == finding.value
     assert has(capture, CONFIRMED_COLOUR)
     parsed = sr.srread(io.BytesIO(as_bytes(report))).content
@@ -187,7 +187,7 @@ def test_a_file_that_is_not_dicom_gets_a_study_of_its_own(others, kind):
     assert numbers(report)
     assert "population" not in str(report).lower()
     if kind != "vfss":
-        assert answer(report, codes.QUESTIONS[kind].meaning) == "no-score"
+        assert answer(report, ANALYSES[kind].score.question.code.meaning) == "no-score"
 
 
 @pytest.mark.parametrize("status", ["not assessable", "failed"])

@@ -10,7 +10,6 @@ from pharynx.analyses.registry import ANALYSES
 from pharynx.demo.visits import SAMPLES
 from pharynx.exports import wording
 from pharynx.exports.coded import codes
-from pharynx.exports.coded.groups import GROUPS_OF, NO_FINDING
 from pharynx.exports.fhir.bundles import Filed, collection, subject_of, transaction
 from pharynx.records import RECORD_TYPES
 from tests.fhir import r4
@@ -85,7 +84,7 @@ def test_every_record_of_the_demo_is_valid_and_stamped(demo, records):
 )
 def test_a_record_without_a_result_states_no_value(records, kind, status, expected, reason):
     nothing = {} if status == "not_assessable" else {"result": None, "models": []}
-    bundle = exported(pick(records, kind, "preliminary", status=status, **nothing))
+    bundle = exported(pick(records, kind, "preliminary", status=status, measurements=[], **nothing))
     [report] = of_type(bundle, "DiagnosticReport")
     assert report["status"] == expected
     assert "conclusionCode" not in report
@@ -127,11 +126,11 @@ def test_a_report_names_the_study_that_its_film_is_in(records):
 def test_a_verdict_that_needs_review_is_no_finding(records):
     for kind in "cephalogram", "vfss":
         bundle = exported(pick(records, kind, "preliminary"))
-        verdict = observed(bundle, codes.QUESTIONS[kind].value)
+        verdict = observed(bundle, ANALYSES[kind].question.code.value)
         assert code_in(verdict["dataAbsentReason"]) == "temp-unknown"
         assert "conclusionCode" not in of_type(bundle, "DiagnosticReport")[0]
         assert {code_in(o["method"]) for o in of_type(bundle, "Observation")} == {"proposed"}
-        signed = observed(exported(pick(records, kind)), codes.QUESTIONS[kind].value)
+        signed = observed(exported(pick(records, kind)), ANALYSES[kind].question.code.value)
         assert "valueCodeableConcept" in signed
         assert "method" not in signed
 
@@ -158,7 +157,10 @@ def test_an_unproven_score_says_so(records, kind):
     assert "unproven" not in json.dumps(exported(record))
     next(model for model in record.models if model.name == kind).unproven = True
     bundle = exported(record)
-    for resource in *of_type(bundle, "RiskAssessment"), observed(bundle, codes.QUESTIONS[kind][0]):
+    for resource in (
+        *of_type(bundle, "RiskAssessment"),
+        observed(bundle, ANALYSES[kind].score.question.code.value),
+    ):
         assert "unproven" in [tag["code"] for tag in resource["meta"]["tag"]]
         assert any(wording.UNPROVEN in note["text"] for note in resource["note"])
 
@@ -191,12 +193,6 @@ def test_the_code_system_is_published_and_fits_dicom(admin):
     r4.validate_code_system(published)
     assert published["url"] == codes.SYSTEM
     assert all(len(c["code"]) <= 16 and len(c["display"]) <= 64 for c in published["concept"])
-
-
-def test_every_kind_and_finding_has_a_code_or_is_known_to_be_none():
-    assert set(ANALYSES) == set(GROUPS_OF) == set(codes.PROCEDURES)
-    for kind, findings in wording.FINDINGS.items():
-        assert set(findings) - set(NO_FINDING) == set(codes.ANSWERS[kind])
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Reports of real records, through the HTTP API."""
 
 import json
+import re
 
 import pytest
 
@@ -39,8 +40,8 @@ def test_a_film_goes_from_proposed_to_signed_to_amended(admin):
     pdf, text = both(admin, first)
     assert "FINAL" in pdf
     assert "Signed by first-signer" in pdf
-    assert "PROPOSED" not in pdf
-    assert "[proposed]" not in text
+    # Nobody has checked the angle's own points.
+    assert re.findall(r"^(.*):.*\[proposed\]$", text, re.M) == ["SNA"]
 
     second = review(admin, first, marks=drawn("film-2"), signature="second-signer")
     review(admin, second, outcomes={"adenoid_hypertrophy": False})

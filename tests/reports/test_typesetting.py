@@ -4,7 +4,6 @@ from datetime import UTC, datetime
 
 import pytest
 
-from pharynx.analyses.findings import Findings
 from pharynx.exports.contents import report_of
 from pharynx.exports.renderer import Renderer
 from pharynx.media.limits import Limits
@@ -25,7 +24,7 @@ def typeset():
         review["withdraw"] = False
         review |= {"revision": 1, "created_at": now, "reviewer": "ward-nurse", "note": note}
         record = build_record(
-            *("vfss", form, Findings(status="queued")),
+            *("vfss", form, {"status": "queued"}),
             **{"id": "1", "created_at": now, "finished_at": None, "files": [], "models": []},
             reviews=[review] if note else [],
             revision=int(bool(note)),

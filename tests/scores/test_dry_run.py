@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from pharynx.analyses.swallow_sound.analysis import SwallowSound
+from pharynx.analyses.swallow_sound.definition import SwallowSound
 from pharynx.cohorts.pseudonyms import exported_id, fingerprint, site_key
 from pharynx.errors import PharynxError
 from pharynx.media.audio_reading import read_audio

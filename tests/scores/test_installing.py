@@ -103,8 +103,8 @@ def test_a_score_is_withheld_outside_what_its_pack_learnt(run, analyse, tmp_path
         ({"age": None}, "needs `age`"),
         ({"sex": "unknown"}, "needs `age`, and `sex`"),
         ({"age": 9}, "ages 40 to 90"),
-        ({"name": "a"}, "vowel is `other`"),
-        ({"codec": "aac"}, "coding is `lossy`"),
+        ({"name": "a"}, "vowel is “other”"),
+        ({"codec": "aac"}, "coding is “lossy”"),
     ]:
         findings, _ = analyse(**case)
         assert (findings.status, findings.result["aspiration_risk"]) == ("done", None)
@@ -116,7 +116,7 @@ def test_a_score_is_withheld_for_a_new_device_and_for_a_feature_far_out(run, ana
     run("packs", "install", aspiration_pack(tmp_path / "pack", config=config))
     recorder = "Default - Microphone (2- ZOOM H5) (1686:0156); echo cancellation off, noise"
     assert analyse(device=recorder)[0].unavailable == {}
-    assert "`Zoom H6` is new" in analyse(device="Zoom H6")[0].unavailable["aspiration_risk"]
+    assert "“Zoom H6” is new" in analyse(device="Zoom H6")[0].unavailable["aspiration_risk"]
     assert "Send `device`" in analyse()[0].unavailable["aspiration_risk"]
 
     config = {"ranges": {"hnr_db": [0, 2]}}

@@ -40,7 +40,8 @@ def test_a_paused_worker_overwrites_no_review_and_brings_back_no_record(tmp_path
         for process in paused.process, *paused.analysers():
             process.resume()
         eventually(lambda: paused.log.count(": discarded") == 2)
-        assert client.get("/v1/analyses").json()["items"] == [signed]
+        (listed,) = client.get("/v1/analyses").json()["items"]
+        assert client.get(f"/v1/analyses/{listed['id']}").json() == signed
         assert [path.name for path in (api.data_dir / "media").iterdir()] == [reviewed]
         assert upload(client).status_code == 201
         assert paused.stop() == 0

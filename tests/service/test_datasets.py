@@ -12,7 +12,6 @@ from PIL import Image
 
 from pharynx.analyses import scoring
 from pharynx.analyses.registry import ANALYSES
-from pharynx.analyses.teaching import FEEDBACK
 from pharynx.cohorts.manifest import read_manifest
 from pharynx.demo.visits import SAMPLES
 from pharynx.errors import PharynxError
@@ -64,7 +63,7 @@ class Site:
         summary = export(
             self.store, settings or self.server.store_settings, kind, self.out, **options
         )
-        labels = filter(None, [FEEDBACK[kind].label])
+        labels = filter(None, [ANALYSES[kind].feedback.label])
         manifest = read_manifest(
             self.out / "manifest.csv", ANALYSES[kind], ["patient_id"], [*labels]
         )

@@ -135,7 +135,7 @@ def test_the_score_is_withheld_outside_what_the_pack_learnt(scoring, tmp_path):
         (jpeg(flat(200, 90)), {"age": "60"}, "`sex`"),
         (jpeg(flat(200, 90)), PERSON | {"age": "20"}, "ages 40 to 90"),
         (jpeg(flat(90, 90)), PERSON, "must be in colour"),
-        (clip, PERSON, "source is `video`"),
+        (clip, PERSON, "source is “video”"),
     ):
         record = accepted(scoring, send_photos(scoring, content, **fields).json())
         assert why in record["unavailable"]["hypertension"]

@@ -92,7 +92,12 @@ def test_swallows_can_be_deleted_and_added(admin, swallows):
     fewer = review(admin, record, marks={"swallows": spans([first], "peak_s")})
     assert fewer["result"]["swallows"] == [first | {"state": "confirmed"}]
     again = review(admin, fewer, marks={"swallows": [{"start_s": 3, "end_s": 4}, *spans([first])]})
-    assert again["result"]["swallows"][1] == second | {"start_s": 3, "end_s": 4, "state": "placed"}
+    assert again["result"]["swallows"][1] == second | {
+        "start_s": 3,
+        "end_s": 4,
+        "state": "placed",
+        "id": 3,
+    }
     outside = {"swallows": [{"start_s": 3, "peak_s": 1, "end_s": 4}]}
     assert review(admin, again, marks=outside)["code"] == "bad_span"
 

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from pharynx.analyses.vfss.analysis import Vfss
 from pharynx.analyses.vfss.config import InferenceConfig
+from pharynx.analyses.vfss.definition import Vfss
 from pharynx.analyses.vfss.proposal import marks_from
 from pharynx.errors import PharynxError
 from pharynx.packs.pack import load_pack

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from pharynx.analyses.vfss.analysis import Vfss
 from pharynx.analyses.vfss.corrections import correct
+from pharynx.analyses.vfss.definition import Vfss
 from pharynx.analyses.vfss.measures import measure
 from pharynx.analyses.vfss.schema import (
     Mark,
@@ -179,7 +179,7 @@ def test_what_weakens_a_result_is_said():
 
 def test_a_review_loads_no_decoder():
     heavy = {"av", "cv2", "scipy", "onnxruntime", "pydicom", "torch"}
-    script = f"import sys, pharynx.analyses.vfss.analysis; print({heavy} & sys.modules.keys())"
+    script = f"import sys, pharynx.analyses.vfss.definition; print({heavy} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
 
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from pharynx.analyses.case import Case
-from pharynx.analyses.vfss.analysis import Vfss
 from pharynx.analyses.vfss.config import InferenceConfig
+from pharynx.analyses.vfss.definition import Vfss
 from pharynx.analyses.vfss.proposal import marks_from, propose
 from pharynx.analyses.vfss.schema import VfssForm
 from pharynx.media.limits import Limits

@@ -8,9 +8,11 @@ from typing import Self
 from pydantic import BaseModel
 
 from pharynx.analyses.case import Case, ignore_progress
+from pharynx.analyses.core.findings import Score
+from pharynx.analyses.core.reasons import Reason
 from pharynx.analyses.declaration import Form
 from pharynx.analyses.findings import Findings
-from pharynx.analyses.pack_checks import MARKERS, SCORERS, admit
+from pharynx.analyses.pack_checks import MARKERS, admit
 from pharynx.analyses.registry import ANALYSES
 from pharynx.analyses.sound.schema import SoundMarks
 from pharynx.errors import PharynxError
@@ -19,9 +21,10 @@ from pharynx.packs.pack import Pack, shipped_folder
 from pharynx.packs.registry import PackRegistry
 from pharynx.settings import Settings
 
-NOT_THE_RECORDS = (
-    "This record was made with no pack for this score, or with one that has been rolled back. "
-    "Send the file again to score it with the pack in service, if there is one."
+NOT_THE_RECORDS = Reason(
+    code="other_model",
+    message="This record was made with no pack for this score, or with one that has been rolled "
+    "back. Send the file again to score it with the pack in service, if there is one.",
 )
 
 
@@ -46,7 +49,7 @@ def source_in_service(name: str, settings: Settings) -> Source | None:
 
 
 class Analyser:
-    """It looks at the shelf before each analysis, so an installation needs no restart."""
+    """It looks at the pack registry before each analysis, so an installation needs no restart."""
 
     def __init__(self, settings: Settings, kinds: Iterable[str] = ANALYSES) -> None:
         if not settings.packs.keys() <= MARKERS.keys():
@@ -87,8 +90,10 @@ class Analyser:
         progress: Callable[[float], None] = ignore_progress,
     ) -> tuple[Findings, list[ModelRef]]:
         analysis, packs = ANALYSES[kind], self._in_service(_pack_names(kind))
-        scorer = packs.get(kind, analysis.score.how_to_get(kind)) if analysis.score else ""
-        case = Case(form, files, attachments or {}, self._settings, packs, scorer, folder, progress)
+        scorers = {s.outcome: packs[s.pack] for s in analysis.scores if s.pack in packs}
+        case = Case(
+            form, files, attachments or {}, self._settings, packs, scorers, folder, progress
+        )
         marks = analysis.propose(case)
         return Findings.measured(analysis, marks, case), [pack.ref for pack in packs.values()]
 
@@ -103,19 +108,9 @@ class Analyser:
         new_patient_details: bool = False,
     ) -> Findings:
         """For corrected marks or details. Only the packs that the record names may be used."""
-        pack_registry, named = (
-            PackRegistry(self._settings.data_dir),
-            {model.sha256 for model in models},
-        )
-        analysis, installs = ANALYSES[kind], pack_registry.history().installs(kind)
-        scorer: Pack | str = NOT_THE_RECORDS
-        if event := next((event for event in installs if event.sha256 in named), None):
-            scorer = self._load(
-                kind, Source(pack_registry.folder(event), "installed", event.override)
-            )
-        elif analysis.score and not installs and all(model.name != kind for model in models):
-            scorer = analysis.score.how_to_get(kind)
-        case = Case(form, files, attachments, self._settings, scorer=scorer)
+        analysis, named = ANALYSES[kind], {model.sha256 for model in models}
+        scorers = {s.outcome: self._scorer(kind, s, models) for s in analysis.scores}
+        case = Case(form, files, attachments, self._settings, scorers=scorers)
         if new_patient_details:
             packs = self._in_service(analysis.packs)
             own = {name: pack for name, pack in packs.items() if pack.ref.sha256 in named}
@@ -138,6 +133,15 @@ class Analyser:
             read_stored_audio(file, self._settings, recording.channel, recording.channels)
         )
 
+    def _scorer(self, kind: str, score: Score, models: Sequence[ModelRef]) -> Pack | Reason:
+        registry = PackRegistry(self._settings.data_dir)
+        installs = registry.history().installs(score.pack)
+        named = {model.sha256 for model in models if model.name == score.pack}
+        if event := next((event for event in installs if event.sha256 in named), None):
+            source = Source(registry.folder(event), "installed", event.override)
+            return self._load(score.pack, source)
+        return NOT_THE_RECORDS if installs or named else score.how_to_get(kind)
+
     def _in_service(self, names: Iterable[str]) -> dict[str, Pack]:
         sources = {name: source_in_service(name, self._settings) for name in names}
         return {name: self._load(name, source) for name, source in sources.items() if source}
@@ -153,4 +157,4 @@ class Analyser:
 
 
 def _pack_names(kind: str) -> list[str]:
-    return [*ANALYSES[kind].packs, *([kind] if kind in SCORERS else [])]
+    return [*ANALYSES[kind].packs, *(score.pack for score in ANALYSES[kind].scores)]

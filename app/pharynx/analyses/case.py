@@ -7,15 +7,12 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
 
+from pharynx.analyses.core.reasons import Reason
 from pharynx.media.limits import Limits
 from pharynx.packs.pack import Pack
 
 FormT = TypeVar("FormT", bound=BaseModel)
 MediaT = TypeVar("MediaT")
-
-
-class WithheldError(Exception):
-    """Why a score is not given. The marks and measures still are."""
 
 
 def ignore_progress(share: float) -> None:
@@ -29,8 +26,8 @@ class Case(Generic[FormT]):
     attachments: Mapping[str, Path] = field(default_factory=dict)
     limits: Limits = field(default_factory=Limits)
     packs: Mapping[str, Pack] = field(default_factory=dict)
-    # The pack that gives the score, or why there is none.
-    scorer: Pack | str = "No pack was asked for this score."
+    # By a score's outcome: the pack that gives it, or why it may not.
+    scorers: Mapping[str, Pack | Reason] = field(default_factory=dict)
     # Where to keep what a viewer will need, if the record is stored.
     folder: Path | None = None
     # Takes the share done. Each call starts the time limit afresh.
@@ -43,8 +40,3 @@ class Case(Generic[FormT]):
             self._decoded[path] = read(path, self.limits)
         media: MediaT = self._decoded[path]
         return media
-
-    def score_pack(self) -> Pack:
-        if isinstance(self.scorer, str):
-            raise WithheldError(self.scorer)
-        return self.scorer

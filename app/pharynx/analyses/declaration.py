@@ -1,10 +1,10 @@
 """What every analysis declares. Routes, schemas, the CLI and reviews are built from it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
-from typing import Annotated, Any, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Generic, Literal, NamedTuple, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -17,9 +17,16 @@ from pydantic import (
 )
 
 from pharynx.analyses.case import Case
+from pharynx.analyses.core.findings import Question, Score
+from pharynx.analyses.core.measures import Code, Measure, Subject
+from pharynx.analyses.core.reasons import Reason, WithheldError
+from pharynx.analyses.core.report import Section, Shape, Table
 from pharynx.errors import PharynxError
 from pharynx.media.limits import Limits
 from pharynx.packs.card import Card
+
+if TYPE_CHECKING:
+    from pharynx.analyses.feedback import Feedback
 
 Sex = Literal["female", "male", "other", "unknown"]
 Line = Annotated[
@@ -29,6 +36,8 @@ Line = Annotated[
     ),
 ]
 
+# For features: each has a default only so that a record from before it existed still opens.
+ALWAYS_GIVEN = ConfigDict(json_schema_serialization_defaults_required=True)
 _DAY = TypeAdapter(date)
 
 
@@ -78,11 +87,6 @@ class Form(Input):
     fps: float | None = Field(default=None, gt=0, description="For a video with no timing.")
 
 
-class Reason(BaseModel):
-    code: str
-    message: str
-
-
 FormT = TypeVar("FormT", bound=Form)
 MarksT = TypeVar("MarksT", bound=BaseModel)
 CorrectionsT = TypeVar("CorrectionsT", bound=Input)
@@ -94,7 +98,12 @@ class Assessment(Generic[ResultT]):
     status: Literal["done", "not_assessable"]
     result: ResultT
     reasons: list[Reason]
-    unavailable: dict[str, str] = field(default_factory=dict)
+    # By a score's outcome.
+    withheld: dict[str, Reason] = field(default_factory=dict)
+
+    @property
+    def unavailable(self) -> dict[str, str]:
+        return {outcome: why.message for outcome, why in self.withheld.items()}
 
 
 @dataclass(frozen=True)
@@ -114,31 +123,49 @@ PHOTOS = Medium("pharynx.media.photos:receive_photo", "picture_megabytes")
 VIDEO = Medium("pharynx.media.video_reading:inspect_video", "video_megabytes")
 
 
-@dataclass(frozen=True)
-class Score:
-    """A prediction that only a pack trained on real labels of `outcome` may give."""
+UNPROVEN = Reason(
+    code="unproven",
+    message="The score comes from a pack that was not shown to beat age and sex. An administrator "
+    "installed it all the same.",
+)
 
-    outcome: str  # also the field of the result that it fills
-    labels: str
 
-    def how_to_get(self, kind: str) -> str:
-        return (
-            f"No pack for this score is installed, and none is shipped: it must be trained on a "
-            f"site's own recordings with {self.labels}. See `pharynx train {kind}` and `pharynx "
-            "packs install`."
-        )
+class Viewer(NamedTuple):
+    """The name of its template and script under `viewers`, and what they are told of the marks."""
+
+    name: str
+    settings: Mapping[str, Any] = {}
 
 
 class Analysis(ABC, Generic[FormT, MarksT, CorrectionsT, ResultT]):
     kind: str
+    # For programmers, and then for clinicians.
     summary: str
+    title: str
+    description: str
+    procedure: Code
+    is_x_ray = False
+    viewer: Viewer
     medium: Medium
     max_files: int
     # Optional further files of the same medium, by the name of their form field.
     attachments: tuple[str, ...] = ()
     # Those that give no score. Each is shipped.
     packs: tuple[str, ...] = ()
-    score: Score | None = None
+    # Those of them that say nothing of the patient, and that reports leave out.
+    context_packs: tuple[str, ...] = ()
+    # What reviews call each of its marks.
+    mark_names: Mapping[str, str] = {}
+    measures: tuple[Measure, ...]
+    # Taken of each of its swallows or photos, and the empty table that lists those.
+    part_measures: tuple[Measure, ...] = ()
+    parts_table: Table | None = None
+    # Asked of each part, or with no parts of the whole.
+    question: Question | None = None
+    # What a clinician can state of a part, with the answers.
+    stated_codes: Sequence[Code] = ()
+    scores: tuple[Score, ...] = ()
+    feedback: "Feedback[MarksT, ResultT]"
     # If not, `measure` gets only the form during a review, and runs in the HTTP process.
     measures_media = False
     has_frames = False
@@ -147,6 +174,11 @@ class Analysis(ABC, Generic[FormT, MarksT, CorrectionsT, ResultT]):
     corrections: type[CorrectionsT]
     outcomes: type[Input]
     result: type[ResultT]
+
+    @property
+    def score(self) -> Score | None:
+        """The paper's, which `pharynx train KIND` trains."""
+        return next(iter(self.scores), None)
 
     def request_megabytes(self, limits: Limits) -> float:
         return self.medium.megabytes(limits) * (self.max_files + len(self.attachments))
@@ -181,8 +213,38 @@ class Analysis(ABC, Generic[FormT, MarksT, CorrectionsT, ResultT]):
         """The marks after a clinician's changes."""
 
     @abstractmethod
-    def measure(self, marks: MarksT, case: Case[FormT]) -> Assessment[ResultT]:
+    def assess(self, marks: MarksT, case: Case[FormT]) -> Assessment[ResultT]:
         """The one formula, for proposed and for corrected marks."""
+
+    def measure(self, marks: MarksT, case: Case[FormT]) -> Assessment[ResultT]:
+        """The assessment, with each score or the reason why it is withheld."""
+        assessment = self.assess(marks, case)
+        for score in self.scores:
+            pack = case.scorers.get(score.outcome) or score.how_to_get(self.kind)
+            try:
+                if isinstance(pack, Reason):
+                    raise WithheldError(pack)
+                setattr(assessment.result, score.outcome, score.predict(pack, assessment, case))
+                if pack.ref.unproven and UNPROVEN not in assessment.reasons:
+                    assessment.reasons.append(UNPROVEN)
+            except WithheldError as withheld:
+                assessment.withheld[score.outcome] = withheld.why
+        return assessment
+
+    @abstractmethod
+    def whole(self, result: ResultT) -> Subject:
+        """The upload with its marks, for `measures`."""
+
+    def parts(self, result: ResultT) -> list[Subject]:
+        return []
+
+    @abstractmethod
+    def illustrate(self, result: ResultT) -> Section:
+        """The pictures and remarks that no measure gives."""
+
+    def lines(self, result: ResultT) -> list[Shape]:
+        """Construction lines for a viewer to draw, in square pixels."""
+        return []
 
     def needs_review(self, result: ResultT) -> bool:
         """Whether the main result rests on marks that a clinician must confirm before signing."""

@@ -57,7 +57,7 @@ class Labelled:
     """A file, with its rows in the manifest."""
 
     path: Path
-    # The method of the Copier that copies it, and any further arguments.
+    # The method of the Deidentifier that copies it, and any further arguments.
     content: Literal["film", "photo", "frame", "sound", "background", "video"]
     rows: Sequence[Cells]
     arguments: tuple[object, ...] = ()

@@ -5,7 +5,8 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, JsonValue
 
 from pharynx.analyses.case import Case
-from pharynx.analyses.declaration import Reason
+from pharynx.analyses.core.reasons import Reason
+from pharynx.analyses.measurements import calculate
 from pharynx.analyses.registry import AnyAnalysis
 
 Status = Literal["queued", "running", "done", "not_assessable", "failed"]
@@ -17,6 +18,9 @@ class Findings(BaseModel):
     marks: dict[str, JsonValue] | None = None
     result: dict[str, JsonValue] | None = None
     unavailable: dict[str, str] = {}
+    # The same as reasons, and the values of the measures that have a formula.
+    withheld: dict[str, Reason] = {}
+    calculated: dict[str, float | None] = {}
 
     @classmethod
     def measured(cls, analysis: AnyAnalysis, marks: BaseModel, case: Case[Any]) -> Self:
@@ -27,6 +31,8 @@ class Findings(BaseModel):
             marks=marks.model_dump(mode="json"),
             result=assessment.result.model_dump(mode="json"),
             unavailable=assessment.unavailable,
+            withheld=assessment.withheld,
+            calculated=calculate(analysis, assessment.result),
         )
 
     @classmethod

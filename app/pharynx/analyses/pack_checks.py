@@ -9,8 +9,9 @@ from pharynx.packs.card import Card
 from pharynx.packs.pack import Pack, load_pack, read_card, shipped_folder
 from pharynx.settings import Settings
 
-# A score's pack is named after its analysis.
-SCORERS = {kind: analysis for kind, analysis in ANALYSES.items() if analysis.score}
+# By the name of a pack.
+SCORERS = {score.pack: analysis for analysis in ANALYSES.values() for score in analysis.scores}
+SCORES = {score.pack: score for analysis in ANALYSES.values() for score in analysis.scores}
 MARKERS = {name: analysis for analysis in ANALYSES.values() for name in analysis.packs}
 
 
@@ -18,7 +19,8 @@ def admit(folder: Path, settings: Settings, override: str | None = None) -> Pack
     """Loads a pack that meets the rule. `override` lets in one that did not beat age and sex."""
     pack = load_pack(folder, settings.threads, settings.device)
     card = pack.card
-    _check_outcome(card, analysis_using(card))
+    analysis_using(card)
+    _check_outcome(card)
     check_runnable(card)
     shortfall = None
     if card.name in SCORERS:
@@ -60,11 +62,8 @@ def shortfall_of(card: Card) -> str | None:
     )
 
 
-def _check_outcome(card: Card, analysis: AnyAnalysis) -> None:
-    if analysis.score and card.name in SCORERS:
-        outcome = analysis.score.outcome
-    else:
-        outcome = read_card(shipped_folder(card.name))[0].outcome
+def _check_outcome(card: Card) -> None:
+    outcome = (SCORES.get(card.name) or read_card(shipped_folder(card.name))[0]).outcome
     if card.outcome != outcome:
         raise PharynxError(
             "wrong_outcome",

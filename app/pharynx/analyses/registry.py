@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from pharynx.analyses.cephalogram.analysis import Cephalogram
+from pharynx.analyses.cephalogram.definition import Cephalogram
 from pharynx.analyses.declaration import Analysis
-from pharynx.analyses.pharyngeal_images.analysis import PharyngealImages
-from pharynx.analyses.phonation.analysis import Phonation
-from pharynx.analyses.swallow_sound.analysis import SwallowSound
-from pharynx.analyses.vfss.analysis import Vfss
+from pharynx.analyses.pharyngeal_images.definition import PharyngealImages
+from pharynx.analyses.phonation.definition import Phonation
+from pharynx.analyses.swallow_sound.definition import SwallowSound
+from pharynx.analyses.vfss.definition import Vfss
 from pharynx.errors import PharynxError
 
 AnyAnalysis = Analysis[Any, Any, Any, Any]

@@ -6,11 +6,10 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
-from pharynx.analyses.case import WithheldError
-from pharynx.analyses.declaration import Form, Reason
+from pharynx.analyses.core.reasons import withheld
+from pharynx.analyses.declaration import Form
 from pharynx.packs.card import Card
 from pharynx.packs.estimates import MIN_CASES
-from pharynx.packs.pack import Pack
 
 MODEL_FILE = "model.onnx"
 AGE_MARGIN = 5
@@ -54,7 +53,7 @@ class ScoreConfig(BaseModel):
 
     @property
     def age_range(self) -> str:
-        return "{:g} to {:g}".format(*self.ages) + " and over" * self.and_over
+        return "{:g} to {:g}".format(*self.ages) + (" and over" if self.and_over else "")
 
     def age_as_learnt(self, age: float) -> float:
         return min(age, self.ages[1]) if self.and_over else age
@@ -63,20 +62,30 @@ class ScoreConfig(BaseModel):
         self, age: float | None, device: str | None, conditions: Mapping[str, str]
     ) -> None:
         youngest, oldest = self.ages
+        ages = self.age_range
         if age is None:
-            raise WithheldError(f"Send `age`: the pack learnt only from {self.age_range}.")
+            raise withheld("no_age", "Send `age`: the pack learnt only from {ages}.", ages=ages)
         if not youngest - AGE_MARGIN <= self.age_as_learnt(age) <= oldest + AGE_MARGIN:
-            raise WithheldError(f"The pack learnt only from ages {self.age_range}.")
+            raise withheld("other_age", "The pack learnt only from ages {ages}.", ages=ages)
         for name, value in conditions.items():
             if value not in (learnt := self.conditions.get(name, [value])):
-                raise WithheldError(
-                    f"This recording's {name} is `{value}`, but the pack learnt only from "
-                    f"`{'` or `'.join(learnt)}`. Record it again that way."
+                raise withheld(
+                    "other_conditions",
+                    "This recording's {name} is {value}, but the pack learnt only from {learnt}. "
+                    "Record it again that way.",
+                    name=name,
+                    value=_quoted([value]),
+                    learnt=_quoted(learnt),
                 )
         if not self.knows_device(device):
             # It may have come from a DICOM header, and not from the sender.
-            lead = f"`{device_name(device)}` is new to the pack" if device else "Send `device`"
-            raise WithheldError(f"{lead}: it learnt only from `{'` or `'.join(self.devices)}`.")
+            lead = "{device} is new to the pack" if device else "Send `device`"
+            raise withheld(
+                "other_device" if device else "no_device",
+                lead + ": it learnt only from {learnt}.",
+                device=_quoted([device_name(device)]),
+                learnt=_quoted(self.devices),
+            )
 
     def knows_device(self, device: str | None) -> bool:
         key = device_key(device)
@@ -87,11 +96,16 @@ class ScoreConfig(BaseModel):
             least, most = self.ranges[name]
             margin = FEATURE_MARGIN * (most - least)
             if not least - margin <= features[name] <= most + margin:
-                raise WithheldError(
+                raise withheld(
+                    "outside_training_range",
                     f"`{name}` is {features[name]:.4g}, far outside the {least:.4g} to {most:.4g} "
                     "that the pack learnt from. Check how this was recorded. It is no sign of a "
-                    "low risk."
+                    "low risk.",
                 )
+
+
+def _quoted(names: Iterable[str]) -> str:
+    return " or ".join(f"“{name}”" for name in names)
 
 
 def device_name(device: str | None) -> str:
@@ -135,7 +149,7 @@ def verdict_on(score: float, threshold: float) -> Literal["above_threshold", "be
 
 def check_age_and_sex(form: Form) -> tuple[float, str]:
     if form.age is None or form.sex not in SEXES:
-        raise WithheldError("The model needs `age`, and `sex` as female or male.")
+        raise withheld("no_age_and_sex", "The model needs `age`, and `sex` as female or male.")
     return form.age, str(form.sex)
 
 
@@ -145,13 +159,3 @@ def check_shapes(card: Card, width: int, outputs: Mapping[str, Sequence[int]]) -
         raise ValueError(f"it has no {MODEL_FILE} that takes its features")
     if list(network.outputs.items()) != [(name, list(shape)) for name, shape in outputs.items()]:
         raise ValueError(f"its network does not give {', '.join(outputs)}")
-
-
-def caveats_of(pack: Pack) -> list[Reason]:
-    if not pack.ref.unproven:
-        return []
-    message = (
-        "The score comes from a pack that was not shown to beat age and sex. An administrator "
-        "installed it all the same."
-    )
-    return [Reason(code="unproven", message=message)]

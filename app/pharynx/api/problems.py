@@ -15,7 +15,7 @@ from starlette.routing import compile_path
 
 from pharynx.analyses.registry import ANALYSES
 from pharynx.errors import InvalidRequestError, PharynxError
-from pharynx.exports.wording.problems import Mistake, mistakes_in
+from pharynx.exports.problems import Mistake, mistakes_in
 from pharynx.store import audit
 from pharynx.store.database.outages import as_store_error
 

@@ -72,7 +72,7 @@ def analyze(
     record = build_record(
         kind,
         form.model_dump(),
-        findings,
+        findings.model_dump(),
         id=str(uuid.uuid4()),
         created_at=started,
         finished_at=datetime.now(UTC),

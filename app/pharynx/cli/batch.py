@@ -40,7 +40,7 @@ def batch(
     from pharynx.cohorts.folder import rows_of_folder
     from pharynx.cohorts.manifest import ManifestReader
     from pharynx.cohorts.output import Output
-    from pharynx.exports.wording.general import DEMO_STAMP
+    from pharynx.exports.wording import DEMO_STAMP
     from pharynx.jobs.batch import Batch
 
     analysis, settings = analysis_of(kind), settings_for(context)

@@ -24,7 +24,7 @@ def export(
     from rich.console import Console
     from rich.progress import track
 
-    from pharynx.exports.wording import counted
+    from pharynx.analyses.core.report import counted
     from pharynx.services.datasets import export as exporting
     from pharynx.store.store import Store
 

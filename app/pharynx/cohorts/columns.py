@@ -7,7 +7,7 @@ from typing import Any, Union, get_args, get_origin
 
 from pydantic import BaseModel
 
-from pharynx.analyses.declaration import Reason
+from pharynx.analyses.core.reasons import Reason
 from pharynx.media.table_writing import Cell
 
 # What a viewer draws, and context that is no result of the patient's.

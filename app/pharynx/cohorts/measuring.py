@@ -12,6 +12,7 @@ from pharynx.analyses.analyser import Analyser
 from pharynx.analyses.findings import Findings
 from pharynx.analyses.identity import completed_from_files
 from pharynx.analyses.registry import ANALYSES
+from pharynx.analyses.sound.definition import SoundAnalysis
 from pharynx.cohorts.manifest import Entry
 from pharynx.disk import digest
 from pharynx.errors import PharynxError, describe_invalid
@@ -39,11 +40,11 @@ class Measurer:
         analysis, case = self._analysis, (entry.paths, form, entry.attachments)
         findings, models = self._analyser.analyse(analysis.kind, *case, progress=progress)
         if entry.spans:
-            spans, _ = analysis.corrections.model_fields
+            assert isinstance(analysis, SoundAnalysis)
             # The models' own spans, pasted back from an earlier table, are still only proposed.
             listed = [{**span, "confirm": False} for span in entry.spans]
             try:
-                given = analysis.corrections(**{spans: listed})
+                given = analysis.corrections(**{analysis.spans: listed})
             except ValidationError as error:
                 raise PharynxError("bad_span", describe_invalid(error.errors())) from error
             marks = analysis.correct(analysis.marks.model_validate(findings.marks), given)

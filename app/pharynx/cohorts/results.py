@@ -1,17 +1,20 @@
 """The tables of a finished batch."""
 
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from statistics import fmean
+from typing import Any, get_args
 
+from pharynx.analyses.core.measures import Measure
+from pharynx.analyses.measurements import measurements_of
 from pharynx.analyses.registry import AnyAnalysis
 from pharynx.cohorts.cells import ID_FIELDS, NUMBER_FIELDS
 from pharynx.cohorts.columns import Layout, items_of, reason_cells
 from pharynx.cohorts.journal import Journal
 from pharynx.cohorts.manifest import SPAN_COLUMNS
 from pharynx.cohorts.measuring import Analysed
-from pharynx.cohorts.summaries import SUMMARIES
 from pharynx.errors import PharynxError
 from pharynx.media.table import Row, column_name
 from pharynx.media.table_writing import PLAIN_NUMBER, Cell, write_table
@@ -43,13 +46,17 @@ class Tables:
         layout = Layout(self._analysis.result)
 
         def cells(case: int, analysed: Analysed) -> dict[str, Cell]:
-            findings, summary = analysed.findings, SUMMARIES.get(self._analysis.kind)
+            findings = analysed.findings
             return {
                 "case": case,
                 "status": findings.status,
                 **reason_cells(findings.reasons),
-                **layout.cells(findings.result),
-                **(summary(self._items_in(analysed)) if summary else {}),
+                **_with_measures(
+                    layout.cells(findings.result),
+                    self._analysis.measures,
+                    self._values(analysed).get(None),
+                ),
+                **self._summary(self._items_in(analysed)),
                 "unavailable": " ".join(f"{n}: {why}" for n, why in findings.unavailable.items()),
                 **_evidence(analysed),
             }
@@ -67,15 +74,19 @@ class Tables:
 
     def _write_items(self, path: Path, layout: Layout) -> None:
         ids = [name for name in IDS if name in self._journal.titles]
+        measures = self._analysis.part_measures
 
         def rows() -> Iterator[dict[str, Cell]]:
             for case, analysed in self._journal.by_case():
                 listed = self._journal.rows_of(case)
                 whose = {n: next((r.cells[n] for r in listed if r.cells[n]), "") for n in ids}
+                values = self._values(analysed)
                 for number, item in enumerate(self._items_in(analysed), 1):
                     yield {
                         **self._stamp,
-                        **layout.cells(item),
+                        **_with_measures(
+                            layout.cells(item), measures, values.get(item.get("id", -1))
+                        ),
                         **whose,
                         # A photo names its file by its place in the set.
                         "file": listed[item.get("file", 0)].cells["file"],
@@ -84,12 +95,51 @@ class Tables:
                         **_evidence(analysed),
                     }
 
-        columns = [*self._stamp, *ids, "case", "number", *layout.columns, "review_status", "models"]
+        columns = [
+            *self._stamp,
+            *ids,
+            "case",
+            "number",
+            *layout.columns,
+            *(m.key for m in measures),
+            "review_status",
+            "models",
+        ]
         write_table(path, list(dict.fromkeys(columns)), rows())
+
+    def _values(self, analysed: Analysed) -> dict[int | None, dict[str, Cell]]:
+        """The measurements by what they are of, and then by key."""
+        stored, values = analysed.findings.model_dump(), defaultdict[int | None, Any](dict)
+        result = stored["result"] and self._analysis.result.model_validate(stored["result"])
+        # A table also counts the photos of a case that was refused.
+        stored |= {"status": "done"} if result else {}
+        for found in measurements_of(self._analysis, result, stored):
+            values[found.of][found.key] = found.value
+        return values
+
+    def _summary(self, items: Sequence[Any]) -> dict[str, Cell]:
+        """Their findings, and the mean of their features if the result itself has none."""
+        summary: dict[str, Cell] = {}
+        fields = self._items[1].model_fields if self._items else {}
+        if "finding" in fields:
+            summary["findings"] = " ".join(item["finding"] for item in items)
+        if "features" in fields and "features" not in self._analysis.result.model_fields:
+            measured = [item["features"] for item in items if item["features"]]
+            for name in get_args(fields["features"].annotation)[0].model_fields:
+                mean = fmean(one[name] for one in measured) if measured else None
+                summary[f"mean_{name}"] = mean and float(f"{mean:.6g}")
+        return summary
 
     def _items_in(self, analysed: Analysed) -> Any:
         result = analysed.findings.result
         return result[self._items[0]] if result and self._items else []
+
+
+def _with_measures(
+    cells: dict[str, Cell], measures: Sequence[Measure], values: dict[str, Cell] | None
+) -> dict[str, Cell]:
+    """A column for each measure that is no field of the result."""
+    return cells | {m.key: (values or {}).get(m.key) for m in measures if m.key not in cells}
 
 
 def _evidence(analysed: Analysed) -> dict[str, Cell]:

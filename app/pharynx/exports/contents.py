@@ -1,13 +1,14 @@
 """Puts a record into words."""
 
-from pharynx.analyses.pharyngeal_images.config import POPULATION_PACK
-from pharynx.analyses.wrong_input import UNRECOGNISED, lasting_warnings
+from pharynx.analyses.core.findings import Score
+from pharynx.analyses.core.reasons import UNRECOGNISED, Reason, lasting_warnings
+from pharynx.analyses.core.report import Conclusion, Fact, Section, Tone, facts, unrecognised
+from pharynx.analyses.registry import ANALYSES
 from pharynx.exports import wording
 from pharynx.exports.history import history_of
-from pharynx.exports.report import Conclusion, Fact, Report, Section, facts
-from pharynx.exports.sections.kinds import SECTIONS
-from pharynx.exports.sections.outcomes import outcome_conclusions
-from pharynx.exports.wording.findings import Tone
+from pharynx.exports.outcomes import outcome_conclusions
+from pharynx.exports.report import Report
+from pharynx.exports.section import result_section
 from pharynx.packs.card import ModelRef
 from pharynx.records import SIGNED, Record
 
@@ -18,14 +19,13 @@ GRAVITY: dict[Tone, int] = {"alert": 2, "caution": 1, "pending": 1, "neutral": 0
 
 def report_of(record: Record, latest: Record | None = None) -> Report:
     """`latest` is the record as it stands, if `record` is an earlier version of it."""
-    kind, section = wording.KINDS[record.kind], section_of(record)
-    # Its rate is no finding and is left out, so its evidence would vouch for nothing here.
-    models = [model for model in record.models if model.name != POPULATION_PACK]
+    analysis, section = ANALYSES[record.kind], section_of(record)
+    models = [model for model in record.models if model.name not in analysis.context_packs]
     return Report(
         record_id=record.id,
         revision=record.revision,
-        title=kind.label,
-        subtitle=kind.sentence,
+        title=analysis.title,
+        subtitle=analysis.description,
         stamp=wording.DEMO_STAMP if record.demo else None,
         review_status=record.review_status,
         standing=_standing(record, latest or record),
@@ -33,7 +33,7 @@ def report_of(record: Record, latest: Record | None = None) -> Report:
         signature=_signature(record),
         section=section,
         proposed_note=wording.PROPOSED if section.has_proposed else None,
-        models=[_model(model) for model in models] or [NO_MODEL] * bool(record.result),
+        models=[_model(model) for model in models] or ([NO_MODEL] if record.result else []),
         history=list(history_of(record)),
         disclaimer=wording.NOT_A_DEVICE,
     )
@@ -43,24 +43,38 @@ def section_of(record: Record) -> Section:
     """The gravest conclusion comes first, and among equals the clinician's."""
     if record.withdrawn:
         return Section(conclusions=[IN_ERROR])
-    section = SECTIONS[record.kind](record.result) if record.result else Section()
+    analysis, section = ANALYSES[record.kind], Section()
+    if record.result:
+        section = result_section(analysis, record.result, record.measurements)
     reasons = [*lasting_warnings(*getattr(record.machine, "reasons", ())), *record.reasons]
     if record.status == "done":
         overruled = (UNRECOGNISED[why.code] for why in lasting_warnings(*reasons))
-        found = [*map(Conclusion.of, map(wording.unrecognised, overruled)), *section.conclusions]
+        found = [*map(unrecognised, overruled), *section.conclusions]
     else:
         label, sentence = wording.STATUSES[record.status]
+        if any(one.value is not None for one in record.measurements):
+            sentence = "The main result was not measured, so nothing is known of it either way."
         found = [Conclusion(headline=label, sentence=sentence, tone="caution")]
     found = [*outcome_conclusions(record), *found]
     section.conclusions = sorted(found, key=lambda conclusion: -GRAVITY[conclusion.tone])
     # Where nothing was measured, the reason for that is the reason for the missing score too.
-    missing = record.unavailable.items() if record.status == "done" else ()
+    scores = analysis.scores if record.status == "done" else ()
     section.notes = [
-        *(wording.missing_score(record.kind, name, reason) for name, reason in missing),
-        *dict.fromkeys(wording.plain(reason.message) for reason in reasons),
+        *(missing_score(record, score) for score in scores if score.outcome in record.unavailable),
+        *dict.fromkeys(reason.for_clinicians for reason in reasons),
         *section.notes,
     ]
     return section
+
+
+def missing_score(record: Record, score: Score) -> str:
+    why = record.withheld.get(score.outcome)
+    if why is None:
+        # Only its sentence was stored.
+        had_pack = any(model.name == score.pack for model in record.models)
+        message = record.unavailable.get(score.outcome, "").replace("`", "")
+        why = Reason(code="no_score" if had_pack else "no_model", message=message)
+    return f"No {score.label.lower()} is given. {why.for_clinicians}"
 
 
 def _standing(record: Record, latest: Record) -> Conclusion:
@@ -98,7 +112,6 @@ def _signature(record: Record) -> list[Fact]:
 
 def _model(model: ModelRef) -> Fact:
     label, sentence = wording.EVIDENCE[model.evidence]
-    return Fact(
-        label=f"{model.name} {model.version}",
-        value=f"Evidence: {label.lower()}. {sentence}" + f" {wording.UNPROVEN}" * model.unproven,
-    )
+    unproven = f" {wording.UNPROVEN}" if model.unproven else ""
+    value = f"Evidence: {label.lower()}. {sentence}{unproven}"
+    return Fact(label=f"{model.name} {model.version}", value=value)

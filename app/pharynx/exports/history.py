@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from datetime import date
 from typing import Any
 
+from pharynx.analyses.core.report import facts
+from pharynx.analyses.registry import ANALYSES
 from pharynx.exports import wording
-from pharynx.exports.report import Entry, Section, facts
-from pharynx.exports.sections.kinds import SECTIONS
+from pharynx.exports.report import Entry
+from pharynx.exports.section import result_section
 from pharynx.records import Change, Record, Review
 
 
@@ -21,7 +23,7 @@ def history_of(record: Record) -> Iterator[Entry]:
         for name, change in (review.detail_changes or {}).items():
             told[wording.DETAILS[name]] = _corrected(name, change)
         if review.signature and signed:
-            told["Changes"] = _changes(record.kind, signed.result, review.result)
+            told["Changes"] = _changes(record.kind, signed, review)
         for name, value in (review.outcomes or {}).items():
             told[wording.OUTCOMES[name]] = wording.outcome(value)
         action = _action(review, signed is not None)
@@ -55,24 +57,46 @@ def _corrected(name: str, change: Change) -> str:
     return f"was {shown(change.before)}, now {shown(change.after)}"
 
 
-def _changes(kind: str, earlier: Any, later: Any) -> str:
-    before, after = (_values(SECTIONS[kind](result)) for result in (earlier, later))
-    changes = [
-        f"{name}: was “{before.get(name, 'none')}”, now “{after.get(name, 'none')}”."
-        for name in before | after
-        if before.get(name) != after.get(name)
-    ]
+def _changes(kind: str, earlier: Review, later: Review) -> str:
+    before, after = _values(kind, earlier), _values(kind, later)
+    changes = []
+    # Swallows that were stored with no ids cannot be followed from one version to the next.
+    parts = (part.data for part in ANALYSES[kind].parts(later.result))
+    followed = all("id" in part.model_fields_set for part in parts if hasattr(part, "id"))
+    for key in (key for key in before | after if followed or isinstance(key, str)):
+        (old_name, old), (name, new) = (told.get(key, ("", {})) for told in (before, after))
+        if isinstance(key, int) and not (old and new):
+            what = f"{name} was added" if new else f"{old_name} of the earlier version was deleted"
+            cells = "; ".join(f"{column}: {cell}" for column, cell in (old or new).items())
+            changes.append(f"{what} ({cells}).")
+            continue
+        changes += [
+            f"{', '.join(filter(None, (name or old_name, column)))}: "
+            f"was “{old.get(column, 'none')}”, now “{new.get(column, 'none')}”."
+            for column in old | new
+            if old.get(column) != new.get(column)
+        ]
     return "\n".join(changes) or "No reported value changed."
 
 
-def _values(section: Section) -> dict[str, str]:
+def _values(kind: str, review: Review) -> dict[str | int, tuple[str, dict[str, str]]]:
+    """Each fact and row, with its name and cells. A swallow is known by its id, not its place."""
+    measurements = review.measurements or []
+    section = result_section(ANALYSES[kind], review.result, measurements)
     headlines = "; ".join(conclusion.headline for conclusion in section.conclusions)
-    values = {"Result": headlines or wording.STATUSES["not_assessable"].label}
-    values |= {fact.label: fact.value for fact in section.measures}
+    main = {measure.key for measure in ANALYSES[kind].measures if measure.main}
+    if all(found.value is None for found in measurements if found.key in main):
+        headlines = wording.STATUSES["not_assessable"].label
+    told = {"Result": headlines} | {f.label: f.value + _tag(f.proposed) for f in section.measures}
+    values: dict[str | int, Any] = {name: (name, {"": value}) for name, value in told.items()}
     for table in section.tables:
-        if table.in_summary:
-            for row in table.rows:
+        for row in table.rows:
+            if not row.minor and row.effect is None:
                 name, cells = table.read(row)
-                for column, cell in cells.items():
-                    values[f"{name}, {column}" if column else name] = cell
+                tagged = {column: cell + _tag(row.proposed) for column, cell in cells.items()}
+                values[name if row.id is None else row.id] = name, tagged
     return values
+
+
+def _tag(proposed: bool) -> str:
+    return " (proposed)" if proposed else ""

@@ -5,8 +5,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from pharynx.analyses.core.report import Figure, Rectangle
 from pharynx.analyses.sound.frames import RATE, decibels
-from pharynx.exports.report import Figure, Rectangle
 from pharynx.media.audio import Audio
 
 Pixels = NDArray[np.uint8]

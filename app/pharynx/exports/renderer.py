@@ -9,6 +9,7 @@ import typst
 from pydantic import BaseModel
 
 from pharynx.analyses.case import Case
+from pharynx.analyses.core.report import Figure
 from pharynx.analyses.registry import ANALYSES
 from pharynx.analyses.sound.reading import marked_audio
 from pharynx.analyses.sound.schema import SoundMarks
@@ -16,7 +17,7 @@ from pharynx.exports.contents import report_of
 from pharynx.exports.dicom.document import Document
 from pharynx.exports.fonts import Fonts
 from pharynx.exports.pictures import frame_picture, rgb_of, sound_picture
-from pharynx.exports.report import Figure, Report
+from pharynx.exports.report import Report
 from pharynx.media.limits import Limits
 
 LAYOUT = Path(__file__).with_name("layout")

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from pharynx.exports.report import Fact, Report, Row, Table
+from pharynx.analyses.core.report import Fact, Row, Table
+from pharynx.exports.report import Report
 
 PROPOSED_TAG = "[proposed]"
 
@@ -40,8 +41,12 @@ def as_text(report: Report) -> str:
     return "\n\n".join(paragraphs) + "\n"
 
 
+def _tag(proposed: bool) -> str:
+    return PROPOSED_TAG if proposed else ""
+
+
 def _lines(facts: Iterable[Fact], bullet: str = "") -> list[str]:
-    return [f"{bullet}{fact.label}: {fact.value} {PROPOSED_TAG * fact.proposed}" for fact in facts]
+    return [f"{bullet}{fact.label}: {fact.value} {_tag(fact.proposed)}" for fact in facts]
 
 
 def _table(table: Table) -> list[str]:
@@ -50,6 +55,9 @@ def _table(table: Table) -> list[str]:
     def line(row: Row) -> str:
         name, cells = table.read(row)
         values = "; ".join(f"{column}: {cell}" for column, cell in cells.items())
-        return f"{name}{'' if '' in cells else ' - '}{values} {PROPOSED_TAG * row.proposed}"
+        return f"{name}{'' if '' in cells else ' - '}{values} {_tag(row.proposed)}"
 
-    return [*map(line, table.rows), *([table.note] if table.note else [])]
+    return [
+        *(line(row) for row in table.rows if not row.minor),
+        *([table.note] if table.note else []),
+    ]

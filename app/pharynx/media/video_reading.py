@@ -48,8 +48,8 @@ def _untimed(frame: Frame) -> PharynxError:
             "slow_motion",
             f"The video is in slow motion or time lapse: it was filmed at {frame.captured_fps:g} "
             "frames a second and plays at another speed, so its times are not the patient's. Send "
-            "the recording at normal speed or, if it is unedited, send it again with `fps` "
-            f"as {frame.captured_fps:g}.",
+            "the recording at normal speed or, if it is unedited, send it again with the "
+            f"frame rate {frame.captured_fps:g}.",
         )
     message = "The file does not say how fast it was recorded. Send it again with `fps`."
     return PharynxError("no_frame_rate", message)

@@ -14,7 +14,6 @@ from pydantic import BaseModel, Field
 from pharynx.analyses.analyser import LoadedModel
 from pharynx.analyses.feedback import Move, Prediction
 from pharynx.analyses.registry import ANALYSES
-from pharynx.analyses.teaching import FEEDBACK
 from pharynx.cohorts.pseudonyms import normalise_id
 from pharynx.packs.card import Card, Metric
 from pharynx.packs.estimates import MIN_CASES, bootstrap, macro_auroc
@@ -113,7 +112,9 @@ def figures_of(store: Store) -> SiteFigures:
 def _observed(row: AnalysisRow) -> _Observed:
     hashes = {model["name"]: model["sha256"] for model in row.models}
     # The pack that re-analysed a record has often been trained on it.
-    observations = [] if row.reanalysis_of else FEEDBACK[row.kind].observations(as_reviewed(row))
+    observations = (
+        [] if row.reanalysis_of else ANALYSES[row.kind].feedback.observations(as_reviewed(row))
+    )
     return _Observed(
         row.patient_id and normalise_id(row.patient_id),
         frozenset(file["sha256"] for file in row.files if "field" not in file),

@@ -18,7 +18,7 @@ from pharynx.api.access_log import audit_refusal
 from pharynx.api.cookies import PAGES, check_origin
 from pharynx.api.problems import INTERNAL_ERROR, explained, problem, request_id
 from pharynx.errors import InvalidRequestError, PharynxError
-from pharynx.exports.wording.problems import mistakes_in
+from pharynx.exports.problems import mistakes_in
 from pharynx.services.auth.accounts import Accounts
 from pharynx.services.auth.single_sign_on import SingleSignOn
 from pharynx.services.service import Service

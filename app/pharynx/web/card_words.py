@@ -2,7 +2,8 @@
 
 import re
 
-from pharynx.exports.wording import LANDMARKS, SCORES, plain
+from pharynx.analyses.cephalogram.landmarks import LANDMARKS
+from pharynx.analyses.pack_checks import SCORES
 from pharynx.packs.card import Card, Metric
 
 _TITLES = {
@@ -81,11 +82,14 @@ _PATTERNS = {
 
 
 def title(card: Card) -> str:
-    return SCORES.get(card.outcome) or _TITLES.get(card.name) or _spaced(card.name)
+    if score := SCORES.get(card.name):
+        return score.label
+    return _TITLES.get(card.name) or _spaced(card.name)
 
 
 def prose(text: str) -> str:
-    return plain(text.replace("`pas`", "PAS").replace("`hyodo`", "Hyodo score")).replace("_", " ")
+    named = text.replace("`pas`", "PAS").replace("`hyodo`", "Hyodo score")
+    return re.sub(r"`([^`]*)`", lambda name: name[1].replace("_", " "), named)
 
 
 def held_out_set(name: str) -> str:

@@ -4,7 +4,7 @@ from http import HTTPStatus
 
 from fastapi import APIRouter, Request, Response
 
-from pharynx.analyses.pack_checks import SCORERS
+from pharynx.analyses.pack_checks import SCORES
 from pharynx.errors import PharynxError
 from pharynx.services.service import Service
 from pharynx.services.site_figures import figures_of
@@ -18,8 +18,8 @@ def router(service: Service) -> APIRouter:
     @routes.get("")
     def list_models(request: Request, _: Person) -> Response:
         models = service.store.workers.models()
-        absent = [kind for kind in SCORERS if kind not in {model.name for model in models}]
-        return page(request, "models.html", models=models, absent=[SCORERS[k] for k in absent])
+        absent = [score for name, score in SCORES.items() if all(m.name != name for m in models)]
+        return page(request, "models.html", models=models, absent=absent)
 
     @routes.get("/{sha256}")
     def show_model(request: Request, _: Person, sha256: str) -> Response:

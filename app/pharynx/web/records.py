@@ -4,12 +4,10 @@ from typing import Any
 
 from fastapi import APIRouter, Depends, Request, Response
 
-from pharynx.analyses.phonation import schema as phonation
 from pharynx.analyses.registry import ANALYSES
-from pharynx.analyses.swallow_sound import schema as swallow_sound
 from pharynx.api.admission import admission
 from pharynx.exports.contents import report_of
-from pharynx.exports.wording import DETAILS, plain
+from pharynx.exports.wording import DETAILS
 from pharynx.records import SIGNED, Record, ReviewRequest
 from pharynx.roles import Role
 from pharynx.services.records import access, reviews
@@ -17,35 +15,6 @@ from pharynx.services.service import Service
 from pharynx.store.records.loading import History
 from pharynx.web.current_user import Person, current_person
 from pharynx.web.rendering import fragment, page
-
-# By kind: the name of its template and script under `viewers`, and the settings that they read.
-VIEWERS: dict[str, tuple[str, dict[str, str | float]]] = {
-    "cephalogram": ("cephalogram", {}),
-    "vfss": ("vfss", {}),
-    "pharyngeal-images": ("photos", {}),
-    "phonation": (
-        "sound",
-        {
-            "noun": "Clip",
-            "shortest": phonation.SHORTEST_CLIP_S,
-            "longest": phonation.LONGEST_CLIP_S,
-            "usual": 1,
-            "most": phonation.MAX_CLIPS,
-            "window-s": 0.04,
-        },
-    ),
-    "swallow-sound": (
-        "sound",
-        {
-            "noun": "Swallow",
-            "shortest": swallow_sound.SHORTEST_SWALLOW_S,
-            "longest": swallow_sound.LONGEST_SWALLOW_S,
-            "usual": 0.5,
-            "most": swallow_sound.MAX_SWALLOWS,
-            "window-s": 0.012,
-        },
-    ),
-}
 
 
 def _outcome_choices(kind: str) -> dict[str, list[bool | int]]:
@@ -61,6 +30,11 @@ def _results(record: Record, latest: Record | None = None) -> dict[str, Any]:
     """What the templates under `results` read."""
     unconfirmed = record.result and ANALYSES[record.kind].needs_review(record.result)
     return {"record": record, "report": report_of(record, latest), "needs_review": unconfirmed}
+
+
+def _lines(record: Record) -> list[dict[str, Any]]:
+    lines = ANALYSES[record.kind].lines(record.result) if record.result else []
+    return [line.model_dump() for line in lines]
 
 
 def _details_of(record: Record) -> dict[str, Any]:
@@ -79,7 +53,8 @@ def router(service: Service) -> APIRouter:
         is_earlier = revision is not None and revision != latest.revision
         record = access.signed_version(row, revision or 0) if is_earlier else latest
         copies = access.copies(store, person, row, History.OUTCOMES)
-        viewer, viewer_settings = VIEWERS[record.kind]
+        analysis = ANALYSES[record.kind]
+        told = {"marks": analysis.mark_names, **analysis.viewer.settings}
         return page(
             request,
             "record.html",
@@ -91,16 +66,18 @@ def router(service: Service) -> APIRouter:
             differing=[
                 c for c in copies if not c.withdrawn and _details_of(c) != _details_of(latest)
             ],
-            viewer=viewer,
-            viewer_settings=viewer_settings,
+            analysis=analysis,
             outcome_choices=_outcome_choices(record.kind),
-            for_script=record.model_dump(mode="json", exclude={"machine", "reviews"}),
+            for_script=record.model_dump(
+                mode="json", exclude={"machine", "reviews", "measurements"}
+            )
+            | {"viewer": told, "lines": _lines(record)},
         )
 
     @routes.get("/reasons")
     def list_reasons(person: Person, id: str) -> list[str]:
         reasons = access.record(store, person, id, History.OUTCOMES).reasons
-        return [plain(reason.message) for reason in reasons]
+        return [reason.for_clinicians for reason in reasons]
 
     @routes.post("/preview", dependencies=[Depends(current_person), admission()])
     def preview(person: Person, id: str, unsaved: ReviewRequest) -> dict[str, Any]:
@@ -109,6 +86,7 @@ def router(service: Service) -> APIRouter:
         html = {part: fragment(f"results/{part}.html", **shown) for part in ("results", "tables")}
         return {
             "result": record.model_dump(mode="json", include={"result"})["result"],
+            "lines": _lines(record),
             "html": html,
         }
 

@@ -8,6 +8,7 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from pharynx.analyses.core.report import counted, visible
 from pharynx.exports import wording
 from pharynx.services.auth.accounts import DEMO_LOGIN, SHORTEST_PASSWORD
 from pharynx.store.auth.users import LINK_HOURS
@@ -17,7 +18,7 @@ from pharynx.web import card_words
 def _shown(value: object) -> object:
     """A value that a script sends back stays exact with the filter `e`, which makes it Markup."""
     is_text = isinstance(value, str) and not isinstance(value, Markup)
-    return wording.visible(str(value)) if is_text else value
+    return visible(str(value)) if is_text else value
 
 
 _templates = Environment(
@@ -30,6 +31,7 @@ _templates = Environment(
 )
 _templates.globals.update(
     words=wording,
+    counted=counted,
     card_words=card_words,
     DEMO_LOGIN=DEMO_LOGIN,
     LINK_HOURS=LINK_HOURS,

@@ -1,29 +1,14 @@
 """One patient's measures over time, laid out for a chart."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, NamedTuple
 
-from pharynx.analyses.cephalogram.landmarks import RATIO_LANDMARKS
-from pharynx.exports.sections.sound import any_proposed
-from pharynx.exports.sections.vfss import is_proposed
-from pharynx.exports.wording import (
-    CONSISTENCIES,
-    MAIN_VOICE_MEASURES,
-    MEASURES,
-    SCALES,
-    SCORES,
-    Measure,
-)
+from pharynx.analyses.core.measures import Measure
+from pharynx.analyses.measurements import by_key, topics_of
+from pharynx.analyses.registry import ANALYSES
 from pharynx.records import SIGNED, Record
-
-
-class Reading(NamedTuple):
-    measure: Measure
-    value: float | None
-    proposed: bool
 
 
 @dataclass(frozen=True)
@@ -40,6 +25,7 @@ class Point:
 
 @dataclass(frozen=True)
 class Trend:
+    title: str
     measure: Measure
     points: list[Point]
 
@@ -59,69 +45,20 @@ def _share(value: float, low: float, high: float) -> float:
     return (value - low) / (high - low) if high > low else 0.5
 
 
-def _score(record: Record, name: str, value: float, proposed: bool, of: str = "") -> Reading:
-    """Scores from two models do not compare, so each model gets a chart of its own."""
-    model = next(model for model in record.models if model.name == record.kind)
-    label = f"{of or SCORES[name]} (model {model.version}{', unproven' * model.unproven})"
-    return Reading(Measure(label), value, proposed)
-
-
-def _cephalogram(record: Record, result: Any) -> Iterator[Reading]:
-    proposed = any(result.landmarks[name].state == "proposed" for name in RATIO_LANDMARKS)
-    yield Reading(MEASURES["an_ratio"], result.an_ratio, proposed)
-    if result.scale:
-        # Millimetres of different magnification do not compare, so each scale is followed apart.
-        source, magnification = SCALES[result.scale.source]
-        for name in "adenoid_depth_mm", "nasopharynx_depth_mm":
-            label = f"{MEASURES[name].label}, scale {source}. {magnification}"
-            yield Reading(replace(MEASURES[name], label=label), getattr(result, name), proposed)
-
-
-def _vfss(record: Record, result: Any) -> Iterator[Reading]:
-    """A thick bolus is slower than a thin one, so each consistency is followed apart."""
-    timed = [swallow for swallow in result.swallows if swallow.response_time_s is not None]
-    for consistency in dict.fromkeys(swallow.consistency for swallow in timed):
-        alike = [swallow for swallow in timed if swallow.consistency == consistency]
-        label = f"Longest response time: {CONSISTENCIES.get(consistency, 'bolus not given')}"
-        yield Reading(
-            replace(MEASURES["response_time_s"], label=label),
-            max(swallow.response_time_s for swallow in alike),
-            any(map(is_proposed, alike)),
-        )
-
-
-def _phonation(record: Record, result: Any) -> Iterator[Reading]:
-    proposed = any_proposed(result.clips)
-    apart = "" if result.conditions["vowel"] == "i" else ", not on “ee”"
-    for name in MAIN_VOICE_MEASURES:
-        measure = replace(MEASURES[name], label=MEASURES[name].label + apart)
-        yield Reading(measure, getattr(result.features, name), proposed)
-    if result.aspiration_risk:
-        yield _score(record, "aspiration_risk", result.aspiration_risk.score, proposed)
-
-
-def _swallow_sound(record: Record, result: Any) -> Iterator[Reading]:
-    proposed = any_proposed(result.swallows)
-    for name in "count", "mean_spacing_s":
-        yield Reading(MEASURES[name], getattr(result, name), proposed)
-    if result.dysphagia:
-        abnormal = 1 - result.dysphagia.probabilities["normal"]
-        yield _score(record, "dysphagia", abnormal, proposed, "Probability of dysphagia")
-
-
-def _photos(record: Record, result: Any) -> Iterator[Reading]:
-    if result.hypertension:
-        proposed = any(photo.scored and photo.state == "proposed" for photo in result.images)
-        yield _score(record, "hypertension", result.hypertension.score, proposed)
-
-
-READINGS: dict[str, Callable[[Record, Any], Iterator[Reading]]] = {
-    "cephalogram": _cephalogram,
-    "vfss": _vfss,
-    "phonation": _phonation,
-    "swallow-sound": _swallow_sound,
-    "pharyngeal-images": _photos,
-}
+def _points(record: Record) -> Iterator[tuple[str, Measure, Point]]:
+    values = by_key(record.measurements)
+    for topic in topics_of(ANALYSES[record.kind], record.result):
+        for measure, found in topic.among(values):
+            if measure.trend and found.value is not None:
+                title = (
+                    measure.label if measure.trend is True else measure.trend(topic.subject.data)
+                )
+                # Scores from two models do not compare.
+                for model in (
+                    m for m in record.models if topic.score and m.name == topic.score.pack
+                ):
+                    title += f" (model {model.version}{', unproven' if model.unproven else ''})"
+                yield title, measure, Point(record, found.value, not found.confirmed)
 
 
 def _one_per_examination(records: Sequence[Record]) -> Iterable[Record]:
@@ -136,15 +73,16 @@ def _one_per_examination(records: Sequence[Record]) -> Iterable[Record]:
 
 
 def trends_of(records: Sequence[Record]) -> dict[str, list[Trend]]:
-    """By kind of analysis."""
-    series: dict[str, dict[Measure, list[Point]]] = defaultdict(lambda: defaultdict(list))
-    for record in _one_per_examination(records):
-        readings = READINGS[record.kind](record, record.result) if record.status == "done" else ()
-        for measure, value, proposed in readings:
-            if value is not None:
-                series[record.kind][measure].append(Point(record, value, proposed))
-    return {
-        kind: [Trend(of, sorted(points, key=lambda p: p.taken_at)) for of, points in found.items()]
-        for kind in READINGS
-        if (found := series.get(kind))
-    }
+    """By kind of analysis. Of several swallows on one chart, the highest value counts."""
+    charts: dict[str, dict[str, Trend]] = defaultdict(dict)
+    measured = (record for record in _one_per_examination(records) if record.result)
+    for record in sorted(measured, key=lambda record: Point(record, 0, False).taken_at):
+        for title, measure, point in _points(record):
+            points = charts[record.kind].setdefault(title, Trend(title, measure, [])).points
+            if points and points[-1].record is record:
+                other = points.pop()
+                point = Point(
+                    record, max(point.value, other.value), point.proposed or other.proposed
+                )
+            points.append(point)
+    return {kind: list(charts[kind].values()) for kind in ANALYSES if charts[kind]}

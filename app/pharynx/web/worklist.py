@@ -6,10 +6,10 @@ from urllib.parse import urlencode
 
 from fastapi import APIRouter, Query, Request, Response
 
+from pharynx.analyses.core.report import counted
 from pharynx.analyses.registry import ANALYSES
 from pharynx.errors import PharynxError
 from pharynx.exports.contents import section_of
-from pharynx.exports.wording import counted
 from pharynx.records import WITHDRAWN, Record, local_day
 from pharynx.services.records import access
 from pharynx.services.service import Service

@@ -2,9 +2,9 @@
 
 from collections import Counter
 
-from pharynx.analyses.cephalogram.analysis import PACK
 from pharynx.analyses.cephalogram.config import InferenceConfig
 from pharynx.analyses.cephalogram.ratio import CUT_OFF
+from pharynx.analyses.cephalogram.schema import PACK
 from pharynx.packs.card import Card, DataSource, Metric, Network
 from pharynx_training.cephalogram.cohort import Case
 from pharynx_training.cephalogram.evaluation import CLINICAL_CRITERIA

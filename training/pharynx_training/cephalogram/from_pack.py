@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from pharynx.analyses.cephalogram.analysis import PACK
 from pharynx.analyses.cephalogram.config import InferenceConfig
 from pharynx.analyses.cephalogram.film import Film, apply, fit_similarity
 from pharynx.analyses.cephalogram.finder import LandmarkDetector
 from pharynx.analyses.cephalogram.landmarks import RATIO_LANDMARKS, LabelOrigin, LandmarkName
+from pharynx.analyses.cephalogram.schema import PACK
 from pharynx.packs.card import Network
 from pharynx_training.cephalogram import calibration, card, forgetting
 from pharynx_training.cephalogram.cohort import Case, label_origins

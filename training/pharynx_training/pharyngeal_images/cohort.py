@@ -11,8 +11,8 @@ import numpy as np
 from pharynx.analyses.analyser import Analyser
 from pharynx.analyses.case import Case
 from pharynx.analyses.declaration import Form
-from pharynx.analyses.pharyngeal_images.analysis import HYPERTENSION, PharyngealImages
 from pharynx.analyses.pharyngeal_images.config import GATE_PACK, SCORE_SIDE
+from pharynx.analyses.pharyngeal_images.definition import HYPERTENSION, PharyngealImages
 from pharynx.analyses.pharyngeal_images.hypertension import conditions_of, looks_of
 from pharynx.analyses.pharyngeal_images.photos import pixels_of, throat_of
 from pharynx.analyses.pharyngeal_images.proposal import gate_of, propose
@@ -88,13 +88,14 @@ class VisitExtractor:
         return found if isinstance(found, str) else replace(found, photos=folder / "throats.npy")
 
     def _measure(self, entry: Entry, throats_file: Path) -> Extracted | str:
-        pack = self.scorer.pack()
-        case = Case(_form_for(pack, entry.form), entry.paths, limits=Settings(), scorer=pack)
+        form = _form_for(self.scorer.pack(), entry.form)
+        scorers = self.scorer.by_outcome(PharyngealImages())
+        case = Case(form, entry.paths, limits=Settings(), scorers=scorers)
         images = [_with_overrides(p, entry.rows[p.file]) for p in propose(case, gate_of(_gate()))]
         if not (best := best_of(images)):
             return NONE_ACCEPTED.code
         throats = [throat_of(case, photo, SCORE_SIDE) for photo in best]
-        if isinstance(pack, str):
+        if not scorers:
             with replacing(throats_file) as draft:
                 np.save(draft, throats)
         analysis, marks = PharyngealImages(), PhotoMarks(images=images, population=None)

@@ -1,6 +1,6 @@
 """`pharynx evaluate` for a score from photos."""
 
-from pharynx.analyses.pharyngeal_images.analysis import PharyngealImages
+from pharynx.analyses.pharyngeal_images.definition import PharyngealImages
 from pharynx.errors import PharynxError
 from pharynx_training.evaluation_request import EvaluationRequest
 from pharynx_training.pharyngeal_images.cohort import VisitExtractor

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from pharynx.analyses.pharyngeal_images.analysis import PharyngealImages
 from pharynx.analyses.pharyngeal_images.config import POPULATION_PACK
+from pharynx.analyses.pharyngeal_images.definition import PharyngealImages
 from pharynx.analyses.scoring import MODEL_FILE
 from pharynx.packs.card import Card, DataSource, Metric
 from pharynx_training.pack_writer import version_of, write_pack

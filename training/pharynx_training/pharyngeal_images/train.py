@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from pharynx.analyses.pharyngeal_images.analysis import HYPERTENSION, PharyngealImages
 from pharynx.analyses.pharyngeal_images.config import FEATURE_SET
+from pharynx.analyses.pharyngeal_images.definition import HYPERTENSION, PharyngealImages
 from pharynx.analyses.pharyngeal_images.hypertension import LOOKS
 from pharynx.packs.card import Card
 from pharynx_training.pack_writer import imagenet_weights

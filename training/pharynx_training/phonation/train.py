@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from pharynx.analyses.phonation.analysis import ASPIRATION, Phonation
+from pharynx.analyses.phonation.definition import ASPIRATION, Phonation
 from pharynx.analyses.phonation.feedback import ASPIRATING_PAS, SAFE_PAS
 from pharynx.analyses.phonation.schema import FEATURE_SET, FEATURES, PhonationResult
 from pharynx.packs.card import Card

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pharynx.analyses.case import WithheldError
+from pharynx.analyses.core.reasons import WithheldError
 from pharynx.analyses.scoring import OLDEST, ScoreConfig, device_key, usual_devices
 from pharynx_training.scores.cohort import Example
 from pharynx_training.scores.task import Task

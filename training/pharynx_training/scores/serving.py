@@ -20,6 +20,11 @@ class Scorer:
     def pack(self) -> Pack | str:
         return _for_any_device(self.folder) if self.folder else "No pack is trained yet."
 
+    def by_outcome(self, analysis: AnyAnalysis) -> dict[str, Pack]:
+        """It stands in for the analysis's score, whatever outcome it was trained on."""
+        assert analysis.score
+        return {analysis.score.outcome: _for_any_device(self.folder)} if self.folder else {}
+
     def cache_key(self, form: Form) -> object:
         """What a score depends on besides the files."""
         pack = self.pack()

@@ -10,6 +10,7 @@ import numpy as np
 from pharynx.analyses.case import Case
 from pharynx.analyses.declaration import Form
 from pharynx.analyses.registry import ANALYSES
+from pharynx.analyses.sound.definition import SoundAnalysis
 from pharynx.analyses.sound.reading import marked_audio
 from pharynx.cohorts.manifest import Entry
 from pharynx.disk import digest
@@ -37,12 +38,16 @@ class SoundExtractor:
     def _measure(self, entry: Entry) -> Extracted | str:
         analysis = ANALYSES[self.kind]
         case = Case(
-            entry.form, entry.paths, entry.attachments, Settings(), scorer=self.scorer.pack()
+            entry.form,
+            entry.paths,
+            entry.attachments,
+            Settings(),
+            scorers=self.scorer.by_outcome(analysis),
         )
         marks = analysis.propose(case)
         if entry.spans:
-            spans, _ = analysis.corrections.model_fields
-            marks = analysis.correct(marks, analysis.corrections(**{spans: entry.spans}))
+            assert isinstance(analysis, SoundAnalysis)
+            marks = analysis.correct(marks, analysis.corrections(**{analysis.spans: entry.spans}))
         assessment = analysis.measure(marks, case)
         if assessment.status != "done":
             return assessment.reasons[0].code

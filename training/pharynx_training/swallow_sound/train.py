@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from pharynx.analyses.swallow_sound.analysis import DYSPHAGIA, SwallowSound
+from pharynx.analyses.swallow_sound.definition import DYSPHAGIA, SwallowSound
 from pharynx.analyses.swallow_sound.grading import FOUR_CLASSES, TWO_CLASSES
 from pharynx.analyses.swallow_sound.schema import FEATURE_SET, FEATURES, SwallowSoundResult
 from pharynx.errors import PharynxError

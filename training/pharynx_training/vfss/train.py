@@ -1,6 +1,6 @@
 """`pharynx train vfss`: checks the data, and hands it to one of three designs."""
 
-from pharynx.analyses.vfss.analysis import PACK
+from pharynx.analyses.vfss.schema import PACK
 from pharynx.packs.card import Card
 from pharynx_training.cephalogram.checks import validate_films
 from pharynx_training.cephalogram.cohort import Case, read_cohort

@@ -1,18 +1,13 @@
 """A clinician's changes to the marks."""
 
-import math
-
 from pharynx.analyses.cephalogram.schema import (
     CephalogramCorrections,
     CephalogramMarks,
     Landmark,
-    Position,
 )
+from pharynx.analyses.core.marks import corrected
 from pharynx.errors import PharynxError
 from pharynx.media.picture import Scale
-
-# A client that rounds to whole pixels has confirmed a point, not moved it.
-SAME_PLACE_PX = 0.75
 
 
 def correct(marks: CephalogramMarks, corrections: CephalogramCorrections) -> CephalogramMarks:
@@ -25,15 +20,11 @@ def correct(marks: CephalogramMarks, corrections: CephalogramCorrections) -> Cep
             message = f"{name} lies outside the picture, which is {width} x {height} pixels."
             raise PharynxError("point_outside_picture", message)
         else:
-            marks.landmarks[name] = _placed(marks.landmarks.get(name), position)
+            given = Landmark(
+                **dict(position), state="placed", uncertainty_px=None, training_labels=None
+            )
+            marks.landmarks[name] = corrected(marks.landmarks.get(name), given)
     if "mm_per_px" in corrections.model_fields_set:
-        given = corrections.mm_per_px
-        marks.scale = Scale(mm_per_px=given, source="review") if given else None
+        width_mm = corrections.mm_per_px
+        marks.scale = Scale(mm_per_px=width_mm, source="review") if width_mm else None
     return marks
-
-
-def _placed(before: Landmark | None, at: Position) -> Landmark:
-    stays = before and math.hypot(at.x - before.x, at.y - before.y) <= SAME_PLACE_PX
-    if before and stays and before.state != "placed":
-        return before.model_copy(update={"state": "confirmed"})
-    return Landmark(x=at.x, y=at.y, state="placed", uncertainty_px=None, training_labels=None)

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from pharynx.analyses.case import Case
-from pharynx.analyses.cephalogram.analysis import PACK
 from pharynx.analyses.cephalogram.landmarks import LANDMARKS, RATIO_LANDMARKS
-from pharynx.analyses.cephalogram.schema import CephalogramMarks, CephalogramResult
+from pharynx.analyses.cephalogram.schema import PACK, CephalogramMarks, CephalogramResult
 from pharynx.analyses.feedback import (
     UNCONFIRMED,
     Feedback,

@@ -3,8 +3,8 @@
 from pharynx.analyses.cephalogram.landmarks import RATIO_LANDMARKS
 from pharynx.analyses.cephalogram.ratio import CUT_OFF, CUT_OFF_AGES, MARGIN, Nasopharynx
 from pharynx.analyses.cephalogram.schema import CephalogramMarks, CephalogramResult, CutOff, Finding
-from pharynx.analyses.declaration import Assessment, Reason
-from pharynx.analyses.wrong_input import lasting_warnings
+from pharynx.analyses.core.reasons import Reason, lasting_warnings
+from pharynx.analyses.declaration import Assessment
 
 # Wide enough for an infant and for a magnified adult; the training films span 31 to 52 mm.
 BA_TO_PNS_MM = (20, 75)

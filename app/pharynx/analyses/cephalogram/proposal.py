@@ -11,7 +11,7 @@ from pharynx.analyses.cephalogram.finder import Detection, LandmarkDetector
 from pharynx.analyses.cephalogram.landmarks import RATIO_LANDMARKS
 from pharynx.analyses.cephalogram.schema import CephalogramMarks, Frame, Landmark
 from pharynx.analyses.cephalogram.second_skull import has_two_skulls
-from pharynx.analyses.declaration import Reason
+from pharynx.analyses.core.reasons import Reason
 from pharynx.media.limits import Limits
 from pharynx.media.picture import Picture
 from pharynx.media.reading import read_picture

@@ -68,3 +68,10 @@ class Nasopharynx(NamedTuple):
         low, high = BA_AR_DEGREES_FROM_BA_PNS
         degrees = abs(math.degrees(cmath.phase(relative)))
         return abs(relative) <= BA_AR_SHARE_OF_BA_PNS[1] and low <= degrees <= high
+
+
+def angle(one: complex, vertex: complex, other: complex) -> float | None:
+    """In degrees, from 0 to 180."""
+    if vertex in (one, other):
+        return None
+    return abs(math.degrees(cmath.phase((one - vertex) / (other - vertex))))

@@ -5,9 +5,12 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from pharynx.analyses.cephalogram.landmarks import LabelOrigin, LandmarkName
-from pharynx.analyses.declaration import Form, Input, Reason
+from pharynx.analyses.core.marks import Point
+from pharynx.analyses.core.reasons import Reason
+from pharynx.analyses.declaration import Form, Input
 from pharynx.media.picture import Scale
 
+PACK = "cephalogram"
 Finding = Literal["needs_review", "normal", "borderline", "hypertrophy"]
 MmPerPx = Annotated[float, Field(ge=0.001, le=10)]
 
@@ -43,10 +46,7 @@ class Frame(BaseModel):
     pixel_aspect: float = Field(description="A pixel's height over its width.")
 
 
-class Landmark(BaseModel):
-    x: float
-    y: float
-    state: Literal["proposed", "confirmed", "placed"]
+class Landmark(Point):
     uncertainty_px: float | None = Field(
         description="The radius that holds the label nine times in ten. Null if a person placed "
         "the point."

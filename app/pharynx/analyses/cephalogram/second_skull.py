@@ -13,6 +13,8 @@ Box = tuple[int, int, int, int]
 # A part narrower than this share of the first skull's landmarks holds no film worth measuring.
 MIN_WIDTH_SHARE = 0.75
 MIN_PIXELS = 64
+# A briefly trained pack finds a skull in a neck too, but far less surely than the real one.
+MAX_SPREAD_RATIO = 2
 
 
 def has_two_skulls(
@@ -26,8 +28,9 @@ def has_two_skulls(
     earlier: list[Floats] = []
     for detection in filter(None, detections):
         points = _points_on(film, detection)
+        limit = min(max_spread, MAX_SPREAD_RATIO * detection.typical_spread())
         if any(_are_apart(points, other) for other in earlier) or any(
-            _skull_in(film, box, detector, max_spread) for box in _boxes_beside(film, points)
+            _skull_in(film, box, detector, limit) for box in _boxes_beside(film, points)
         ):
             return True
         earlier.append(points)

@@ -15,7 +15,6 @@ from pharynx.analyses.feedback import (
     Reviewed,
     two_classes,
 )
-from pharynx.analyses.pharyngeal_images.analysis import PharyngealImages
 from pharynx.analyses.pharyngeal_images.config import GATE_PACK, POPULATION_PACK
 from pharynx.analyses.pharyngeal_images.schema import Box, PhotoMark, PhotoMarks, PhotosResult
 from pharynx.analyses.pharyngeal_images.selection import best_of
@@ -51,7 +50,7 @@ class PhotoFeedback(Feedback[PhotoMarks, PhotosResult]):
         if (found := record.outcomes.get("hypertension")) is None:
             return
         if score := record.machine.hypertension:
-            yield two_classes(PharyngealImages.kind, "auroc", score.score, found, "auroc")
+            yield two_classes(record.analysis.kind, "auroc", score.score, found, "auroc")
         if (rate := record.machine.population_rate) is not None:
             yield two_classes(POPULATION_PACK, "auroc", rate, found, "auroc")
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from pharynx.analyses.case import Case, WithheldError
+from pharynx.analyses.case import Case
+from pharynx.analyses.core.reasons import withheld
 from pharynx.analyses.declaration import Form
 from pharynx.analyses.pharyngeal_images.config import ENCODER_FILE, SCORE_SIDE
 from pharynx.analyses.pharyngeal_images.photos import throat_of
@@ -45,11 +46,12 @@ def hypertension(pack: Pack, images: Sequence[Photo], case: Case[Form]) -> Hyper
     """Also marks the photos that it read, and gives them their heat maps."""
     if not (best := best_of(images)):
         if any(photo.accepted for photo in images):
-            raise WithheldError(
+            raise withheld(
+                "no_scorable_photo",
                 "No accepted photo can be scored. One must be in colour and large enough, and "
-                "where no pharynx was found, its box must be set around the throat."
+                "where no pharynx was found, its box must be set around the throat.",
             )
-        raise WithheldError("No photo was accepted.")
+        raise withheld("not_assessable", "No photo was accepted.")
     age, sex = check_age_and_sex(case.form)
     config = ScoreConfig.of(pack.card)
     config.check_case(age, case.form.device, conditions_of(best))

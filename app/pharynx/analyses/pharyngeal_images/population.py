@@ -17,7 +17,8 @@ def population_rate(pack: Pack, form: Form) -> PopulationRate | None:
     group = SEXES.index(form.sex) if form.sex in SEXES else len(SEXES)
     (rates,) = pack.networks.run(MODEL_FILE, np.array([[age]], np.float32))
     share = round(float(rates[0, group]), 3)
-    who = f"{('women', 'men', 'people')[group]} aged {age}{' or more' * (age == config.oldest)}"
+    years = f"{age} or more" if age == config.oldest else age
+    who = f"{('women', 'men', 'people')[group]} aged {years}"
     return PopulationRate(
         share=share,
         note=f"Context, not this patient's result: about {share:.0%} of {who} in {config.country} "

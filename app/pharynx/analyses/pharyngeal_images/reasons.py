@@ -1,6 +1,6 @@
 """Why a photo is refused, and what to do again."""
 
-from pharynx.analyses.declaration import Reason
+from pharynx.analyses.core.reasons import Reason
 
 _HINTS = {
     "no_pharynx": "The back of the throat is not in view. Have the patient open wide and say "

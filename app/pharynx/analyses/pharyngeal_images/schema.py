@@ -4,7 +4,9 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, StrictBool
 
-from pharynx.analyses.declaration import Input, Reason
+from pharynx.analyses.core.marks import Outline
+from pharynx.analyses.core.reasons import Reason
+from pharynx.analyses.declaration import Input
 
 SCORED_PHOTOS = 3
 SMALLEST_THROAT_PX = 64
@@ -32,6 +34,13 @@ class PhotoMark(BaseModel):
     )
     quality: float = Field(description="The gate's rank among photos. It is no clinical measure.")
     state: Literal["proposed", "confirmed", "changed"] = "proposed"
+
+    @property
+    def outline(self) -> Outline:
+        box = self.throat
+        corners = [(box.x, box.y), (box.x + box.width, box.y + box.height)]
+        state = "placed" if self.state == "changed" else self.state
+        return Outline(points=corners, state=state)
 
 
 class PopulationRate(BaseModel):

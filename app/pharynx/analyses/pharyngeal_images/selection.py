@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
+from pharynx.analyses.core.marks import corrected
 from pharynx.analyses.pharyngeal_images.schema import (
     SCORED_PHOTOS,
     SMALLEST_THROAT_PX,
@@ -62,6 +63,10 @@ def _decided(photo: PhotoMark, decision: Decision) -> PhotoMark:
             f"The throat must lie within the photo's {photo.width} x {photo.height} pixels, and "
             f"be at least {SMALLEST_THROAT_PX} a side.",
         )
-    same = (decision.accepted, box) == (photo.accepted, photo.throat)
-    state = "confirmed" if same and photo.state != "changed" else "changed"
-    return photo.model_copy(update={"accepted": decision.accepted, "throat": box, "state": state})
+    after = photo.model_copy(update={"accepted": decision.accepted, "throat": box})
+    state = corrected(
+        photo.outline if after.accepted == photo.accepted else None, after.outline
+    ).state
+    # The record calls a photo that was placed `changed`.
+    after.state = "changed" if state == "placed" else state
+    return after

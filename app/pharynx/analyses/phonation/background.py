@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pharynx.analyses.core.marks import Span
 from pharynx.analyses.phonation.refusals import QUIET_FROM_DB, REFUSED_BELOW_DB
 from pharynx.analyses.phonation.timbre import Timbre
 from pharynx.analyses.sound import frames
 from pharynx.analyses.sound.frames import PER_SECOND, Flags, decibels, moving_mean
-from pharynx.analyses.sound.schema import Span
 from pharynx.media.audio import Audio, Samples
 
 REACH_S = 20

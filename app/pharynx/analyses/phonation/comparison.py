@@ -5,6 +5,7 @@ from importlib.resources import files
 
 from pydantic import BaseModel, TypeAdapter
 
+from pharynx.analyses.core.measures import ReferenceRange
 from pharynx.analyses.declaration import Sex
 from pharynx.analyses.phonation.schema import Compared, Comparison, PhonationResult, Range
 
@@ -36,3 +37,12 @@ def compare(result: PhonationResult, sex: Sex | None) -> Comparison | None:
         for name, span in group.measures.items()
     }
     return Comparison(sex=sex, speakers=group.speakers, ages=group.ages, measures=measures)
+
+
+def healthy_range(healthy: Comparison | None, key: str) -> list[ReferenceRange]:
+    if healthy is None or key not in healthy.measures:
+        return []
+    youngest, oldest = healthy.ages
+    who = f"{healthy.speakers} healthy {healthy.sex} speakers aged {youngest:g} to {oldest:g}"
+    span = healthy.measures[key].model_dump(exclude={"value"})
+    return [ReferenceRange(**span, label="Healthy speakers' range", applies_to=who)]

@@ -5,7 +5,6 @@ from typing import Any
 
 from pharynx.analyses.case import Case
 from pharynx.analyses.feedback import Feedback, Labelled, Prediction, Reviewed, two_classes
-from pharynx.analyses.phonation.analysis import Phonation
 from pharynx.analyses.phonation.schema import PhonationMarks, PhonationResult
 from pharynx.analyses.sound.feedback import labelled_sound
 
@@ -25,4 +24,6 @@ class PhonationFeedback(Feedback[PhonationMarks, PhonationResult]):
     def observations(self, record: Voice) -> Iterator[Prediction]:
         risk, pas = record.machine.aspiration_risk, record.outcomes.get("pas")
         if risk and pas in (*SAFE_PAS, *ASPIRATING_PAS):
-            yield two_classes(Phonation.kind, "auroc", risk.score, pas in ASPIRATING_PAS, "auroc")
+            yield two_classes(
+                record.analysis.kind, "auroc", risk.score, pas in ASPIRATING_PAS, "auroc"
+            )

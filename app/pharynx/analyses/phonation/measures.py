@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pharynx.analyses.declaration import Reason
+from pharynx.analyses.core.reasons import Reason
 from pharynx.analyses.phonation import refusals
 from pharynx.analyses.phonation.background import background
 from pharynx.analyses.phonation.features import Voicing, differ_in_pitch, mean_features, search_for
@@ -19,6 +19,7 @@ from pharynx.media.audio import Audio, is_clipped
 # From here up, inverse filtering errs on a breathy [i]; see benchmarks/phonation_glottal.py.
 HIGH_FOR_I_HZ = 180
 IRREGULAR_BELOW_DB, IRREGULAR_JITTER = 7, 0.05
+NEED_CYCLES = "f0_mean_hz", "jitter_local", "shimmer_local"
 MIN_VOICED_SHARE = 0.25
 
 
@@ -69,7 +70,8 @@ def measure(marks: PhonationMarks, audio: Audio) -> tuple[PhonationResult, list[
 def _caveats(conditions: dict[str, str], features: Features) -> list[Reason]:
     caveats = [refusals.CAVEATS[item] for item in conditions.items() if item in refusals.CAVEATS]
     hnr_db, jitter = features["hnr_db"] or 0, features["jitter_local"] or 0
-    if None in features.values() or hnr_db < IRREGULAR_BELOW_DB or jitter > IRREGULAR_JITTER:
+    uncounted = any(features[name] is None for name in NEED_CYCLES)
+    if uncounted or hnr_db < IRREGULAR_BELOW_DB or jitter > IRREGULAR_JITTER:
         caveats.append(refusals.IRREGULAR)
     elif conditions["vowel"] == "i" and (features["f0_mean_hz"] or 0) > HIGH_FOR_I_HZ:
         caveats.append(refusals.HIGH_I)

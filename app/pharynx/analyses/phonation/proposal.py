@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pharynx.analyses.core.marks import Span
 from pharynx.analyses.phonation import refusals
 from pharynx.analyses.phonation.background import MAX_HISS_DB
 from pharynx.analyses.phonation.features import Voicing
@@ -13,7 +14,7 @@ from pharynx.analyses.phonation.vowels import Candidate, best_of
 from pharynx.analyses.runs import runs
 from pharynx.analyses.sound import frames
 from pharynx.analyses.sound.frames import PER_SECOND, Pitch, decibels
-from pharynx.analyses.sound.schema import Recording, Span
+from pharynx.analyses.sound.schema import Recording
 from pharynx.media.audio import Audio, Samples, is_clipped
 
 # In frames.

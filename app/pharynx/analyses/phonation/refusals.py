@@ -1,6 +1,6 @@
 """Why a recording is not measured, and what limits one that is."""
 
-from pharynx.analyses.declaration import Reason
+from pharynx.analyses.core.reasons import Reason
 
 LOWEST_RATE_HZ, FULL_RATE_HZ = 8000, 20_000
 # Deliyski, Shaw and Evans (J Voice 19, 2005) ask for 30 dB or more.

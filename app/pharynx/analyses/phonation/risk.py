@@ -1,12 +1,15 @@
 """The aspiration risk, from an installed pack."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pharynx.analyses.case import WithheldError
-from pharynx.analyses.declaration import Form
+from pharynx.analyses.case import Case
+from pharynx.analyses.core.reasons import WithheldError, withheld
+from pharynx.analyses.declaration import Assessment
+from pharynx.analyses.phonation.refusals import SEVERAL_PITCHES
 from pharynx.analyses.phonation.schema import (
     FEATURE_SET,
     FEATURES,
@@ -39,17 +42,23 @@ def check_card(card: Card) -> None:
     check_threshold(card)
 
 
-def aspiration_risk(pack: Pack, result: PhonationResult, form: Form) -> AspirationRisk:
+def aspiration_risk(
+    pack: Pack, voice: Assessment[PhonationResult], case: Case[Any]
+) -> AspirationRisk:
+    result, form = voice.result, case.form
+    if any(why.code == SEVERAL_PITCHES.code for why in voice.reasons):
+        raise WithheldError(SEVERAL_PITCHES)
     if result.features is None:
-        raise WithheldError("The voice was not measured.")
+        raise withheld("not_assessable", "The voice was not measured.")
     age, sex = check_age_and_sex(form)
     config = ScoreConfig.of(pack.card)
     config.check_case(age, form.device, result.conditions)
     values = {name: getattr(result.features, name) for name in config.features}
     if missing := [name for name, value in values.items() if value is None]:
-        raise WithheldError(
+        raise withheld(
+            "features_missing",
             f"The voice is too irregular for {', '.join(missing)}, which the model needs. That "
-            "is no sign of a low risk."
+            "is no sign of a low risk.",
         )
     config.check_spread(values)
     row = network_input(list(values.values()), config.age_as_learnt(age), sex)

@@ -4,8 +4,10 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel, Field, create_model
 
-from pharynx.analyses.declaration import Input, Reason
-from pharynx.analyses.sound.schema import GivenSpan, OtherChannel, Recording, SoundMarks, Span
+from pharynx.analyses.core.marks import Span
+from pharynx.analyses.core.reasons import Reason
+from pharynx.analyses.declaration import ALWAYS_GIVEN, Input
+from pharynx.analyses.sound.schema import GivenSpan, Recording, SoundCorrections, SoundMarks
 
 MAX_CLIPS = 3
 SHORTEST_CLIP_S, LONGEST_CLIP_S = 0.5, 10
@@ -54,16 +56,16 @@ if TYPE_CHECKING:
 else:
     VoiceFeatures = create_model(
         "VoiceFeatures",
+        __config__=ALWAYS_GIVEN,
         __doc__="A feature is null where the voice has too few regular cycles for it.",
-        **{name: (float | None, Field(description=text)) for name, text in FEATURES.items()},
+        **{name: (float | None, Field(None, description=text)) for name, text in FEATURES.items()},
     )
 
 
-class PhonationCorrections(Input):
+class PhonationCorrections(SoundCorrections):
     clips: list[GivenSpan] = Field(
         default=[], max_length=MAX_CLIPS, description="All the clips. One left out is deleted."
     )
-    channel: OtherChannel = None
 
 
 class PhonationOutcomes(Input):

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from pharynx.analyses.core.marks import Span
 from pharynx.analyses.feedback import NOT_ASSESSABLE, Labelled, LeftOutError
-from pharynx.analyses.sound.schema import Recording, Span
+from pharynx.analyses.sound.schema import Recording
 
 
 def labelled_sound(

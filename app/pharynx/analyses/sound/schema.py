@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, Annotated, Literal, Self
+from typing import TYPE_CHECKING, Self
 
 from pydantic import BaseModel, Field
 
+from pharynx.analyses.core.marks import SAME_TIME_S
 from pharynx.analyses.declaration import Form, Input
 from pharynx.errors import PharynxError
 from pharynx.media.limits import check_channel
@@ -13,19 +14,14 @@ from pharynx.media.limits import check_channel
 if TYPE_CHECKING:
     from pharynx.media.audio import Audio
 
-State = Literal["proposed", "confirmed", "placed"]
-# A client that rounds to hundredths has confirmed a mark, not moved it.
-SAME_TIME_S = 0.0051
 
-
-OtherChannel = Annotated[
-    int | None,
-    Field(
+class SoundCorrections(Input):
+    channel: int | None = Field(
+        default=None,
         ge=0,
         strict=True,
         description="Another channel to measure, from 0. Its marks are then proposed afresh.",
-    ),
-]
+    )
 
 
 class SoundForm(Form):
@@ -70,23 +66,10 @@ class SoundMarks(BaseModel):
         return self.model_copy(update={"next_channel": channel})
 
 
-class Span(BaseModel):
-    start_s: float
-    end_s: float
-    state: State = "proposed"
-
-
 class GivenSpan(Input):
     start_s: float = Field(ge=0)
     end_s: float = Field(gt=0)
     confirm: bool = Field(default=True, description="False keeps a proposed span as proposed.")
-
-    def matches(self, span: Span) -> bool:
-        return max(abs(self.start_s - span.start_s), abs(self.end_s - span.end_s)) <= SAME_TIME_S
-
-    def state_after(self, span: Span) -> State:
-        """For a span that this one matches."""
-        return "confirmed" if self.confirm and span.state == "proposed" else span.state
 
 
 def check_spans(

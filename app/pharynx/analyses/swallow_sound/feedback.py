@@ -6,7 +6,6 @@ from typing import Any
 from pharynx.analyses.case import Case
 from pharynx.analyses.feedback import Feedback, Labelled, Prediction, Reviewed
 from pharynx.analyses.sound.feedback import labelled_sound
-from pharynx.analyses.swallow_sound.analysis import SwallowSound
 from pharynx.analyses.swallow_sound.grading import FOUR_CLASSES, TWO_CLASSES
 from pharynx.analyses.swallow_sound.schema import SwallowSoundMarks, SwallowSoundResult
 
@@ -27,4 +26,4 @@ class SwallowSoundFeedback(Feedback[SwallowSoundMarks, SwallowSoundResult]):
             classes = TWO_CLASSES if len(grade.probabilities) == 2 else FOUR_CLASSES
             found = sum(hyodo > highest for highest in classes.values())
             scores = [grade.probabilities[name] for name in classes]
-            yield Prediction(SwallowSound.kind, "auroc", scores, found, "auroc")
+            yield Prediction(record.analysis.kind, "auroc", scores, found, "auroc")

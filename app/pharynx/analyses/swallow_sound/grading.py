@@ -1,9 +1,12 @@
 """The dysphagia grade, from an installed pack."""
 
+from typing import Any
+
 import numpy as np
 
-from pharynx.analyses.case import WithheldError
-from pharynx.analyses.declaration import Form
+from pharynx.analyses.case import Case
+from pharynx.analyses.core.reasons import withheld
+from pharynx.analyses.declaration import Assessment
 from pharynx.analyses.scoring import (
     MODEL_FILE,
     THRESHOLD,
@@ -36,9 +39,10 @@ def check_card(card: Card) -> None:
         check_threshold(card)
 
 
-def dysphagia(pack: Pack, result: SwallowSoundResult, form: Form) -> Dysphagia:
+def dysphagia(pack: Pack, sounds: Assessment[SwallowSoundResult], case: Case[Any]) -> Dysphagia:
+    result, form = sounds.result, case.form
     if result.count is None:
-        raise WithheldError("There is no measured swallow to grade.")
+        raise withheld("not_assessable", "There is no measured swallow to grade.")
     config = ScoreConfig.of(pack.card)
     config.check_case(form.age, form.device, result.conditions)
     rows = [

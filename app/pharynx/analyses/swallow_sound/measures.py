@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from pharynx.analyses.declaration import Reason
+from pharynx.analyses.core.reasons import Reason
 from pharynx.analyses.sound import frames
 from pharynx.analyses.sound.frames import PER_SECOND
 from pharynx.analyses.sound.schema import Recording
@@ -105,7 +105,7 @@ def measure(
         )
     if not any(swallow.features for swallow in result.swallows):
         overloaded = _is_clipped_at(audio, int(np.abs(audio.samples).argmax()) / audio.rate)
-        return result, [NO_SWALLOW, *[CAVEATS["level", "clipped"]] * overloaded]
+        return result, [NO_SWALLOW, CAVEATS["level", "clipped"]] if overloaded else [NO_SWALLOW]
     peaks = [swallow.peak_s for swallow in result.swallows]
     result.count = len(peaks)
     if len(peaks) > 1:

@@ -1,19 +1,20 @@
 """What goes into and comes out of a swallow-sound analysis."""
 
+import math
 import re
 from itertools import pairwise
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, Field, create_model
 
-from pharynx.analyses.declaration import Input
+from pharynx.analyses.core.marks import SAME_TIME_S, Span
+from pharynx.analyses.declaration import ALWAYS_GIVEN, Input
 from pharynx.analyses.sound.schema import (
     GivenSpan,
-    OtherChannel,
     Recording,
+    SoundCorrections,
     SoundForm,
     SoundMarks,
-    Span,
 )
 
 BAND_HZ = 200, 3000
@@ -44,7 +45,9 @@ FEATURES = (
 if TYPE_CHECKING:
     SwallowFeatures = BaseModel
 else:
-    SwallowFeatures = create_model("SwallowFeatures", **dict.fromkeys(FEATURES, (float, ...)))
+    SwallowFeatures = create_model(
+        "SwallowFeatures", __config__=ALWAYS_GIVEN, **dict.fromkeys(FEATURES, (float | None, None))
+    )
 
 
 def response_points(text: str) -> list[tuple[float, float]]:
@@ -82,13 +85,12 @@ class GivenSwallow(GivenSpan):
     peak_s: float | None = Field(default=None, description="If left out, the loudest moment.")
 
 
-class SwallowSoundCorrections(Input):
+class SwallowSoundCorrections(SoundCorrections):
     swallows: list[GivenSwallow] = Field(
         default=[],
         max_length=MAX_SWALLOWS,
         description="All the swallows. One sent as it is is confirmed; one left out is deleted.",
     )
-    channel: OtherChannel = None
 
 
 class SwallowSoundOutcomes(Input):
@@ -97,15 +99,37 @@ class SwallowSoundOutcomes(Input):
     )
 
 
-class SwallowMark(Span):
+class NumberedSpan(Span):
+    id: int = Field(default=0, description="It stays with the swallow through reviews.")
+
+
+SwallowT = TypeVar("SwallowT", bound=NumberedSpan)
+
+
+def _numbered(swallows: list[SwallowT]) -> list[SwallowT]:
+    """Those that were just proposed, or stored with no ids, are known by their place."""
+    for place, swallow in enumerate(swallows, 1):
+        # Not by assignment, so that it stays known that none was stored.
+        vars(swallow)["id"] = swallow.id or place
+    return swallows
+
+
+class SwallowMark(NumberedSpan):
     peak_s: float | None = None
+
+    def is_at(self, other: Self) -> bool:
+        """A swallow that is given with no peak keeps its own."""
+        apart = 0 if other.peak_s is None else abs(other.peak_s - (self.peak_s or math.inf))
+        return super().is_at(other) and apart <= SAME_TIME_S
 
 
 class SwallowSoundMarks(SoundMarks):
-    swallows: list[SwallowMark] = Field(default=[])
+    swallows: Annotated[list[SwallowMark], AfterValidator(_numbered)] = Field(default=[])
+    # The highest id that a swallow since deleted had, so that none is used twice.
+    last_id: int = 0
 
 
-class Swallow(Span):
+class Swallow(NumberedSpan):
     peak_s: float
     since_previous_s: float | None = Field(description="From peak to peak.")
     clipped: bool
@@ -121,7 +145,7 @@ class Dysphagia(BaseModel):
 
 class SwallowSoundResult(BaseModel):
     recording: Recording
-    swallows: list[Swallow] = []
+    swallows: Annotated[list[Swallow], AfterValidator(_numbered)] = []
     count: int | None = Field(default=None, description="Null if none was found, never 0.")
     mean_spacing_s: float | None = None
     noise_profile: Literal["supplied", "quiet_parts", "none"] = "none"

@@ -1,5 +1,6 @@
 """A clinician's changes to the swallows."""
 
+from pharynx.analyses.core.marks import corrected
 from pharynx.analyses.vfss.schema import (
     Mark,
     SwallowChange,
@@ -9,7 +10,6 @@ from pharynx.analyses.vfss.schema import (
 )
 from pharynx.errors import PharynxError
 
-_NOT_VISIBLE = Mark(frame=None, unseen="removed_in_review", state="placed")
 # An added swallow's mark, until the reviewer places it or says that it cannot be seen.
 _UNMARKED = Mark(frame=None, unseen="not_marked")
 
@@ -55,9 +55,9 @@ def _apply(change: SwallowChange, swallow: SwallowMarks, frames: int) -> None:
 
 
 def _placed(before: Mark, frame: int | None) -> Mark:
-    if frame != before.frame or before == _UNMARKED:
-        return _NOT_VISIBLE if frame is None else Mark(frame=frame, state="placed")
-    return before if before.state == "placed" else before.model_copy(update={"state": "confirmed"})
+    return corrected(
+        before, Mark(frame=frame, unseen="removed_in_review" if frame is None else None)
+    )
 
 
 def _refuse_doubles(swallows: list[SwallowMarks]) -> None:

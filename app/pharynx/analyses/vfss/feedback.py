@@ -15,8 +15,8 @@ from pharynx.analyses.feedback import (
     Reviewed,
     two_classes,
 )
-from pharynx.analyses.vfss.analysis import PACK
-from pharynx.analyses.vfss.schema import ASPIRATION_PAS, SwallowMarks, VfssMarks, VfssResult
+from pharynx.analyses.vfss.measures import response_times
+from pharynx.analyses.vfss.schema import ASPIRATION_PAS, PACK, SwallowMarks, VfssMarks, VfssResult
 
 Study = Reviewed[VfssMarks, VfssResult]
 
@@ -41,9 +41,7 @@ class VfssFeedback(Feedback[VfssMarks, VfssResult]):
         found, pas = record.outcomes.get("aspiration"), record.outcomes.get("pas")
         if found is None and pas is not None:
             found = pas >= ASPIRATION_PAS
-        times = [
-            s.response_time_s for s in record.machine.swallows if s.response_time_s is not None
-        ]
+        times = response_times(record.machine)
         if times and found is not None:
             yield two_classes(PACK, "auroc_of_response_time", max(times), found)
 

@@ -2,7 +2,8 @@
 
 import math
 
-from pharynx.analyses.declaration import Assessment, Reason
+from pharynx.analyses.core.reasons import Reason, lasting_warnings
+from pharynx.analyses.declaration import Assessment
 from pharynx.analyses.vfss.schema import (
     Finding,
     Reference,
@@ -13,7 +14,6 @@ from pharynx.analyses.vfss.schema import (
     VfssMarks,
     VfssResult,
 )
-from pharynx.analyses.wrong_input import lasting_warnings
 
 YOUNG = Reference(group="young", mean_s=0.21, sd_s=0.26, upper_limit_s=0.73)
 FROM_65 = Reference(group="from_65", mean_s=0.53, sd_s=0.64, upper_limit_s=1.81)
@@ -66,6 +66,16 @@ def finding_for(response_s: float, resolution_s: float, references: list[Referen
     if response_s - resolution_s > max(limits):
         return "delayed"
     return "within_reference" if response_s + resolution_s <= min(limits) else "borderline"
+
+
+def response_time(swallow: Swallow) -> float | None:
+    """The one that may be reported, summed up or charted."""
+    time = swallow.response_time_s
+    return None if time is None or time < EARLIEST_S else time
+
+
+def response_times(result: VfssResult) -> list[float]:
+    return [time for time in map(response_time, result.swallows) if time is not None]
 
 
 def measure(marks: VfssMarks, form: VfssForm) -> Assessment[VfssResult]:
@@ -164,7 +174,7 @@ def _slowed(swallow: SwallowMarks, marks: VfssMarks, fps: float | None) -> list[
             message = (
                 "The swallow lasts several times as long as usual, as in slow motion, so no time "
                 "is given. Send the recording at normal speed. If this is its true speed, send it "
-                f"again with `fps` as {rate:.3g}."
+                f"again with the frame rate {rate:.3g}."
             )
             return [Reason(code="slow_motion", message=message)]
     return []

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pharynx.analyses.declaration import Reason
+from pharynx.analyses.core.reasons import Reason
 from pharynx.analyses.runs import runs
 from pharynx.analyses.vfss.config import BLOCK, InferenceConfig, Run
 from pharynx.analyses.vfss.events import events_by_segment

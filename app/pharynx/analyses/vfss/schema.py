@@ -1,14 +1,16 @@
 """What goes into and comes out of a VFSS analysis."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field
 
-from pharynx.analyses.declaration import Form, Input, Reason
+from pharynx.analyses.core.marks import Event, State
+from pharynx.analyses.core.reasons import Reason
+from pharynx.analyses.declaration import Form, Input
 from pharynx.analyses.vfss.timeline import Timeline
 
+PACK = "vfss"
 Unseen = Literal["starts_late", "too_little_barium", "removed_in_review", "not_marked"]
-MarkState = Literal["proposed", "confirmed", "placed"]
 Finding = Literal[
     "needs_review",
     "within_reference",
@@ -70,10 +72,11 @@ class VfssOutcomes(Input):
     )
 
 
-class Mark(BaseModel):
-    frame: int | None
+class Mark(Event):
     unseen: Unseen | None = None
-    state: MarkState = "proposed"
+
+    def is_at(self, other: Self) -> bool:
+        return self.unseen != "not_marked" and super().is_at(other)
 
 
 class SwallowMarks(BaseModel):
@@ -131,8 +134,8 @@ class Swallow(BaseModel):
         description="Negative if the hyoid moves first. Null also in a pause or slow motion."
     )
     time_resolution_s: float | None
-    ramus_state: MarkState
-    hyoid_state: MarkState
+    ramus_state: State
+    hyoid_state: State
     reasons: list[Reason] = Field(description="Why a mark or the time is null or doubtful.")
     confidence: float | None = Field(
         description="The model's, that this is a swallow. Null if a person added it."

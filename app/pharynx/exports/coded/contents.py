@@ -1,96 +1,168 @@
-"""Puts a record into codes."""
+"""Puts a record's measurements and findings into codes."""
 
-from pharynx.analyses.pharyngeal_images.config import POPULATION_PACK
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from pharynx.analyses.core.findings import Score
+from pharynx.analyses.core.measures import Code, Measure, Measurement
+from pharynx.analyses.core.units import COUNT, POINTS
+from pharynx.analyses.measurements import Topic, by_key, topics_of
 from pharynx.analyses.registry import ANALYSES
-from pharynx.analyses.swallow_sound.schema import Dysphagia
-from pharynx.exports import wording
+from pharynx.exports import outcomes, wording
 from pharynx.exports.coded import codes
-from pharynx.exports.coded.groups import GROUPS_OF, finding, measurement, unmeasured
-from pharynx.exports.coded.items import Coded, Finding, Group, Measurement, Missing, Prediction
-from pharynx.exports.contents import section_of
-from pharynx.exports.sections.outcomes import source_of
-from pharynx.exports.wording.outcomes import observed
+from pharynx.exports.coded.items import Coded, Group, Item, Missing
+from pharynx.exports.contents import missing_score, section_of
+from pharynx.packs.card import ModelRef
 from pharynx.records import Record
 
-SCORE = "score"
+WHOLE, OUTCOME = "whole", "outcome"
 NO_RESULT = {
     "queued": codes.PENDING,
     "running": codes.PENDING,
     "failed": codes.FAILED,
     "not_assessable": codes.NOT_ASSESSABLE,
 }
+# By a finding that is no answer, or a missing value's reason. Any other is not measurable.
+NO_VALUE = {
+    "needs_review": codes.NEEDS_REVIEW,
+    "no_reference": codes.NOT_APPLICABLE,
+    "not_applicable": codes.NOT_APPLICABLE,
+}
 
 
 def coded_of(record: Record) -> Coded:
     analysis, section = ANALYSES[record.kind], section_of(record)
-    groups = GROUPS_OF[record.kind](record.result) if record.result else []
-    proposed = any(group.proposed for group in groups)
-    if not _has_result(record):
-        groups = [unmeasured(record.kind, _no_result(record), proposed and not record.withdrawn)]
-    prediction = None
-    if analysis.score:
-        scores, prediction = _score(record, analysis.score.outcome, proposed)
-        groups.append(scores)
-    marking = set(analysis.packs) - {POPULATION_PACK}
+    needs = [name for measure in analysis.measures if measure.main for name in measure.needs]
+    shown = record.result is not None and not record.withdrawn
+    proposed = shown and analysis.whole(record.result).is_proposed(needs)
+    measured = shown and record.status == "done"
     return Coded(
-        procedure=codes.PROCEDURES[record.kind],
-        groups=[*_outcomes(record), *groups],
-        prediction=prediction,
-        models=[model for model in record.models if model.name in marking],
+        procedure=analysis.procedure,
+        groups=[
+            *_outcomes(record),
+            *(_measured(record) if measured else _unmeasured(record, proposed)),
+        ],
+        proposed=proposed,
         conclusion=" ".join(f"{c.headline}. {c.sentence}".strip() for c in section.conclusions),
         notes=section.notes,
         demo=record.demo,
     )
 
 
-def _outcomes(record: Record) -> list[Group]:
-    outcomes = record.outcomes.model_dump(exclude_none=True)
-    if record.withdrawn or (found := observed(outcomes)) is None:
-        return []
-    scores = [
-        Measurement(code, codes.POINTS, outcomes[name])
-        for name, code in codes.CLINICAL_SCALES.items()
-        if name in outcomes
-    ]
-    answer = codes.CLINICAL_ANSWERS[found.question][found.answer]
-    findings = [Finding(codes.CLINICAL_QUESTIONS[found.question], answer)]
-    label, notes = "Clinician's finding", [source_of(record)]
-    return [Group("outcome", label, scores, findings, notes=notes, by_clinician=True)]
+def _outcomes(record: Record) -> Iterator[Group]:
+    given = record.outcomes.model_dump(exclude_none=True)
+    if (found := outcomes.observed(given)) and not record.withdrawn:
+        items = [
+            Item(code, given[of], POINTS) for of, code in outcomes.SCALES.items() if of in given
+        ]
+        answer = outcomes.OBSERVED[found.question][found.answer]
+        items.append(Item(outcomes.QUESTIONS[found.question], answer.code))
+        yield Group(OUTCOME, "Clinician's finding", items, [outcomes.source_of(record)])
 
 
-def _has_result(record: Record) -> bool:
-    return record.status == "done" and not record.withdrawn
+def _marking_models(record: Record) -> list[ModelRef]:
+    analysis = ANALYSES[record.kind]
+    marking = set(analysis.packs) - set(analysis.context_packs)
+    return [model for model in record.models if model.name in marking]
 
 
-def _no_result(record: Record) -> Missing:
+def _unmeasured(record: Record, proposed: bool) -> Iterator[Group]:
+    """The main values and the scores of a record that has none."""
+    analysis = ANALYSES[record.kind]
     if record.withdrawn:
-        return Missing(codes.WITHDRAWN, codes.WITHDRAWN.definition)
-    why = NO_RESULT[record.status]
-    reasons = (wording.plain(reason.message) for reason in record.reasons)
-    return Missing(why, " ".join([why.definition, *reasons]))
-
-
-def _score(record: Record, name: str, proposed: bool) -> tuple[Group, Prediction | None]:
-    kind, label = record.kind, wording.SCORES[name]
-    score = getattr(record.result, name) if _has_result(record) else None
-    if score is None:
-        if _has_result(record):
-            reason = record.unavailable.get(name, "")
-            missing = Missing(codes.NO_SCORE, wording.missing_score(kind, name, reason).strip())
-        else:
-            missing = _no_result(record)
-        return Group(SCORE, label, [], [Finding(codes.QUESTIONS[kind], missing)]), None
-    if isinstance(score, Dysphagia):
-        like, shares = "probability", score.probabilities.items()
-        values = [measurement(f"{name}_{grade}", share, like=like) for grade, share in shares]
-        outcomes = {codes.ANSWERS[kind][grade]: share for grade, share in shares}
+        missing = Missing(codes.WITHDRAWN, codes.WITHDRAWN.definition)
     else:
-        like = "score"
-        values = [measurement(name, score.score, like=like)]
-        outcomes = {codes.OUTCOMES[name]: score.score}
-    if score.threshold is not None:
-        values.append(measurement("threshold", score.threshold, like=like))
-    model = next(model for model in record.models if model.name not in ANALYSES[kind].packs)
+        why, reasons = NO_RESULT[record.status], (one.for_clinicians for one in record.reasons)
+        missing = Missing(why, " ".join([why.definition, *reasons]))
+    items = [
+        Item(m.code, missing, m.unit, proposed) for m in analysis.measures if m.main and m.code
+    ]
+    if analysis.question and not analysis.parts_table:
+        items.append(Item(analysis.question.code, missing, proposed=proposed))
+    if record.result and not record.withdrawn:
+        whole = Topic(analysis.whole(record.result), analysis.measures, None)
+        apart = [pair for pair in whole.among(by_key(record.measurements)) if pair[0].formula]
+        items += _items(whole, apart, record.result)
+    yield Group(WHOLE, "", items, models=_marking_models(record) if record.result else None)
+    yield from (_no_score(record, score, missing) for score in analysis.scores)
+
+
+def _measured(record: Record) -> Iterator[Group]:
+    analysis, values = ANALYSES[record.kind], by_key(record.measurements)
+    models = _marking_models(record)
+    for topic in topics_of(analysis, record.result):
+        taken = topic.among(values)
+        items = _items(topic, taken, record.result)
+        if topic.score:
+            yield _score(record, topic.score, taken, items)
+        elif not topic.number:
+            yield Group(WHOLE, "", items, models=models)
+        elif items and analysis.parts_table:
+            noun, doubts = analysis.parts_table.columns[0], topic.subject.reasons
+            key, label = f"{noun.lower()}-{topic.subject.id}", f"{noun} {topic.number}"
+            yield Group(key, label, items, [why.for_clinicians for why in doubts], models)
+    for score in analysis.scores:
+        if not getattr(record.result, score.outcome):
+            yield _no_score(
+                record, score, Missing(codes.NO_SCORE, missing_score(record, score).strip())
+            )
+
+
+def _items(topic: Topic, taken: Sequence[tuple[Measure, Measurement]], result: Any) -> list[Item]:
+    subject, items = topic.subject, {}
+    for measure, found in taken:
+        if measure.code:
+            item = _number(measure, measure.code, found.value, topic)
+            limits = [] if topic.score else measure.references(result)
+            items[measure.key] = replace(
+                item, limits=[r for r in limits if r.low is None], caveat=measure.caveat(result)
+            )
+            ends = zip(codes.interval_of(measure.code), found.interval or (), strict=False)
+            item.components.extend(_number(measure, code, end, topic) for code, end in ends)
+    for measure, _ in taken:
+        if measure.component_of:
+            items[measure.component_of].components.append(items.pop(measure.key))
+    listed = list(items.values())
+    if subject.stated:
+        listed[0].components.extend(Item(*pair) for pair in subject.stated)
+    if topic.score and (threshold := taken[0][1].reference):
+        listed.append(_number(taken[0][0], codes.THRESHOLD, threshold.high, topic))
+    if (question := topic.question) and (finding := topic.finding):
+        answer = question.answers[finding]
+        none = Missing(NO_VALUE.get(finding, codes.NOT_MEASURABLE), answer.sentence)
+        value = answer.code if answer.code_value else none
+        listed.append(Item(question.code, value, proposed=subject.is_proposed(question.needs)))
+    return listed
+
+
+def _number(measure: Measure, code: Code, value: float | None, topic: Topic) -> Item:
+    proposed = topic.subject.is_proposed(measure.needs)
+    if value is None:
+        reasons = measure.why_missing(topic.subject)
+        why = NO_VALUE.get(reasons[0].code, codes.NOT_MEASURABLE)
+        return Item(
+            code, Missing(why, " ".join(r.for_clinicians for r in reasons)), measure.unit, proposed
+        )
+    # Six digits drop the noise of the scaling, and fit a DICOM decimal string.
+    scaled = float(f"{value * measure.unit.factor:.6g}")
+    return Item(code, int(scaled) if measure.unit == COUNT else scaled, measure.unit, proposed)
+
+
+def _key_of(record: Record, score: Score) -> str:
+    return "score" if score is ANALYSES[record.kind].score else score.outcome
+
+
+def _score(
+    record: Record, score: Score, taken: Sequence[tuple[Measure, Measurement]], items: list[Item]
+) -> Group:
+    model = next(model for model in record.models if model.name == score.pack)
     notes = [f"{codes.UNPROVEN.meaning}. {wording.UNPROVEN}"] if model.unproven else []
-    group = Group(SCORE, label, values, [finding(kind, score.finding)], proposed, notes)
-    return group, Prediction(outcomes, model)
+    chances = {
+        score.predicts[m.key]: found.value or 0 for m, found in taken if m.key in score.predicts
+    }
+    return Group(_key_of(record, score), score.label, items, notes, [model], chances)
+
+
+def _no_score(record: Record, score: Score, missing: Missing) -> Group:
+    return Group(_key_of(record, score), score.label, [Item(score.question.code, missing)])

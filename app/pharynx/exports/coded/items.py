@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from pharynx.exports.coded.codes import Code, Unit
+from pharynx.analyses.core.measures import Code, ReferenceRange
+from pharynx.analyses.core.units import Unit
 from pharynx.packs.card import ModelRef
 
 
@@ -14,66 +15,44 @@ class Missing(NamedTuple):
     sentence: str
 
 
-class Limit(NamedTuple):
-    """The upper limit of a reference, in the unit of its measurement."""
-
-    high: float
-    applies_to: str
-
-
 @dataclass(frozen=True)
-class Finding:
-    code: Code
-    value: Code | Missing
+class Item:
+    """A number in its unit, or a finding."""
 
-
-@dataclass(frozen=True)
-class Measurement:
     code: Code
-    unit: Unit
-    value: float | Missing
-    limits: tuple[Limit, ...] = ()
+    value: float | Code | Missing
+    unit: Unit | None = None
+    # It rests on marks that no clinician has confirmed.
+    proposed: bool = False
+    limits: list[ReferenceRange] = field(default_factory=list)
     # What has meaning only beside this value, such as the ends of its interval.
-    details: tuple["Measurement | Finding", ...] = ()
+    components: list["Item"] = field(default_factory=list)
+    caveat: str = ""
 
 
 @dataclass(frozen=True)
 class Group:
-    """What is stated of the whole upload, or of one swallow. No code is in it twice."""
+    """What is stated of the upload, of one swallow or by one score. No code is in it twice."""
 
     # The same from one revision to the next.
     key: str
     # Empty for the whole upload.
     label: str
-    measurements: list[Measurement]
-    findings: list[Finding] = field(default_factory=list)
-    # The values rest on marks that no clinician has confirmed.
-    proposed: bool = False
+    items: list[Item]
     notes: list[str] = field(default_factory=list)
-    # No software had a part in these.
-    by_clinician: bool = False
-
-
-@dataclass(frozen=True)
-class Prediction:
-    # Each outcome, with its likelihood from 0 to 1.
-    outcomes: dict[Code, float]
-    model: ModelRef
+    # Those behind it. With none, fixed rules of signal processing are; with None, no software is.
+    models: list[ModelRef] | None = None
+    # For a score: each outcome, with its likelihood from 0 to 1.
+    prediction: dict[Code, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Coded:
     procedure: Code
-    # The clinician's outcomes, if any, the whole upload's, each swallow's, and last the score's.
+    # The clinician's outcomes, if any, the whole upload's, each swallow's, and each score's.
     groups: list[Group]
-    # Set where the score's group holds a score.
-    prediction: Prediction | None
-    # Those that placed the marks. With none, fixed rules of signal processing did.
-    models: list[ModelRef]
+    # The main result rests on marks that no clinician has confirmed.
+    proposed: bool
     conclusion: str
     notes: list[str]
     demo: bool
-
-    @property
-    def proposed(self) -> bool:
-        return any(group.proposed for group in self.groups)

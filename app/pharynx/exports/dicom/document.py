@@ -38,7 +38,7 @@ class Document:
 
     @property
     def description(self) -> str:
-        demo, record = "DEMO " * self.record.demo, self.record
+        demo, record = "DEMO " if self.record.demo else "", self.record
         status = wording.REVIEW_STATUSES[record.review_status].label.lower()
         return f"{demo}Pharynx: {wording.KINDS[record.kind].label}, {status}"
 

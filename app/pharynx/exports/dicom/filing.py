@@ -99,7 +99,7 @@ def _new_study(document: Document) -> Dataset:
     study.AccessionNumber = record.accession if _fits(record.accession, 16) else ""
     study.StudyDate = f"{record.taken_on or received:%Y%m%d}"
     study.StudyTime = "" if record.taken_on else f"{received:%H%M%S}"
-    study.StudyDescription = "DEMO " * record.demo + wording.KINDS[record.kind].label
+    study.StudyDescription = ("DEMO " if record.demo else "") + wording.KINDS[record.kind].label
     return study
 
 

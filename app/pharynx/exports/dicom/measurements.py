@@ -9,11 +9,15 @@ from pydicom import Dataset
 from pydicom.sr.codedict import codes as standard
 from pydicom.sr.coding import Code as StandardCode
 
-from pharynx.analyses.cephalogram.landmarks import RATIO_LANDMARKS
-from pharynx.analyses.cephalogram.schema import CephalogramResult
+from pharynx.analyses.core.marks import Point
+from pharynx.analyses.core.measures import Code
+from pharynx.analyses.core.report import visible
+from pharynx.analyses.core.units import RATIO
 from pharynx.analyses.registry import ANALYSES
 from pharynx.exports import wording
-from pharynx.exports.coded import Coded, Finding, Group, Measurement, Missing, coded_of, codes
+from pharynx.exports.coded import codes
+from pharynx.exports.coded.contents import OUTCOME, coded_of
+from pharynx.exports.coded.items import Coded, Group, Item, Missing
 from pharynx.exports.dicom.document import Document, uid_for
 from pharynx.exports.dicom.filing import VERSION
 from pharynx.media.origin import MANUFACTURER
@@ -41,13 +45,13 @@ def measurement_report(document: Document, sources: Sequence[Dataset]) -> Datase
     return report[0]
 
 
-def _ours(code: codes.Code) -> StandardCode:
+def _ours(code: Code) -> StandardCode:
     return StandardCode(code.value, codes.SCHEME, code.meaning)
 
 
 def _text(words: str, name: StandardCode = standard.DCM.Comment) -> sr.TextContentItem:
     line = re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", words)
-    return sr.TextContentItem(name, wording.visible(line), CONTAINS)
+    return sr.TextContentItem(name, visible(line), CONTAINS)
 
 
 def _tracking(document: Document, key: str, label: str) -> sr.TrackingIdentifier:
@@ -58,30 +62,34 @@ def _group(
     document: Document, coded: Coded, group: Group, sources: Sequence[Dataset]
 ) -> sr.MeasurementsAndQualitativeEvaluations:
     """TID 1501. What is missing is an evaluation that says why, and never a number."""
-    is_score = ANALYSES[document.record.kind].score and group is coded.groups[-1]
-    models = [] if group.by_clinician else coded.models
-    if is_score:
-        models = [coded.prediction.model] if coded.prediction else []
+    models, comments = group.models or [], []
     numbers, evaluations = [], [(codes.EVIDENCE_KIND, codes.EVIDENCE[m.evidence]) for m in models]
-    comments = [codes.PROPOSED.definition] * group.proposed
-    for item in _flattened([*group.measurements, *group.findings]):
+    items = list(_flattened(group.items))
+    proposed = [item.code.meaning for item in group.items if item.proposed]
+    if len(proposed) == len(group.items):
+        comments.append(codes.PROPOSED.definition)
+    elif proposed:
+        comments.append(f"{codes.PROPOSED.meaning}: {', '.join(proposed)}.")
+    for item in items:
         if isinstance(item.value, Missing):
             evaluations.append((item.code, item.value.why))
             comments.append(f"{item.code.meaning}: {item.value.sentence}")
-        elif isinstance(item, Finding):
+        elif isinstance(item.value, Code):
             evaluations.append((item.code, item.value))
-        else:
-            unit = StandardCode(item.unit.ucum, "UCUM", item.unit.text)
-            qualifier = _ours(codes.PROPOSED) if group.proposed else None
+        elif item.unit:
+            unit = StandardCode(item.unit.ucum, "UCUM", item.unit.name)
+            qualifier = _ours(codes.PROPOSED) if item.proposed else None
             numbers.append(sr.Measurement(_ours(item.code), item.value, unit, qualifier))
-            shown = "" if item.unit == codes.NO_UNIT else f" {item.unit.text}"
+            shown = "" if item.unit == RATIO else f" {item.unit.name}"
             comments += [
-                f"{item.code.meaning}: the upper limit for {whom} is {high:g}{shown}."
-                for high, whom in item.limits
+                f"{item.code.meaning}: the upper limit for {limit.applies_to} is "
+                f"{limit.high:g}{shown}."
+                for limit in item.limits
             ]
+    comments += [*group.notes, *(item.caveat for item in items)]
     written = sr.MeasurementsAndQualitativeEvaluations(
         tracking_identifier=_tracking(document, group.key, group.label or coded.procedure.meaning),
-        algorithm_id=None if group.by_clinician else _algorithm(models),
+        algorithm_id=None if group.key == OUTCOME else _algorithm(models),
         measurements=numbers,
         qualitative_evaluations=[sr.QualitativeEvaluation(*map(_ours, e)) for e in evaluations],
         source_images=[
@@ -89,15 +97,13 @@ def _group(
             for source in sources
         ],
     )
-    written[0].ContentSequence.extend([_text(words) for words in (*comments, *group.notes)])
+    written[0].ContentSequence.extend([_text(words) for words in dict.fromkeys(comments) if words])
     return written
 
 
-def _flattened(items: Iterable[Measurement | Finding]) -> Iterator[Measurement | Finding]:
+def _flattened(items: Iterable[Item]) -> Iterator[Item]:
     for item in items:
-        yield item
-        if isinstance(item, Measurement):
-            yield from _flattened(item.details)
+        yield from (item, *item.components)
 
 
 def _algorithm(models: Sequence[ModelRef]) -> sr.AlgorithmIdentification:
@@ -113,12 +119,12 @@ def _landmarks(
     document: Document, film: Dataset
 ) -> Iterator[sr.PlanarROIMeasurementsAndQualitativeEvaluations]:
     """TID 1410, for a viewer to draw. DICOM, too, counts from the first pixel's top left corner."""
-    result = None if document.record.withdrawn else document.record.result
-    points = result.landmarks if isinstance(result, CephalogramResult) else {}
+    record, analysis = document.record, ANALYSES[document.record.kind]
+    marks = analysis.whole(record.result).marks if record.result and not record.withdrawn else {}
     image = sr.SourceImageForRegion(film.SOPClassUID, film.SOPInstanceUID)
-    for name in RATIO_LANDMARKS:
-        if point := points.get(name):
-            label = f"{name}: {wording.LANDMARKS[name]}, {point.state}"
+    for name in dict.fromkeys(name for one in analysis.measures if one.main for name in one.needs):
+        for point in (mark for mark in marks.get(name, ()) if isinstance(mark, Point)):
+            label = f"{name}: {analysis.mark_names[name]}, {point.state}"
             yield sr.PlanarROIMeasurementsAndQualitativeEvaluations(
                 tracking_identifier=_tracking(document, name, label),
                 referenced_region=sr.ImageRegion("POINT", np.array([[point.x, point.y]]), image),

@@ -5,8 +5,9 @@ import uuid
 from typing import Any
 from urllib.parse import quote
 
+from pharynx.analyses.core.measures import Code
+from pharynx.analyses.core.units import Unit
 from pharynx.exports.coded import codes
-from pharynx.exports.coded.codes import Code, Unit
 
 Json = dict[str, Any]
 
@@ -35,7 +36,7 @@ def standard(code_system: str, code: str) -> Json:
 
 
 def quantity(value: float, unit: Unit) -> Json:
-    return {"value": value, "unit": unit.text, "system": UCUM, "code": unit.ucum}
+    return {"value": value, "unit": unit.name, "system": UCUM, "code": unit.ucum}
 
 
 def identifier(name: str) -> Json:

@@ -3,15 +3,19 @@
 import base64
 from collections.abc import Iterator
 
+from pharynx.analyses.core.measures import Code
+from pharynx.analyses.registry import ANALYSES
 from pharynx.exports import wording
-from pharynx.exports.coded import Finding, Group, Measurement, Missing, Prediction, coded_of, codes
-from pharynx.exports.coded.codes import Code
+from pharynx.exports.coded import codes
+from pharynx.exports.coded.contents import coded_of
+from pharynx.exports.coded.items import Group, Item, Missing
 from pharynx.exports.contents import NO_MODEL, report_of
 from pharynx.exports.fhir.elements import (
     Json,
     coding,
     concept,
     identifier,
+    name_of,
     present,
     quantity,
     reference,
@@ -21,7 +25,6 @@ from pharynx.exports.summary import as_text
 from pharynx.packs.card import ModelRef
 from pharynx.records import Record
 
-X_RAYS = "cephalogram", "vfss"
 IN_ERROR = "entered-in-error"
 UNREVIEWABLE = {"queued": "registered", "running": "registered", "failed": "cancelled"}
 ABSENT_REASONS = {
@@ -49,34 +52,33 @@ def resources_of(record: Record, subject: Json | None) -> list[Json]:
 class _Resources:
     def __init__(self, record: Record, subject: Json | None) -> None:
         self._record, self._subject, self._coded = record, subject, coded_of(record)
+        self._is_x_ray = ANALYSES[record.kind].is_x_ray
         self._effective = (record.taken_on or record.created_at).isoformat()
         issued = record.reviews[-1].created_at if record.reviews else record.finished_at
         self._issued = issued and issued.isoformat()
 
     def all(self) -> list[Json]:
-        coded, prediction = self._coded, self._coded.prediction
-        devices = [_device(model) for model in coded.models] or [_rules()]
-        marker = devices[0] if self._record.result else None
         observations: list[Json] = []
-        risks = []
-        for group in coded.groups:
-            if prediction and group is coded.groups[-1]:
-                devices.append(_device(prediction.model))
-                scores = list(self._observations(group, devices[-1], prediction.model.unproven))
-                observations += scores
-                risks.append(self._risk(prediction, group, scores))
-            else:
-                measured = group.measurements and not group.by_clinician
-                observations += self._observations(group, marker if measured else None)
-        return [self._report(observations), *observations, *risks, *(devices if marker else [])]
+        risks, devices = [], dict[str, Json]()
+        for group in self._coded.groups:
+            used = [] if group.models is None else list(map(_device, group.models)) or [_rules()]
+            devices |= {name_of(device): device for device in used}
+            stated = list(self._observations(group, next(iter(used), None)))
+            observations += stated
+            if group.prediction:
+                risks.append(self._risk(group, stated))
+        return [self._report(observations), *observations, *risks, *devices.values()]
 
     def _resource(self, resource_type: str, name: str, unproven: bool = False) -> Json:
         record = self._record
         # Servers keep old tags through an update, so only what cannot change is one.
-        tags = [coding(codes.DEMO)] * record.demo + [coding(codes.UNPROVEN)] * unproven
+        tags = [
+            coding(tag) for tag, on in ((codes.DEMO, record.demo), (codes.UNPROVEN, unproven)) if on
+        ]
+        security = [standard("v3-ActReason", "HTEST")] if record.demo else []
         return present(
             resourceType=resource_type,
-            meta=present(security=[standard("v3-ActReason", "HTEST")] * record.demo, tag=tags),
+            meta=present(security=security, tag=tags),
             identifier=[identifier(name)],
             status=IN_ERROR
             if record.withdrawn
@@ -89,17 +91,17 @@ class _Resources:
         answers = {
             found.value: f"{found.code.meaning}: {found.value.meaning}"
             for group in coded.groups
-            for found in group.findings
+            for found in group.items
             if isinstance(found.value, Code)
         }
         signers = [review.signature for review in record.reviews if review.signature]
-        unproven = bool(coded.prediction and coded.prediction.model.unproven)
+        unproven = any(map(_is_unproven, coded.groups))
         study_uid = record.dicom and record.dicom.study_uid
         summary = base64.b64encode(as_text(report_of(record)).encode()).decode()
         sentences = [
-            *[f"{wording.DEMO_STAMP}."] * coded.demo,
+            f"{wording.DEMO_STAMP}." if coded.demo else "",
             coded.conclusion,
-            *[codes.PROPOSED.meaning + "."] * coded.proposed,
+            f"{codes.PROPOSED.meaning}." if coded.proposed else "",
             *coded.notes,
             wording.NOT_A_DEVICE,
         ]
@@ -109,7 +111,7 @@ class _Resources:
                 identifier(f"{revision_prefix(record.id)}{record.revision}"),
             ],
             basedOn=[_order(record.accession)] if record.accession else None,
-            category=[{"coding": [standard("v2-0074", "RAD" if record.kind in X_RAYS else "OTH")]}],
+            category=[{"coding": [standard("v2-0074", "RAD" if self._is_x_ray else "OTH")]}],
             code=concept(coded.procedure),
             effectiveDateTime=self._effective,
             issued=self._issued,
@@ -121,41 +123,47 @@ class _Resources:
             presentedForm=[{"contentType": "text/plain; charset=utf-8", "data": summary}],
         )
 
-    def _observations(
-        self, group: Group, device: Json | None, unproven: bool = False
-    ) -> Iterator[Json]:
-        record = self._record
+    def _observations(self, group: Group, device: Json | None) -> Iterator[Json]:
         sources: list[Json] = []
-        category = standard("observation-category", "imaging" if record.kind in X_RAYS else "exam")
-        items: list[Measurement | Finding] = [*group.measurements, *group.findings]
-        for item in items:
-            name = f"{record.id}/{group.key}/{item.code.value}"
+        category = standard("observation-category", "imaging" if self._is_x_ray else "exam")
+        for item in group.items:
+            name = f"{self._record.id}/{group.key}/{item.code.value}"
             text = ": ".join(dict.fromkeys(filter(None, (group.label, item.code.meaning))))
-            observation = self._resource("Observation", name, unproven) | present(
+            observation = self._resource("Observation", name, _is_unproven(group)) | present(
                 category=[{"coding": [category]}],
                 code=concept(item.code, text),
                 effectiveDateTime=self._effective,
                 issued=self._issued,
                 **_value(item),
-                note=self._notes(group),
-                method=concept(codes.PROPOSED) if group.proposed else None,
+                note=self._notes(group, item),
+                method=concept(codes.PROPOSED) if item.proposed else None,
                 device=device and reference(device),
-                **(_context(item) if isinstance(item, Measurement) else {"derivedFrom": sources}),
+                referenceRange=[
+                    {
+                        "high": quantity(limit.high, item.unit),
+                        "appliesTo": [{"text": limit.applies_to}],
+                    }
+                    for limit in item.limits
+                    if item.unit
+                ],
+                component=[{"code": concept(one.code), **_value(one)} for one in item.components],
+                derivedFrom=None if item.unit else sources,
             )
-            if isinstance(item, Measurement) and not sources:
+            if item.unit and not sources:
                 sources = [reference(observation)]
             yield observation
 
-    def _risk(self, prediction: Prediction, group: Group, scores: list[Json]) -> Json:
-        model, verdict = prediction.model, group.findings[0].value
+    def _risk(self, group: Group, scores: list[Json]) -> Json:
+        assert group.models
+        model, finding = group.models[0], group.items[-1]
         # With several grades, the finding is one of the outcomes and no level of its risk.
-        graded = len(prediction.outcomes) > 1
-        level = concept(verdict) if isinstance(verdict, Code) and not graded else None
-        risk = self._resource("RiskAssessment", f"{self._record.id}/risk", model.unproven)
-        return risk | present(
+        graded = len(group.prediction) > 1
+        level = concept(finding.value) if isinstance(finding.value, Code) and not graded else None
+        name = f"{self._record.id}/{'risk' if group.key == 'score' else group.key}"
+        return self._resource("RiskAssessment", name, model.unproven) | present(
             subject=self._subject or {"type": "Patient", "display": "Not given"},
             method={"text": f"{model.name} {model.version}"},
-            code=concept(group.findings[0].code),
+            code=concept(finding.code),
             occurrenceDateTime=self._issued,
             basis=[reference(observation) for observation in scores],
             prediction=[
@@ -166,38 +174,30 @@ class _Resources:
                     qualitativeRisk=level,
                     rationale=f"{share:.2%}, among patients like those that the model learnt from.",
                 )
-                for outcome, share in prediction.outcomes.items()
+                for outcome, share in group.prediction.items()
             ],
-            note=self._notes(group),
+            note=self._notes(group, finding),
         )
 
-    def _notes(self, group: Group) -> list[Json]:
-        notes = [
-            *[wording.DEMO_STAMP] * self._coded.demo,
-            *[codes.PROPOSED.definition] * group.proposed,
-            *group.notes,
-        ]
-        return [{"text": note} for note in notes]
+    def _notes(self, group: Group, item: Item) -> list[Json]:
+        stamp = wording.DEMO_STAMP if self._coded.demo else ""
+        notes = stamp, codes.PROPOSED.definition if item.proposed else "", *group.notes, item.caveat
+        return [{"text": note} for note in notes if note]
 
 
-def _value(item: Measurement | Finding) -> Json:
+def _is_unproven(group: Group) -> bool:
+    return any(model.unproven for model in group.models or ())
+
+
+def _value(item: Item) -> Json:
     if isinstance(item.value, Missing):
         why, sentence = item.value
         reason = standard("data-absent-reason", ABSENT_REASONS[why])
         return {"dataAbsentReason": {"coding": [reason, coding(why)], "text": sentence}}
-    if isinstance(item, Measurement):
-        return {"valueQuantity": quantity(item.value, item.unit)}
-    return {"valueCodeableConcept": concept(item.value)}
-
-
-def _context(measurement: Measurement) -> Json:
-    return {
-        "referenceRange": [
-            {"high": quantity(high, measurement.unit), "appliesTo": [{"text": people}]}
-            for high, people in measurement.limits
-        ],
-        "component": [{"code": concept(part.code), **_value(part)} for part in measurement.details],
-    }
+    if isinstance(item.value, Code):
+        return {"valueCodeableConcept": concept(item.value)}
+    assert item.unit
+    return {"valueQuantity": quantity(item.value, item.unit)}
 
 
 def _order(accession: str) -> Json:
@@ -211,7 +211,7 @@ def _study(uid: str) -> Json:
 
 
 def _device(model: ModelRef) -> Json:
-    evidence = [codes.EVIDENCE[model.evidence], *[codes.UNPROVEN] * model.unproven]
+    evidence = [codes.EVIDENCE[model.evidence], *([codes.UNPROVEN] if model.unproven else [])]
     return {
         "resourceType": "Device",
         "identifier": [identifier(f"model/{model.sha256}")],

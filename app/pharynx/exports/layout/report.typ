@@ -84,7 +84,7 @@
     stroke: (x: none, top: none, bottom: hairline),
     inset: (x, _) => (right: if x < data.columns.len() { gap } else { 0pt }, left: 0pt, y: 4.5pt),
     table.header(..data.columns.map(small), "", ""),
-    ..data.rows.map(cells).flatten(),
+    ..data.rows.filter(row => not row.minor).map(cells).flatten(),
   )
   if data.note != "" { block(above: 6pt, small(data.note)) }
 }

@@ -11,7 +11,6 @@ from pharynx.analyses.case import Case
 from pharynx.analyses.feedback import UNSIGNED, Cells, Labelled, LeftOutError
 from pharynx.analyses.registry import ANALYSES
 from pharynx.analyses.scoring import OLDEST
-from pharynx.analyses.teaching import FEEDBACK
 from pharynx.cohorts.pseudonyms import exported_id, pseudonym
 from pharynx.errors import PharynxError
 from pharynx.jobs.pool import CrashError, HangError, Pool
@@ -21,7 +20,7 @@ from pharynx.store.store import Store
 from pharynx.store.tables import AnalysisRow
 
 if TYPE_CHECKING:  # it loads decoders
-    from pharynx.media.deidentify.copier import Copier
+    from pharynx.media.deidentify.deidentifier import Deidentifier
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +41,7 @@ class Example:
 
 
 def columns_of(kind: str) -> list[str]:
-    analysis, feedback = ANALYSES[kind], FEEDBACK[kind]
+    analysis, feedback = ANALYSES[kind], ANALYSES[kind].feedback
     return [
         *("file", "patient_id"),
         *(["accession"] if analysis.max_files > 1 else []),
@@ -57,14 +56,18 @@ def columns_of(kind: str) -> list[str]:
 @dataclass(frozen=True)
 class ExampleWriter:
     store: Store
-    copier: Pool["Copier"]
+    deidentifier: Pool["Deidentifier"]
     key: bytes
     folder: Path
     demo: bool
 
     def write(self, row: AnalysisRow) -> Example:
         """Copies the record's files into the folder, or raises LeftOutError."""
-        analysis, feedback, record = ANALYSES[row.kind], FEEDBACK[row.kind], as_reviewed(row)
+        analysis, feedback, record = (
+            ANALYSES[row.kind],
+            ANALYSES[row.kind].feedback,
+            as_reviewed(row),
+        )
         if row.review_status == WITHDRAWN:
             raise LeftOutError("withdrawn as entered in error")
         if feedback.label and feedback.label not in record.outcomes:
@@ -120,7 +123,7 @@ class ExampleWriter:
         """All or none."""
         folder = self.folder / FILES
         try:
-            with self.copier.child() as child:
+            with self.deidentifier.child() as child:
                 return {
                     stem: getattr(child.remote, file.content)(
                         file.path, folder / stem, *file.arguments

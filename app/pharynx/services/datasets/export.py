@@ -25,7 +25,7 @@ from pharynx.store.records.reviewed import all_reviewed
 from pharynx.store.store import Store
 
 if TYPE_CHECKING:  # it loads decoders
-    from pharynx.media.deidentify.copier import Copier
+    from pharynx.media.deidentify.deidentifier import Deidentifier
 
 MANIFEST = "manifest.csv"
 _ERASED = "erased meanwhile"
@@ -48,9 +48,9 @@ def export(
 ) -> Summary:
     """`out` appears whole, or not at all. `track` may show the progress through the records."""
     left_out, key = Counter[str](), site_key(settings.data_dir)
-    with atomic_folder(out, 0o700) as folder, closing(_copier(settings)) as copier:
+    with atomic_folder(out, 0o700) as folder, closing(_deidentifier(settings)) as deidentifier:
         (folder / FILES).mkdir(0o700)
-        writer, written = ExampleWriter(store, copier, key, folder, settings.demo), []
+        writer, written = ExampleWriter(store, deidentifier, key, folder, settings.demo), []
         for record_id in track(all_reviewed(store.engine, kind)):
             try:
                 if (row := store.analyses.find(History.ENTRIES, id=record_id)) is None:
@@ -77,13 +77,16 @@ def listing(left_out: Counter[str]) -> list[str]:
     return [f"  {count} left out: {why}" for why, count in left_out.most_common()]
 
 
-def _copier(settings: Settings) -> Pool["Copier"]:
+def _deidentifier(settings: Settings) -> Pool["Deidentifier"]:
     """A child, so that a file which crashes its decoder costs only its own record."""
     # A video may be decoded five times, and coded once.
     seconds = settings.job_seconds + 4 * settings.video_seconds
     limits = (Limits(**dict(settings)),)
     spec = Spec(
-        "pharynx.media.deidentify.deidentifier:Copier", limits, seconds, settings.job_megabytes
+        "pharynx.media.deidentify.deidentifier:Deidentifier",
+        limits,
+        seconds,
+        settings.job_megabytes,
     )
     return Pool(spec, 1, lazy=True)
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from pharynx import logs
 from pharynx.errors import PharynxError
-from pharynx.exports.coded import coded_of
+from pharynx.exports.coded.contents import coded_of
 from pharynx.integrations import webhook
 from pharynx.jobs.heartbeat import repeat
 from pharynx.records import Record

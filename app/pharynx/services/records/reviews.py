@@ -116,9 +116,12 @@ def _add(service: Service, caller: Caller, row: AnalysisRow, sent: ReviewRow) ->
         if analysis.needs_review(analysis.result.model_validate(sent.findings["result"])):
             message = "Confirm or correct the marks behind the result before you sign."
             raise PharynxError("marks_not_confirmed", message)
-    elif row.review_status in SIGNED and _changes_what_is_signed(row, sent):
-        message = "This changes what was signed, so it needs a new signature."
-        raise _conflict("signature_required", message)
+    elif row.review_status in SIGNED:
+        if _changes_what_is_signed(row, sent):
+            message = "This changes what was signed, so it needs a new signature."
+            raise _conflict("signature_required", message)
+        # What was signed is never measured again, as a later release might add to it.
+        sent.findings = stored_findings(row)
     caller.recheck()
     form = form_after(row, sent) if sent.detail_changes else None
     return service.store.analyses.add_review(sent, status_after(reviews), caller.login, form)

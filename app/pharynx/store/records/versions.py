@@ -88,8 +88,7 @@ def _record(
     return build_record(
         row.kind,
         form,
-        # The record's own schema checks them, and once is enough.
-        Findings.model_construct(**findings),
+        findings,
         id=row.id,
         created_at=row.created_at,
         finished_at=row.finished_at,

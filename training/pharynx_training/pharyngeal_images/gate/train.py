@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from pharynx.analyses.pharyngeal_images.analysis import PharyngealImages
 from pharynx.analyses.pharyngeal_images.config import GATE_PACK, GateConfig
+from pharynx.analyses.pharyngeal_images.definition import PharyngealImages
 from pharynx.packs.card import Card, DataSource, Metric, Network
 from pharynx_training.pack_writer import imagenet_weights, sources_of, version_of, write_pack
 from pharynx_training.pharyngeal_images.gate.cohort import Still, read_stills

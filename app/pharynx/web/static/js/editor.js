@@ -1,7 +1,8 @@
 // A record's marks while a person changes them. A viewer draws `draft` and calls `change`.
 
-import { html, same } from "./dom.js";
+import { find, html, same } from "./dom.js";
 
+export const record = JSON.parse(find("#record").textContent);
 export const stateName = (state) => state[0].toUpperCase() + state.slice(1);
 export const stateChip = (state) => html("span", { class: `chip ${state}` }, stateName(state));
 export const confirmed = (state) => (state === "proposed" ? "confirmed" : state);
@@ -16,7 +17,7 @@ export class Editor extends EventTarget {
    */
   constructor(record, kind, locked, held) {
     super();
-    Object.assign(this, { record, kind, locked, held, result: record.result });
+    Object.assign(this, { record, kind, locked, held, result: record.result, lines: record.lines });
     this.saved = kind.draftOf(record.result);
     this.draft = structuredClone(this.saved);
   }
@@ -64,8 +65,8 @@ export class Editor extends EventTarget {
   }
 
   /** What the server measured from the draft. */
-  measured(result) {
-    this.result = result;
+  measured({ result, lines }) {
+    Object.assign(this, { result, lines });
     this.dispatchEvent(new Event("result"));
   }
 }

@@ -1,12 +1,11 @@
 // A record's page: the viewer, results that follow its marks, and saving and signing.
 
 import { agreed, find, guardLeaving, onPress, same } from "./dom.js";
-import { Editor } from "./editor.js";
+import { Editor, record } from "./editor.js";
 import { onSubmit } from "./http.js";
 import { clearMistakes, showMistakes } from "./mistakes.js";
 import { preview, signature, store } from "./saving.js";
 
-const record = JSON.parse(find("#record").textContent);
 const [workspace, results, form] = [find("#workspace"), find("#results"), find("#review")];
 const tables = find("#tables");
 const kind = await import(`./viewers/${workspace.dataset.viewer}.js`);
@@ -52,9 +51,10 @@ async function measure() {
     measured = draft();
     clearMistakes(find("#viewer"));
     try {
-      const { html, result } = await preview(measured);
-      showResults(html);
-      if (same(measured, draft())) editor.measured(result);
+      const answer = await preview(measured);
+      showResults(answer.html);
+      // The lines follow a drag, but the result must be that of the marks on the screen.
+      editor.measured(same(measured, draft()) ? answer : { ...answer, result: editor.result });
       [unmeasurable, alert.textContent] = [false, ""];
     } catch (problem) {
       [unmeasurable, alert.textContent] = [true, problem.message];

@@ -5,9 +5,8 @@ import { confirmed, stateChip } from "../editor.js";
 import { blob } from "../http.js";
 import { mountTone } from "./lens.js";
 import { Stage } from "./stage.js";
-import { handle, line, ratioLines, uncertainty } from "./tracing.js";
+import { constructions, handle, line, uncertainty } from "./tracing.js";
 
-const RATIO_POINTS = ["Ba", "Ar", "PNS", "Ad"];
 const RULER_ENDS = ["from", "to"];
 
 export function draftOf({ landmarks, image }) {
@@ -34,24 +33,25 @@ export function correctionsOf({ image, points, ruler, noScale }, saved) {
 
 export function mount(root, editor, report) {
   const { width, height, pixel_aspect } = editor.draft.image;
+  const { main } = editor.record.viewer;
   const [surface, film] = [find("svg.stage", root), find("image", root)];
   const [showAll, chooser, length] = ["#show-all", "#landmark", "#ruler-mm"].map((id) => find(id));
   const titles = Object.fromEntries([...chooser.options].map(({ value, text }) => [value, text]));
   const stage = new Stage(surface, width, height * pixel_aspect, drawMarks);
   const pointOf = (key) => editor.draft.points[key] ?? editor.draft.ruler?.[key];
-  let [selected, placing] = ["Ad", false];
+  let [selected, placing] = [main.at(-1), false];
 
   function drawMarks() {
     const { points, ruler } = editor.draft;
     const shown = Object.keys(titles).filter(
-      (name) => points[name] && (showAll.checked || name === selected || RATIO_POINTS.includes(name)),
+      (name) => points[name] && (showAll.checked || name === selected || main.includes(name)),
     );
     const mark = (key, text, title, minor) =>
       handle(key, pointOf(key), stage.unit, { text, title, minor, selected: key === selected });
     redraw(find(".marks", root), [
-      shown.map((name) => RATIO_POINTS.includes(name) && uncertainty(points[name])),
-      ratioLines(points, stage.unit),
-      shown.map((name) => mark(name, name, titles[name], !RATIO_POINTS.includes(name))),
+      shown.map((name) => main.includes(name) && uncertainty(points[name])),
+      constructions(editor.lines, stage.unit),
+      shown.map((name) => mark(name, name, titles[name], !main.includes(name))),
       ruler && line(ruler.from, ruler.to, "ruler"),
       ruler && RULER_ENDS.map((end, index) => mark(end, `${index + 1}`, `Ruler end ${index + 1}`)),
     ]);
@@ -60,7 +60,7 @@ export function mount(root, editor, report) {
   function draw() {
     const { points, ruler } = editor.draft;
     drawMarks();
-    const rows = RATIO_POINTS.map((name) =>
+    const rows = main.map((name) =>
       html(
         "li",
         { class: name === selected ? "selected" : null },
@@ -164,7 +164,7 @@ export function mount(root, editor, report) {
     zoomOut: () => stage.zoom(1 / 1.4),
     fit: () => stage.fit(),
     nasopharynx: showNasopharynx,
-    confirmFour: () => confirm(RATIO_POINTS),
+    confirmFour: () => confirm(main),
     confirm: () => confirm([selected]),
     remove,
     place() {
@@ -202,6 +202,7 @@ export function mount(root, editor, report) {
     if (RULER_ENDS.includes(selected) && !editor.draft.ruler) selected = chooser.value;
     draw();
   });
+  editor.addEventListener("result", drawMarks);
   showNasopharynx();
   draw();
   new ResizeObserver(() => stage.view()).observe(surface);

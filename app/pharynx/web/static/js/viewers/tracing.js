@@ -18,19 +18,12 @@ function labelled(from, to, name, unit) {
   return [line(from, to, kind), svg("text", { transform, x, y, class: kind }, name)];
 }
 
-/** The Ba-Ar line; A, from it to Ad; and N, from the same foot to PNS. */
-export function ratioLines({ Ba, Ar, PNS, Ad }, unit) {
-  const squared = Ba && Ar && (Ar.x - Ba.x) ** 2 + (Ar.y - Ba.y) ** 2;
-  if (!squared) return [];
-  const share = Ad ? ((Ad.x - Ba.x) * (Ar.x - Ba.x) + (Ad.y - Ba.y) * (Ar.y - Ba.y)) / squared : 1;
-  const ends = [Math.min(share, 0) - 0.4, Math.max(share, 1) + 0.6];
-  const foot = between(Ba, Ar, share);
-  return [
-    line(...ends.map((end) => between(Ba, Ar, end)), "base"),
-    Ad && PNS && labelled(foot, PNS, "N", unit),
-    Ad && labelled(foot, Ad, "A", unit),
-  ].flat();
-}
+/** The server's construction lines. */
+export const constructions = (lines, unit) =>
+  lines.flatMap(({ points, label }) => {
+    const [from, to] = points.map(([x, y]) => ({ x, y }));
+    return label ? labelled(from, to, label, unit) : line(from, to, "base");
+  });
 
 export function uncertainty({ x, y, state, radius }) {
   return state === "proposed" && radius && svg("circle", { cx: x, cy: y, r: radius, class: "doubt" });

@@ -1,11 +1,11 @@
 // The swallow study's viewer: exact frames, a timeline, and two marks for each swallow.
 
 import { button, clamp, find, html, onKeys, onPress, redraw, same } from "../dom.js";
-import { confirmed, stateChip, stateName } from "../editor.js";
+import { confirmed, record, stateChip, stateName } from "../editor.js";
 import { mountTone, mountZoom } from "./lens.js";
 import { Reel } from "./reel.js";
 
-const MARKS = { ramus: "Bolus at the ramus", hyoid: "Hyoid starts to rise" };
+const MARKS = record.viewer.marks;
 const BOLUS = ["consistency", "volume_ml"];
 const NEAR_S = 2;
 const PAN_PX = 40;

@@ -5,8 +5,9 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from pharynx.analyses.core.reasons import Reason
 from pharynx.errors import InvalidRequestError, PharynxError
-from pharynx.exports.wording.general import DETAILS, OUTCOMES, plain
+from pharynx.exports.wording import DETAILS, OUTCOMES
 
 LABELS = {
     **DETAILS,
@@ -54,7 +55,8 @@ class Mistake(BaseModel):
 def mistakes_in(error: PharynxError) -> list[Mistake]:
     if isinstance(error, InvalidRequestError):
         return [_invalid(entry) for entry in error.errors]
-    return [Mistake(field=error.field, message=plain(error.message))]
+    why = Reason(code=error.code, message=error.message)
+    return [Mistake(field=error.field, message=why.for_clinicians)]
 
 
 def _invalid(entry: Mapping[str, Any]) -> Mistake:

@@ -2,19 +2,20 @@
 
 from collections.abc import Sequence
 
-from pharynx.analyses.sound.schema import Recording, Span
-from pharynx.exports.report import Figure, Mark
+from pharynx.analyses.core.marks import Span
+from pharynx.analyses.core.report import Figure, Section, Shape
+from pharynx.analyses.sound.schema import Recording
 
 ASPECT = 5
 TICK_STEPS_S = 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 60, 120, 600
 BOXED_SPANS = 30
 
 
-def any_proposed(spans: Sequence[Span]) -> bool:
-    return any(span.state == "proposed" for span in spans)
+def illustrate(recording: Recording, spans: Sequence[Span], noun: str) -> Section:
+    return Section(figures=_figures(recording, spans, noun), notes=_channel_notes(recording))
 
 
-def channel_notes(recording: Recording) -> list[str]:
+def _channel_notes(recording: Recording) -> list[str]:
     """For people, channels count from 1."""
     if recording.channels == 1:
         return []
@@ -27,14 +28,14 @@ def channel_notes(recording: Recording) -> list[str]:
     return [note + "".join(others)]
 
 
-def recording_figures(recording: Recording, spans: Sequence[Span], noun: str) -> list[Figure]:
+def _figures(recording: Recording, spans: Sequence[Span], noun: str) -> list[Figure]:
     if not (seconds := recording.duration_s):
         return []
     step = next((step for step in TICK_STEPS_S if seconds / step <= 12), seconds)
     # Hundreds of boxes would hide the sound, so they shrink to a strip along its top.
     few = len(spans) <= BOXED_SPANS
     boxes = [
-        Mark(
+        Shape(
             shape="box",
             points=[(span.start_s / seconds, 0), (span.end_s / seconds, 1 if few else 0.04)],
             label=str(number) if few else "",
@@ -45,7 +46,8 @@ def recording_figures(recording: Recording, spans: Sequence[Span], noun: str) ->
     figure = Figure(
         frame=None,
         aspect=ASPECT,
-        caption="Waveform, and spectrogram from 0 to 4 kHz" + f", with each {noun}" * bool(spans),
+        caption="Waveform, and spectrogram from 0 to 4 kHz"
+        + (f", with each {noun}" if spans else ""),
         marks=boxes,
         ticks=[(n * step / seconds, f"{n * step:g} s") for n in range(int(seconds / step) + 1)],
     )

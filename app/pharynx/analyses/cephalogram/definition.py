@@ -1,0 +1,198 @@
+"""The cephalogram's declaration."""
+
+from dataclasses import replace
+from http import HTTPStatus
+from importlib import import_module
+
+from pharynx.analyses.case import Case
+from pharynx.analyses.cephalogram import corrections as correcting
+from pharynx.analyses.cephalogram import figures
+from pharynx.analyses.cephalogram.feedback import CephalogramFeedback
+from pharynx.analyses.cephalogram.landmarks import RATIO_LANDMARKS, TITLES
+from pharynx.analyses.cephalogram.measures import measure
+from pharynx.analyses.cephalogram.ratio import angle
+from pharynx.analyses.cephalogram.schema import (
+    PACK,
+    CephalogramCorrections,
+    CephalogramForm,
+    CephalogramMarks,
+    CephalogramOutcomes,
+    CephalogramResult,
+)
+from pharynx.analyses.core.findings import Answer, Question, awaiting
+from pharynx.analyses.core.measures import NOT_MEASURABLE, Code, Measure, ReferenceRange, Subject
+from pharynx.analyses.core.reasons import Reason
+from pharynx.analyses.core.report import Section, Shape
+from pharynx.analyses.core.units import DEGREES, MM, PIXELS
+from pharynx.analyses.declaration import PICTURE, Analysis, Assessment, Viewer
+from pharynx.errors import PharynxError
+from pharynx.media.picture import Scale
+from pharynx.packs.card import Card
+
+NO_SCALE = Reason(code="no_scale", message="The film has no plausible scale. The ratio needs none.")
+
+
+def _cut_off(result: CephalogramResult) -> list[ReferenceRange]:
+    cut_off, ages = result.cut_off, "{} to {}".format(*result.cut_off.ages)
+    words = {"label": f"Cut-off, ages {ages}", "applies_to": f"children aged {ages}"}
+    return [ReferenceRange(high=cut_off.an_ratio, margin=cut_off.margin, **words)]
+
+
+def _depth(key: str, label: str, code: str, definition: str) -> tuple[Measure, Measure]:
+    """In millimetres, and in pixels where there are none."""
+    millimetres = Measure(
+        f"{key}_mm",
+        label,
+        MM,
+        1,
+        Code(f"{code}-depth", label, f"{definition}."),
+        RATIO_LANDMARKS,
+        missing=lambda result: NOT_MEASURABLE if result.an_ratio is None else NO_SCALE,
+        caveat=figures.scale_note,
+        shown="summary",
+        trend=lambda result: f"{label}. {figures.scale_note(result)}",
+    )
+    pixels = Measure(
+        key,
+        label,
+        PIXELS,
+        0,
+        Code(f"{code}-px", f"{label} in pixels", f"{definition}, with no scale."),
+        RATIO_LANDMARKS,
+        when=lambda result: result.an_ratio is not None and result.adenoid_depth_mm is None,
+        shown="summary",
+    )
+    return millimetres, pixels
+
+
+MEASURES = (
+    Measure(
+        "an_ratio",
+        "A/N ratio",
+        code=Code(
+            "an-ratio",
+            "A/N ratio",
+            "Adenoid depth over nasopharynx depth, in Zhao's four-point form.",
+        ),
+        needs=RATIO_LANDMARKS,
+        interval=lambda result: result.an_ratio_interval,
+        references=_cut_off,
+        shown="summary",
+        main=True,
+        trend=True,
+    ),
+    *_depth(
+        "adenoid_depth",
+        "Adenoid depth (A)",
+        "adenoid",
+        "From the adenoid's greatest convexity to the Ba-Ar line",
+    ),
+    *_depth(
+        "nasopharynx_depth",
+        "Nasopharynx depth (N)",
+        "nasoph",
+        "From the posterior nasal spine to the foot of A on the Ba-Ar line",
+    ),
+    Measure(
+        "sna_deg",
+        "SNA",
+        DEGREES,
+        1,
+        Code("sna", "SNA angle", "At nasion, between sella and subspinale."),
+        needs=("S", "N", "A"),
+        formula=angle,
+        trend=True,
+    ),
+)
+SIZE = Question(
+    Code("adenoid-finding", "Adenoid size", "The A/N ratio against its cut-off."),
+    {
+        "needs_review": awaiting("Ba, Ar, PNS and Ad"),
+        "normal": Answer(
+            "Not enlarged", "The ratio is not above the cut-off.", "neutral", "not-enlarged"
+        ),
+        "borderline": Answer(
+            "Borderline", "The ratio is too near the cut-off to tell.", "caution", "an-borderline"
+        ),
+        "hypertrophy": Answer(
+            "Adenoid hypertrophy", "The ratio is above the cut-off.", "alert", "hypertrophy"
+        ),
+    },
+    RATIO_LANDMARKS,
+)
+
+
+class Cephalogram(
+    Analysis[CephalogramForm, CephalogramMarks, CephalogramCorrections, CephalogramResult]
+):
+    kind = "cephalogram"
+    summary = "Landmarks and the adenoid-nasopharynx ratio on a lateral cephalogram"
+    title = "Cephalogram"
+    description = (
+        "The size of the adenoid on a lateral skull X-ray, by the A/N ratio in Zhao's "
+        "four-point form."
+    )
+    procedure = Code(kind, "Adenoid measurement on a lateral cephalogram", description)
+    is_x_ray = True
+    viewer = Viewer("cephalogram", {"main": RATIO_LANDMARKS})
+    mark_names = TITLES
+    measures = MEASURES
+    question = SIZE
+    feedback = CephalogramFeedback()
+    medium = PICTURE
+    max_files = 1
+    packs = (PACK,)
+    has_frames = True
+    form = CephalogramForm
+    marks = CephalogramMarks
+    corrections = CephalogramCorrections
+    outcomes = CephalogramOutcomes
+    result = CephalogramResult
+
+    def warm_up(self) -> None:
+        import_module("pharynx.analyses.cephalogram.proposal")
+
+    def check_card(self, card: Card) -> None:
+        from pharynx.analyses.cephalogram.config import InferenceConfig
+
+        InferenceConfig.model_validate(card.preprocessing)
+
+    def propose(self, case: Case[CephalogramForm]) -> CephalogramMarks:
+        from pharynx.analyses.cephalogram.proposal import propose
+
+        marks = propose(case.files[0], case.packs[PACK], case.limits)
+        if case.form.mm_per_px:
+            marks.scale = Scale(mm_per_px=case.form.mm_per_px, source="caller")
+        return marks
+
+    def frame(self, marks: CephalogramMarks, case: Case[CephalogramForm], number: int) -> bytes:
+        from pharynx.media.preview import LONGEST_SIDE, grey_png
+        from pharynx.media.reading import view_picture
+
+        if number != 0:
+            raise PharynxError("no_such_frame", "The film is frame 0.", HTTPStatus.NOT_FOUND)
+        picture = view_picture(case.files[0], LONGEST_SIDE)
+        return grey_png(replace(picture, pixel_aspect=marks.image.pixel_aspect))
+
+    def correct(
+        self, marks: CephalogramMarks, corrections: CephalogramCorrections
+    ) -> CephalogramMarks:
+        return correcting.correct(marks, corrections)
+
+    def assess(
+        self, marks: CephalogramMarks, case: Case[CephalogramForm]
+    ) -> Assessment[CephalogramResult]:
+        return measure(marks, case.form.age)
+
+    def whole(self, result: CephalogramResult) -> Subject:
+        marks = {str(name): [point] for name, point in result.landmarks.items()}
+        return Subject(result, marks, places=figures.places(result))
+
+    def illustrate(self, result: CephalogramResult) -> Section:
+        return figures.illustrate(result)
+
+    def lines(self, result: CephalogramResult) -> list[Shape]:
+        return figures.lines(result)
+
+    def needs_review(self, result: CephalogramResult) -> bool:
+        return result.finding == "needs_review"

@@ -1,0 +1,1 @@
+"""What every analysis is declared in: marks, measures, scores, reasons and report parts."""

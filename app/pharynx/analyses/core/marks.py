@@ -1,0 +1,58 @@
+"""Marks say where something is. A model proposes them, and a clinician confirms or moves them."""
+
+import math
+from typing import Literal, Self, TypeVar
+
+from pydantic import BaseModel
+
+State = Literal["proposed", "confirmed", "placed"]
+# A client that rounds to whole pixels, or to hundredths of a second, has not moved a mark.
+SAME_PLACE_PX, SAME_TIME_S = 0.75, 0.0051
+
+
+class Point(BaseModel):
+    x: float
+    y: float
+    state: State
+
+    def is_at(self, other: Self) -> bool:
+        distance = math.hypot(self.x - other.x, self.y - other.y)
+        return distance <= (0 if self.state == "placed" else SAME_PLACE_PX)
+
+
+class Event(BaseModel):
+    frame: int | None
+    state: State = "proposed"
+
+    def is_at(self, other: Self) -> bool:
+        return self.frame == other.frame
+
+
+class Span(BaseModel):
+    start_s: float
+    end_s: float
+    state: State = "proposed"
+
+    def is_at(self, other: Self) -> bool:
+        return max(abs(self.start_s - other.start_s), abs(self.end_s - other.end_s)) <= SAME_TIME_S
+
+
+class Outline(BaseModel):
+    points: list[tuple[float, float]]
+    state: State = "proposed"
+
+    def is_at(self, other: Self) -> bool:
+        return self.points == other.points
+
+
+Mark = Point | Event | Span | Outline
+MarkT = TypeVar("MarkT", bound=Mark)
+
+
+def corrected(before: MarkT | None, given: MarkT, confirm: bool = True) -> MarkT:
+    """The one way to correct a mark: sent where it is, it is confirmed, and elsewhere placed."""
+    if before is None or not before.is_at(given):  # type: ignore[arg-type]
+        return given.model_copy(update={"state": "placed"})  # type: ignore[return-value]
+    if confirm and before.state == "proposed":
+        return before.model_copy(update={"state": "confirmed"})  # type: ignore[return-value]
+    return before

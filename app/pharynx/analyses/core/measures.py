@@ -1,0 +1,160 @@
+"""A measure's one declaration, and the measurements that a record has of it."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from pydantic import BaseModel, Field
+
+from pharynx.analyses.core.marks import Mark
+from pharynx.analyses.core.reasons import Reason
+from pharynx.analyses.core.units import RATIO, Unit
+
+NO_VALUE = "not measurable"
+NOT_MEASURABLE = Reason(code="not_measurable", message="The upload does not show it.")
+MARK_MISSING = Reason(code="mark_missing", message="A mark that it needs is missing.")
+
+
+def _optional(description: str) -> Any:
+    return Field(default=None, exclude_if=lambda value: value is None, description=description)
+
+
+class Code(NamedTuple):
+    """Other systems store it, so it never changes. DICOM fits 16 characters, and 64 of meaning."""
+
+    value: str
+    meaning: str
+    definition: str
+
+
+SWALLOW_COUNT = Code(
+    "swallow-count", "Swallows marked", "It is absent, never 0, where none was found."
+)
+
+
+class ReferenceRange(BaseModel):
+    low: float | None = _optional("With none, `high` is a limit that gives a finding.")
+    median: float | None = _optional("Of the people that it describes.")
+    high: float
+    margin: float | None = _optional("A value this near the limit is borderline.")
+    label: str
+    applies_to: str
+
+
+class Measurement(BaseModel):
+    key: str
+    of: int | None = Field(description="The `id` of its swallow, or null for the whole upload.")
+    value: float | None
+    unit: str = Field(description="In UCUM.")
+    confirmed: bool = Field(description="Whether every mark that it needs is.")
+    missing: str | None = Field(description="A reason's code, where `value` is null.")
+    interval: tuple[float, float] | None = _optional("90%.")
+    reference: ReferenceRange | None = _optional("Where just one applies to the patient.")
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What measures are taken of: the whole upload, or one of its swallows or photos."""
+
+    # The result, or that part of it.
+    data: Any
+    # By the names that measures need. One name can stand for several, such as all the clips.
+    marks: Mapping[str, Sequence[Mark]]
+    id: int | None = None
+    # What a `formula` is given for each mark: a point in square pixels, or a time.
+    places: Mapping[str, Any] = field(default_factory=dict)
+    reasons: Sequence[Reason] = ()
+    # For its row in a table: columns of words, and what to add to a measure's cell.
+    cells: Mapping[str, str] = field(default_factory=dict)
+    remarks: Mapping[str, str] = field(default_factory=dict)
+    # What a clinician stated of it, as a question and its answer.
+    stated: Sequence[tuple[Code, Code]] = ()
+
+    def is_proposed(self, needs: Iterable[str]) -> bool:
+        return any(mark.state == "proposed" for name in needs for mark in self.marks.get(name, ()))
+
+    def is_confirmed(self, needs: Sequence[str]) -> bool:
+        return all(map(self.marks.get, needs)) and not self.is_proposed(needs)
+
+
+@dataclass(frozen=True)
+class Measure:
+    key: str
+    label: str
+    unit: Unit = RATIO
+    digits: int = 2
+    # With none, it is not in FHIR or DICOM.
+    code: Code | None = None
+    needs: tuple[str, ...] = ()
+    # From the places of the marks that it needs. The value is stored, so older records lack it.
+    formula: Callable[..., float | None] | None = None
+    # Or from the stored result. With neither, it is the result's field of its key.
+    read: Callable[[Any], float | None] | None = None
+    # Whether it applies to this result at all.
+    when: Callable[[Any], object] | None = None
+    # Why it can be null, if not for the subject's own reasons.
+    missing: Callable[[Any], Reason] = lambda _: NOT_MEASURABLE
+    interval: Callable[[Any], tuple[float, float] | None] | None = None
+    # From the whole result.
+    references: Callable[[Any], Sequence[ReferenceRange]] = lambda _: ()
+    caveat: Callable[[Any], str] = lambda _: ""
+    # Beside the conclusion, in a table, among a page's further measures, or only as data.
+    shown: Literal["summary", "table", "more", "data"] = "table"
+    # The result stands or falls with it.
+    main: bool = False
+    # The key of the measure beside which alone it has a meaning.
+    component_of: str | None = None
+    # The title of its chart over time. Values that do not compare must get different titles.
+    trend: bool | Callable[[Any], str] = False
+
+    def calculate(self, subject: Subject) -> float | None:
+        assert self.formula
+        places = [subject.places.get(name) for name in self.needs]
+        value = None if None in places else self.formula(*places)
+        return None if value is None else round(value, self.digits + 2)
+
+    def stored_as(self, subject: Subject) -> str:
+        return self.key if subject.id is None else f"{self.key}/{subject.id}"
+
+    def take(
+        self, subject: Subject, result: Any, calculated: Mapping[str, float | None]
+    ) -> Measurement | None:
+        """None if it does not apply, or the record is older than its formula."""
+        if self.when and not self.when(subject.data):
+            return None
+        if self.formula is None:
+            value = self.read(subject.data) if self.read else getattr(subject.data, self.key)
+        elif self.stored_as(subject) in calculated:
+            value = calculated[self.stored_as(subject)]
+        else:
+            return None
+        references = self.references(result)
+        return Measurement.model_construct(
+            key=self.key,
+            of=subject.id,
+            value=value,
+            unit=self.unit.stored,
+            confirmed=subject.is_confirmed(self.needs),
+            missing=self.why_missing(subject)[0].code if value is None else None,
+            interval=self.interval(subject.data) if self.interval else None,
+            reference=references[0] if len(references) == 1 else None,
+        )
+
+    def why_missing(self, subject: Subject) -> Sequence[Reason]:
+        if not all(map(subject.marks.get, self.needs)):
+            return [MARK_MISSING]
+        return subject.reasons or [self.missing(subject.data)]
+
+    def number(self, value: float, extra_digits: int = 0) -> str:
+        return f"{value * self.unit.factor:z.{self.digits + extra_digits}f}"
+
+    def text(self, value: float | None, extra_digits: int = 0) -> str:
+        return NO_VALUE if value is None else self.number(value, extra_digits) + self.unit.symbol
+
+    def span(self, low: float, high: float) -> str:
+        return f"{self.number(low)} to {self.text(high)}"
+
+    def digits_to_tell(self, value: float, limit: float) -> int:
+        """The further digits that show on which side of its limit a value lies."""
+        apart = (more for more in range(5) if self.number(value, more) != self.number(limit, more))
+        return next(apart, 0)

@@ -1,0 +1,96 @@
+"""Takes an analysis's declared measures of a result, and reads them back for a report."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from pharynx.analyses.core.findings import Question, Score
+from pharynx.analyses.core.measures import Measure, Measurement, Subject
+from pharynx.analyses.registry import AnyAnalysis
+
+
+class Topic(NamedTuple):
+    """A subject with what is asked of it. A score is the subject of its own measures."""
+
+    subject: Subject
+    measures: Sequence[Measure]
+    question: Question | None
+    # A part's place among the others, from 1.
+    number: int | None = None
+    score: Score | None = None
+
+    @property
+    def finding(self) -> str | None:
+        found: str | None = self.subject.data.finding if self.question else None
+        return found
+
+    def among(self, measurements: Mapping[Any, Measurement]) -> list[tuple[Measure, Measurement]]:
+        """`measurements` are `by_key`."""
+        taken = ((one, measurements.get((one.key, self.subject.id))) for one in self.measures)
+        return [(measure, found) for measure, found in taken if found]
+
+
+def topics_of(analysis: AnyAnalysis, result: Any) -> Iterator[Topic]:
+    """The whole upload, each part, and each score that was given."""
+    whole = analysis.whole(result)
+    yield Topic(whole, analysis.measures, None if analysis.parts_table else analysis.question)
+    for number, part in enumerate(analysis.parts(result), 1):
+        yield Topic(part, analysis.part_measures, analysis.question, number)
+    for score in analysis.scores:
+        if given := getattr(result, score.outcome):
+            yield Topic(replace(whole, data=given), score.measures, score.question, score=score)
+
+
+def calculate(analysis: AnyAnalysis, result: Any) -> dict[str, float | None]:
+    """The values of the measures that have a formula, to be stored with the result."""
+    return {
+        measure.stored_as(topic.subject): measure.calculate(topic.subject)
+        for topic in topics_of(analysis, result)
+        for measure in topic.measures
+        if measure.formula
+    }
+
+
+def measurements_of(
+    analysis: AnyAnalysis, result: Any, stored: Mapping[str, Any]
+) -> list[Measurement]:
+    """`stored` are the findings that hold `result`."""
+    if stored["status"] != "done":
+        why = stored["reasons"][0]["code"] if stored.get("reasons") else "not_finished"
+        # A measure with a formula needs only its own marks.
+        apart = (
+            measure.take(analysis.whole(result), result, stored.get("calculated", {}))
+            for measure in analysis.measures
+            if measure.formula and result
+        )
+        missing = (_missing(measure, why) for measure in analysis.measures if measure.main)
+        return [*missing, *(found for found in apart if found and found.value is not None)]
+    taken = (
+        measure.take(
+            topic.subject,
+            topic.subject.data if topic.score else result,
+            stored.get("calculated", {}),
+        )
+        for topic in topics_of(analysis, result)
+        for measure in topic.measures
+    )
+    withheld = (
+        _missing(
+            score.measures[0],
+            stored.get("withheld", {}).get(score.outcome, {}).get("code", "no_score"),
+        )
+        for score in analysis.scores
+        if not getattr(result, score.outcome)
+    )
+    return [*filter(None, taken), *withheld]
+
+
+def by_key(measurements: Sequence[Measurement]) -> dict[tuple[str, int | None], Measurement]:
+    return {(one.key, one.of): one for one in measurements}
+
+
+def _missing(measure: Measure, why: str) -> Measurement:
+    unit = measure.unit.stored
+    return Measurement(
+        key=measure.key, of=None, value=None, unit=unit, confirmed=False, missing=why
+    )

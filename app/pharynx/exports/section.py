@@ -1,0 +1,125 @@
+"""Lays a result's measurements and findings out as conclusions, facts and tables."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from pharynx.analyses.core.measures import Measure, Measurement
+from pharynx.analyses.core.report import Conclusion, Fact, Row, Section, Table
+from pharynx.analyses.measurements import Topic, by_key, topics_of
+from pharynx.analyses.registry import AnyAnalysis
+
+STRONGEST_EFFECTS = 4
+Taken = Sequence[tuple[Measure, Measurement]]
+
+
+def result_section(
+    analysis: AnyAnalysis, result: Any, measurements: Sequence[Measurement]
+) -> Section:
+    section, values = analysis.illustrate(result), by_key(measurements)
+    whole, *others = topics_of(analysis, result)
+    parts = [(topic, topic.among(values)) for topic in others if topic.number]
+    scores, taken = [topic for topic in others if topic.score], whole.among(values)
+    noun = analysis.parts_table.title if analysis.parts_table else ""
+    section.conclusions += _conclusions([topic for topic, _ in parts] or [whole], noun)
+    section.conclusions += [found for score in scores for found in _conclusions([score])]
+    section.measures[:0] = [
+        fact for topic in (whole, *scores) for fact in _facts(topic, topic.among(values))
+    ]
+    listed = taken if any(found.value is not None for _, found in taken) else []
+    tables = [_measures(analysis.title, listed), *(_effects(s, taken) for s in scores)]
+    if analysis.parts_table and parts:
+        tables.append(_parts(analysis.parts_table, parts))
+        section.notes[:0] = [
+            f"{analysis.parts_table.columns[0]} {topic.number}: {why.for_clinicians}"
+            for topic, _ in parts
+            for why in topic.subject.reasons
+        ]
+    section.tables = [table for table in tables if table.rows]
+    return section
+
+
+def _conclusions(topics: Sequence[Topic], parts: str = "") -> list[Conclusion]:
+    """One for each finding among them, in the order of the question's answers."""
+    question, found = topics[0].question, Counter(topic.finding for topic in topics)
+    total = f"of {len(topics)} {parts.lower()}"
+    return [
+        question.conclusion(name, f" ({found[name]} {total})" if len(topics) > 1 else "")
+        for name in (question.answers if question else ())
+        if question and found[name]
+    ]
+
+
+def _facts(topic: Topic, taken: Taken) -> Iterator[Fact]:
+    for measure, found in taken:
+        if measure.shown != "summary" or found.value is None:
+            continue
+        references = measure.references(topic.subject.data)
+        digits = max((measure.digits_to_tell(found.value, r.high) for r in references), default=0)
+        proposed = not found.confirmed
+        yield Fact(label=measure.label, value=measure.text(found.value, digits), proposed=proposed)
+        if found.interval:
+            yield Fact(label="90% interval", value=measure.span(*found.interval), proposed=proposed)
+        for limit in references:
+            margin = f" ± {measure.text(limit.margin)}" if limit.margin else ""
+            yield Fact(label=limit.label, value=measure.text(limit.high, digits) + margin)
+
+
+def _measures(title: str, taken: Taken) -> Table:
+    table = Table(title=title, columns=["Measure", "Value"], rows=[])
+    listed = [(measure, found) for measure, found in taken if measure.shown in ("table", "more")]
+    ranges = [found.reference for _, found in listed if found.reference]
+    if ranges:
+        table.columns += [ranges[0].label, "Their median"]
+        table.note = f"The range is that of {ranges[0].applies_to}. It is not a clinical norm."
+    for measure, found in listed:
+        proposed = found.value is not None and not found.confirmed
+        cells = [measure.label, measure.text(found.value)]
+        row = Row(cells=cells, proposed=proposed, minor=measure.shown == "more")
+        if (usual := found.reference) and usual.low is not None:
+            row.cells += [measure.span(usual.low, usual.high), measure.text(usual.median)]
+            if found.value is not None:
+                row.place = (found.value - usual.low) / ((usual.high - usual.low) or 1)
+        elif ranges:
+            row.cells += ["", ""]
+        table.rows.append(row)
+    return table
+
+
+def _effects(score: Topic, taken: Taken) -> Table:
+    """For an additive model, which says what each feature added."""
+    effects: dict[str, float] = getattr(score.subject.data, "contributions", {})
+    largest = max(map(abs, effects.values()), default=0) or 1
+    reported = {m.key: [m.label, m.text(found.value)] for m, found in taken}
+    rows = [
+        Row(
+            cells=[*reported.get(key, [key, ""]), f"{effects[key]:+z.2f}"],
+            proposed=score.subject.is_proposed(score.measures[0].needs),
+            minor=rank >= STRONGEST_EFFECTS,
+            effect=effects[key] / largest,
+        )
+        for rank, key in enumerate(sorted(effects, key=lambda key: -abs(effects[key])))
+    ]
+    columns = ["Measure", "Value", "Effect in log-odds; plus raises the score"]
+    return Table(title="What moved the score most", columns=columns, rows=rows, in_summary=False)
+
+
+def _parts(empty: Table, parts: Sequence[tuple[Topic, Taken]]) -> Table:
+    first = parts[0][0]
+    listed = [measure for measure in first.measures if measure.shown == "table"]
+    columns = [*empty.columns, *first.subject.cells, *(measure.label for measure in listed)]
+    rows = []
+    for topic, taken in parts:
+        subject = topic.subject
+        texts = {m.key: m.text(found.value) + subject.remarks.get(m.key, "") for m, found in taken}
+        cells = [
+            str(topic.number),
+            *subject.cells.values(),
+            *(texts.get(m.key, "") for m in listed),
+        ]
+        if topic.question and topic.finding:
+            cells.append(topic.question.answers[topic.finding].label)
+        proposed = subject.is_proposed(subject.marks)
+        rows.append(Row(cells=cells, id=subject.id, proposed=proposed))
+    columns += ["Finding"] if first.question else []
+    return empty.model_copy(update={"columns": columns, "rows": rows})

@@ -1,1 +1,0 @@
-"""Each kind's part of a report."""
