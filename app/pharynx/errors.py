@@ -1,4 +1,4 @@
-"""The one exception that every door turns into a plain answer."""
+"""The one exception that every entry point turns into a plain answer."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""What a case takes from its DICOM files, and what they forbid. Every door goes through here."""
+"""What a case takes from its DICOM files, and what they forbid. Every entry point uses it."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
