@@ -14,18 +14,20 @@ from pharynx.analyses.declaration import Assessment, Viewer
 from pharynx.analyses.phonation import risk
 from pharynx.analyses.phonation.comparison import compare, healthy_range
 from pharynx.analyses.phonation.feedback import PhonationFeedback
+from pharynx.analyses.phonation.outcomes import PhonationOutcomes
 from pharynx.analyses.phonation.schema import (
     LONGEST_CLIP_S,
     MAX_CLIPS,
     SHORTEST_CLIP_S,
+    SPEECH,
     PhonationCorrections,
+    PhonationForm,
     PhonationMarks,
-    PhonationOutcomes,
     PhonationResult,
 )
 from pharynx.analyses.sound.definition import SoundAnalysis
 from pharynx.analyses.sound.figures import illustrate
-from pharynx.analyses.sound.schema import GivenSpan, SoundForm
+from pharynx.analyses.sound.schema import GivenSpan
 from pharynx.packs.card import Card
 
 CLIPS = ("clips",)
@@ -138,10 +140,13 @@ ASPIRATION = Score(
 )
 
 
-class Phonation(SoundAnalysis[SoundForm, PhonationMarks, PhonationCorrections, PhonationResult]):
+class Phonation(
+    SoundAnalysis[PhonationForm, PhonationMarks, PhonationCorrections, PhonationResult]
+):
     kind = "phonation"
     summary = "33 voice features of a sustained [i]"
     spans = "clips"
+    attachments = (SPEECH,)
     title = "Voice"
     description = "Acoustic measures of a sustained “ee”."
     procedure = Code(kind, "Acoustic analysis of a sustained vowel", description)
@@ -159,7 +164,7 @@ class Phonation(SoundAnalysis[SoundForm, PhonationMarks, PhonationCorrections, P
     measures = tuple(map(_feature, dict.fromkeys([*MAIN, *REPORTED])))
     scores = (ASPIRATION,)
     feedback = PhonationFeedback()
-    form = SoundForm
+    form = PhonationForm
     marks = PhonationMarks
     corrections = PhonationCorrections
     outcomes = PhonationOutcomes
@@ -173,7 +178,7 @@ class Phonation(SoundAnalysis[SoundForm, PhonationMarks, PhonationCorrections, P
     def check_card(self, card: Card) -> None:
         risk.check_card(card)
 
-    def propose(self, case: Case[SoundForm]) -> PhonationMarks:
+    def propose(self, case: Case[PhonationForm]) -> PhonationMarks:
         from pharynx.analyses.phonation.proposal import propose
         from pharynx.analyses.sound.reading import chosen_audio
 
@@ -182,7 +187,9 @@ class Phonation(SoundAnalysis[SoundForm, PhonationMarks, PhonationCorrections, P
     def with_spans(self, marks: PhonationMarks, given: Sequence[GivenSpan]) -> PhonationMarks:
         return marks.model_copy(update={"clips": [_marked(clip, marks) for clip in given]})
 
-    def assess(self, marks: PhonationMarks, case: Case[SoundForm]) -> Assessment[PhonationResult]:
+    def assess(
+        self, marks: PhonationMarks, case: Case[PhonationForm]
+    ) -> Assessment[PhonationResult]:
         from pharynx.analyses.phonation.measures import measure
         from pharynx.analyses.sound.reading import marked_audio
 

@@ -6,11 +6,20 @@ from pydantic import BaseModel, Field, create_model
 
 from pharynx.analyses.core.marks import Span
 from pharynx.analyses.core.reasons import Reason
-from pharynx.analyses.declaration import ALWAYS_GIVEN, Input
-from pharynx.analyses.sound.schema import GivenSpan, Recording, SoundCorrections, SoundMarks
+from pharynx.analyses.declaration import ALWAYS_GIVEN, Line
+from pharynx.analyses.sound.schema import (
+    GivenSpan,
+    Recording,
+    SoundCorrections,
+    SoundForm,
+    SoundMarks,
+)
 
 MAX_CLIPS = 3
 SHORTEST_CLIP_S, LONGEST_CLIP_S = 0.5, 10
+SHORTEST_SPEECH_S, LONGEST_SPEECH_S = 1, 60
+SPEECH = "speech"
+Vowel = Literal["a", "i"]
 
 # Score packs are tied to this number. Raise it with any change to a definition.
 FEATURE_SET = 1
@@ -62,22 +71,45 @@ else:
     )
 
 
+class PhonationForm(SoundForm):
+    vowel: Vowel | None = Field(
+        default=None, description="What the patient was asked to hold. If left out, `i`."
+    )
+    language: Line | None = Field(
+        default=None, description="Of the sentences. It chooses among the site's AVQI cut-offs."
+    )
+
+
 class PhonationCorrections(SoundCorrections):
     clips: list[GivenSpan] = Field(
         default=[], max_length=MAX_CLIPS, description="All the clips. One left out is deleted."
     )
-
-
-class PhonationOutcomes(Input):
-    pas: int | None = Field(
-        default=None, ge=1, le=8, strict=True, description="The Penetration-Aspiration Scale."
+    vowel: Vowel | None = Field(
+        default=None, description="The vowel that the reviewer hears, whatever its spectrum says."
     )
+    speech: GivenSpan | None = Field(
+        default=None, description="The patient's sentences in the `speech` file. Null deletes it."
+    )
+
+
+class SpeechMarks(BaseModel):
+    recording: Recording | None = Field(default=None, description="Null if it could not be read.")
+    span: Span | None = Field(default=None, description="The sentences that are measured.")
+    refusal: Reason | None = Field(default=None, description="Why they are not.")
 
 
 class PhonationMarks(SoundMarks):
     clips: list[Span] = Field(default=[])
     refusal: Reason | None = None
     other_pitches: bool = False
+    # A reviewer's.
+    vowel: Vowel | None = None
+    speech: SpeechMarks | None = None
+
+
+class Speech(SpeechMarks):
+    cpps_db: float | None = None
+    f0_hz: float | None = None
 
 
 class Clip(Span):
@@ -115,6 +147,8 @@ class AspirationRisk(BaseModel):
 class PhonationResult(BaseModel):
     recording: Recording
     clips: list[Clip]
+    vowel: Vowel = Field(default="i", description="The one that was asked for.")
+    speech: Speech | None = Field(default=None, description="Null if no such file was sent.")
     features: VoiceFeatures | None = Field(default=None, description="The mean over the clips.")
     pitch_floor_hz: float | None = None
     pitch_ceiling_hz: float | None = None
