@@ -1,11 +1,17 @@
 """The shape of each glottal pulse."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from pharynx.analyses.phonation.glottis import RATE, flow_derivative
 from pharynx.media.audio import Samples
 
 MEASURES = {"qoq": "", "naq": "", "qsq": "", "hrf": "_db", "h1h2": "_db"}
+GLOTTAL_FEATURES = frozenset(
+    f"{name}_{statistic}{unit}" for name, unit in MEASURES.items() for statistic in ("mean", "sd")
+)
+HIGH_I_HZ = 180
 MIN_CYCLES = 8
 HARMONICS_UP_TO_HZ = 3500
 _FINER = 4
@@ -22,6 +28,12 @@ def glottal_features(samples: Samples, f0_hz: float) -> dict[str, float]:
         features[f"{name}_mean{MEASURES[name]}"] = float(values.mean())
         features[f"{name}_sd{MEASURES[name]}"] = float(values.std(ddof=1))
     return features
+
+
+def unreliable(features: Mapping[str, float | None], vowel: str) -> frozenset[str]:
+    """The glottal features that are known to be wrong for this voice. `vowel` is a, i or other."""
+    high = (features["f0_mean_hz"] or 0) > HIGH_I_HZ
+    return GLOTTAL_FEATURES if vowel == "i" and high else frozenset()
 
 
 def pulse_shapes(cycles: Samples, f0_hz: float) -> dict[str, Samples]:
