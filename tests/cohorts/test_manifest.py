@@ -148,3 +148,27 @@ def test_a_file_has_a_row_for_each_of_its_marks(read):
     ]
     assert [problem.code for problem in spans.problems] == ["duplicate_file"]
     assert [(len(entry.rows), len(entry.paths)) for entry in swallows] == [(2, 1), (1, 1)]
+
+
+def test_a_rating_may_be_the_mean_of_several_raters(read):
+    text = "file,capev_severity,grbas_g,vhi\na,14.5,0.67,-120.5\nb,0,NA,\n"
+    options = {"labels": ["capev_severity", "grbas_g"], "numbers": ["vhi"]}
+    assert [entry.labels for entry in faultless(read("phonation", text, **options))] == [
+        {"capev_severity": 14.5, "grbas_g": 0.67, "vhi": -120.5},
+        {"capev_severity": 0},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "advice"),
+    [
+        ("capev_severity", "100.5", "a number from 0 to 100"),
+        ("grbas_g", "-1", "a number from 0 to 3"),
+        ("pas", "2.5", "a whole number from 1 to 8"),
+        ("capev_strain", "mild", "a plain number"),
+    ],
+)
+def test_a_label_off_its_scale_is_a_problem(read, column, cell, advice):
+    (problem,) = read("phonation", f"file,{column}\na,{cell}\n", labels=[column]).problems
+    assert f"line 2: `{column}` is" in problem.message
+    assert f"Write {advice}" in problem.message

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from pharynx.analyses.declaration import Sex
+from pharynx.analyses.declaration import Input, Sex
+from pharynx.analyses.phonation.outcomes import RATINGS
 from pharynx.analyses.registry import AnyAnalysis
 from pharynx.errors import describe_invalid
 from pharynx.media.table import Row
@@ -49,18 +51,26 @@ def yes_no_of(row: Row, column: str) -> int | None:
     return answer
 
 
-def label_of(row: Row, column: str, analysis: AnyAnalysis) -> int | None:
+def label_of(row: Row, column: str, analysis: AnyAnalysis) -> float | None:
     """On the scale that the kind declares for this outcome. Any other label is yes or no."""
-    declared = analysis.outcomes.model_fields.get(column)
-    if declared is None or declared.annotation != int | None:
+    if (scale := _scale_of(analysis.outcomes, column)) is None:
         return yes_no_of(row, column)
     if (number := row.number(column)) is None:
         return None
-    scale = analysis.outcomes.model_json_schema()["properties"][column]["anyOf"][0]
-    if number not in range(scale["minimum"], scale["maximum"] + 1):
-        limits = f"{scale['minimum']} to {scale['maximum']}"
-        raise row.error(f"`{column}` is {number:g}. Write a whole number from {limits}.")
-    return int(number)
+    # A rating may be the mean of several raters.
+    (low, high), whole = scale, column not in RATINGS
+    if not low <= number <= high or (whole and not number.is_integer()):
+        wanted = f"a {'whole ' if whole else ''}number from {low:g} to {high:g}"
+        raise row.error(f"`{column}` is {number:g}. Write {wanted}.")
+    return int(number) if whole else number
+
+
+@cache
+def _scale_of(outcomes: type[Input], name: str) -> tuple[float, float] | None:
+    if name not in outcomes.model_fields:
+        return None
+    declared = outcomes.model_json_schema()["properties"][name]["anyOf"][0]
+    return (declared["minimum"], declared["maximum"]) if "minimum" in declared else None
 
 
 def day_of(row: Row) -> str | None:

@@ -37,7 +37,7 @@ class Entry:
     site: str
     day: str
     # Those that were asked for and are not blank.
-    labels: dict[str, int]
+    labels: dict[str, float]
     # Of a sound. If there are none, the analysis proposes them.
     spans: list[dict[str, float]]
 
@@ -81,9 +81,12 @@ class ManifestReader:
     folder: Path
     required: Collection[str] = ()
     labels: Collection[str] = ()
+    numbers: Collection[str] = ()
 
     def rows(self, path: Path, columns: Collection[str] = ()) -> Iterator[Row]:
-        needed = list(dict.fromkeys(["file", *self.required, *self.labels, *columns]))
+        needed = list(
+            dict.fromkeys(["file", *self.required, *self.labels, *self.numbers, *columns])
+        )
         marks, outcomes = MARK_COLUMNS.get(self.analysis.kind, ()), self.analysis.outcomes
         known = [*self.analysis.form.model_fields, *outcomes.model_fields, *marks, "site", "clinic"]
         return stream_table(path, needed, known)
@@ -134,7 +137,7 @@ class ManifestReader:
             form=form(**{n: values[n] for n in form.model_fields if n in values}),
             site=values.get("site", ""),
             day=day,
-            labels={n: values[n] for n in self.labels if n in values},
+            labels={n: values[n] for n in (*self.labels, *self.numbers) if n in values},
             spans=spans,
         )
 
@@ -143,6 +146,7 @@ class ManifestReader:
         values["taken_on"] = day_of(row)
         values["site"] = row.stated("clinic") or row.stated("site") or None
         values |= {n: row.file(n, self.folder) for n in self.analysis.attachments if row.stated(n)}
+        values |= {n: row.number(n) for n in self.numbers}
         values |= {n: label_of(row, n, self.analysis) for n in self.labels}
         for name, value in values.items():
             if value is not None:
@@ -175,15 +179,17 @@ def read_manifest(
     required: Collection[str] = (),
     labels: Collection[str] = (),
     columns: Collection[str] = (),
+    numbers: Collection[str] = (),
 ) -> Manifest:
     """Every case in the order of its first row, and every problem. No listed file is opened.
 
-    Each case must fill the form fields that are `required`. The columns of `labels` are read into
-    its entry. Those and the further `columns` must exist, but may have blank cells.
+    Each case must fill the form fields that are `required`. The columns of `labels`, and
+    those of `numbers`, which may hold any number, are read into its entry's labels. They
+    and the further `columns` must exist, but may have blank cells.
     """
     if path.is_dir():
         raise PharynxError("bad_table", "Name the CSV or xlsx file that lists the recordings.")
-    reader = ManifestReader(analysis, path.parent, required, labels)
+    reader = ManifestReader(analysis, path.parent, required, labels, numbers)
     cases: dict[str | int, list[Row]] = {}
     for number, row in enumerate(reader.rows(path, columns)):
         cases.setdefault(reader.case_key(row) or number, []).append(row)

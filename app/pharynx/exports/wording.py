@@ -67,6 +67,15 @@ OUTCOMES = {
     "adenoid_hypertrophy": "Adenoid hypertrophy at endoscopy",
     "aspiration": "Aspiration seen in the study",
     "pas": "Penetration-Aspiration Scale (1 to 8)",
+    "capev_severity": "CAPE-V overall severity (0 to 100)",
+    "capev_roughness": "CAPE-V roughness (0 to 100)",
+    "capev_breathiness": "CAPE-V breathiness (0 to 100)",
+    "capev_strain": "CAPE-V strain (0 to 100)",
+    "grbas_g": "GRBAS grade (0 to 3)",
+    "grbas_r": "GRBAS roughness (0 to 3)",
+    "grbas_b": "GRBAS breathiness (0 to 3)",
+    "grbas_a": "GRBAS asthenia (0 to 3)",
+    "grbas_s": "GRBAS strain (0 to 3)",
     "hyodo": "Hyodo score (0 to 12)",
     "hypertension": "Known hypertension",
 }
@@ -82,7 +91,7 @@ def moment(time: datetime) -> str:
     return f"{day(local)}, {local:%H:%M %Z}"
 
 
-def outcome(value: bool | int | None) -> str:
+def outcome(value: bool | float | None) -> str:
     if isinstance(value, bool):
         return "Yes" if value else "No"
-    return "Withdrawn" if value is None else str(value)
+    return "Withdrawn" if value is None else f"{round(value, 2):g}"

@@ -15,7 +15,7 @@ class Labels:
     # The values of each class, mildest first. A value in none is left out.
     classes: Mapping[str, range]
 
-    def class_of(self, value: int | None) -> int | None:
+    def class_of(self, value: float | None) -> int | None:
         return next((i for i, span in enumerate(self.classes.values()) if value in span), None)
 
     def class_of_entry(self, entry: Entry) -> int | None:
