@@ -110,6 +110,14 @@ def test_a_pas_that_contradicts_the_aspiration_is_refused(admin, study):
     [
         ("phonation", "voice-1.wav", {"pas": 4}, "Penetration (PAS 4)"),
         ("phonation", "silence.wav", {"pas": 8}, "Aspiration (PAS 8)"),
+        ("phonation", "voice-1.wav", {"pas": 3, "grbas_g": 3}, "Penetration (PAS 3)"),
+        ("phonation", "voice-1.wav", {"pas": 1, "capev_severity": 70}, "Hoarseness by ear"),
+        (
+            "phonation",
+            "silence.wav",
+            {"grbas_g": 0, "grbas_r": 1, "grbas_b": 3},
+            "Hoarseness by ear: GRBAS grade 0 (normal), breathiness 3 (severe)",
+        ),
         ("swallow-sound", "swallows-1.wav", {"hyodo": 7}, "Moderate dysphagia at endoscopy"),
         ("pharyngeal-images", "throat-1a.jpg", {"hypertension": True}, "Known hypertension"),
         ("cephalogram", "film-1.jpg", {"adenoid_hypertrophy": True}, "Adenoid hypertrophy at"),
@@ -119,6 +127,47 @@ def test_a_pas_that_contradicts_the_aspiration_is_refused(admin, study):
 def test_the_worst_finding_leads_in_every_kind(server, admin, kind, sample, outcomes, headline):
     record = send(admin, kind, SAMPLES / sample).json()
     assert_leads(server, admin, review(admin, record, outcomes=outcomes).json(), headline)
+
+
+def test_ratings_are_the_clinicians_own_finding_beside_a_signed_pas(server, admin):
+    voice = send(admin, "phonation", SAMPLES / "voice-1.wav").json()
+    signed = review(admin, voice, outcomes={"pas": 1}, signature="A").json()
+    heard = {"capev_severity": 200 / 3, "capev_breathiness": 40, "grbas_g": 2, "grbas_a": 0}
+    rated = review(admin, signed, outcomes=heard).json()
+
+    headline = "Hoarseness by ear: CAPE-V overall severity 66.67 of 100; GRBAS grade 2 (moderate)"
+    assert_leads(server, admin, rated, headline)
+    ratings, airway = summary(admin, rated).split("\n\n")[2].splitlines()[:2]
+    assert "breathiness 40 of 100; GRBAS grade 2 (moderate), asthenia 0 (normal)." in ratings
+    assert ratings.endswith("nothing of aspiration. A clinician recorded this after the signature.")
+    assert airway.endswith("Nothing entered the airway. A clinician recorded this.")
+    assert "- CAPE-V breathiness (0 to 100): 40\n" in summary(admin, rated)
+
+    coded = {"capev-severity": 66.67, "capev-breathy": 40, "grbas-g": 2, "grbas-a": 0}
+    _, pas, finding, *others = bundle(admin, rated)
+    assert {
+        r["code"]["coding"][0]["code"]: r["valueQuantity"]["value"] for r in others[:4]
+    } == coded
+    assert (pas["valueQuantity"]["value"], len(finding["derivedFrom"])) == (1, 1)
+    assert not any("device" in resource for resource in others[:4])
+    containers = structured_report(admin, rated).ContentSequence
+    items = containers[-2].ContentSequence[1].ContentSequence
+    assert coded == {
+        item.ConceptNameCodeSequence[0].CodeValue: item.MeasuredValueSequence[0].NumericValue
+        for item in items
+        if item.ValueType == "NUM"
+    }
+    assert "Algorithm Name" not in [item.ConceptNameCodeSequence[0].CodeMeaning for item in items]
+
+    withdrawn = review(admin, rated, outcomes=dict.fromkeys(heard)).json()
+    assert "Hoarseness by ear" not in summary(admin, withdrawn)
+
+
+def test_a_rating_off_its_scale_is_refused(admin):
+    voice = send(admin, "phonation", SAMPLES / "voice-1.wav").json()
+    wrong = [("capev_severity", value) for value in (-1, 100.1, True, "50")]
+    for name, value in (*wrong, ("grbas_g", 4), ("grbas_r", 1.5)):
+        assert review(admin, voice, outcomes={name: value}).status_code == 422
 
 
 def test_swallows_are_confirmed_before_signing_even_with_no_score(admin, tmp_path):

@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 from pharynx.analyses.core.findings import Answer
 from pharynx.analyses.core.measures import Code
 from pharynx.analyses.core.report import Conclusion
+from pharynx.analyses.phonation.outcomes import RATINGS
 from pharynx.analyses.vfss.schema import ASPIRATION_PAS, PENETRATION_PAS
+from pharynx.exports.ratings import rating_conclusion
 from pharynx.records import Record
 
 # By question, then by answer.
@@ -97,7 +99,7 @@ class Observed(NamedTuple):
 
 
 def observed(outcomes: Mapping[str, Any]) -> Observed | None:
-    """Each kind's outcomes answer one question. Where two disagree, the worse one counts."""
+    """Ratings apart, a kind's outcomes answer one question. Of two answers, the worse counts."""
     pas, hyodo = outcomes.get("pas") or 0, outcomes.get("hyodo")
     if outcomes.get("aspiration") or pas >= ASPIRATION_PAS:
         return Observed("airway", "aspiration")
@@ -114,18 +116,26 @@ def observed(outcomes: Mapping[str, Any]) -> Observed | None:
 
 
 def outcome_conclusions(record: Record) -> list[Conclusion]:
-    outcomes = record.outcomes.model_dump(exclude_none=True)
-    if (found := observed(outcomes)) is None:
-        return []
-    label, sentence, tone, _ = OBSERVED[found.question][found.answer]
-    scores = (f" ({scale} {outcomes[of]})" for of, scale in SCALE_NAMES.items() if of in outcomes)
-    headline = label + "".join(scores)
-    return [Conclusion(headline=headline, sentence=f"{sentence} {source_of(record)}", tone=tone)]
+    outcomes, conclusions = record.outcomes.model_dump(exclude_none=True), []
+    if found := observed(outcomes):
+        label, sentence, tone, _ = OBSERVED[found.question][found.answer]
+        scores = (f" ({name} {outcomes[of]})" for of, name in SCALE_NAMES.items() if of in outcomes)
+        headline, sentence = label + "".join(scores), f"{sentence} {source_of(record)}"
+        conclusions.append(Conclusion(headline=headline, sentence=sentence, tone=tone))
+    if ratings := ratings_in(outcomes):
+        conclusions.append(rating_conclusion(ratings, source_of(record, of_ratings=True)))
+    return conclusions
 
 
-def source_of(record: Record) -> str:
+def ratings_in(outcomes: Mapping[str, Any]) -> dict[str, float]:
+    return {name: outcomes[name] for name in RATINGS if name in outcomes}
+
+
+def source_of(record: Record, of_ratings: bool = False) -> str:
+    """A voice's PAS may be signed and its ratings not, or the other way round."""
     signed = [review.revision for review in record.reviews if review.signature]
-    later = signed and any(r.outcomes and r.revision > signed[-1] for r in record.reviews)
+    since = [review for review in record.reviews if signed and review.revision > signed[-1]]
+    later = any((name in RATINGS) == of_ratings for r in since for name in r.outcomes or ())
     return (
         "A clinician recorded this after the signature." if later else "A clinician recorded this."
     )

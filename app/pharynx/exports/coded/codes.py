@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pharynx.analyses.core.measures import NOT_MEASURABLE as UNSEEN
 from pharynx.analyses.core.measures import Code
 from pharynx.analyses.registry import ANALYSES, AnyAnalysis
-from pharynx.exports import outcomes, wording
+from pharynx.exports import outcomes, ratings, wording
 
 # A UUID is unique without a domain or a registered OID. It never changes.
 SYSTEM = "urn:uuid:2b4d17cf-065b-4d7b-98bf-d090ce3b7f06"
@@ -62,6 +62,7 @@ ALL = tuple(
         (
             *(code for analysis in ANALYSES.values() for code in _declared_by(analysis)),
             *outcomes.SCALES.values(),
+            *ratings.CODES.values(),
             *outcomes.QUESTIONS.values(),
             *(answer.code for found in outcomes.OBSERVED.values() for answer in found.values()),
             *(PENDING, FAILED, NOT_ASSESSABLE, NOT_MEASURABLE, NEEDS_REVIEW, NOT_APPLICABLE),

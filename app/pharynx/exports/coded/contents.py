@@ -9,14 +9,14 @@ from pharynx.analyses.core.measures import Code, Measure, Measurement
 from pharynx.analyses.core.units import COUNT, POINTS
 from pharynx.analyses.measurements import Topic, by_key, topics_of
 from pharynx.analyses.registry import ANALYSES
-from pharynx.exports import outcomes, wording
+from pharynx.exports import outcomes, ratings, wording
 from pharynx.exports.coded import codes
 from pharynx.exports.coded.items import Coded, Group, Item, Missing
 from pharynx.exports.contents import missing_score, section_of
 from pharynx.packs.card import ModelRef
 from pharynx.records import Record
 
-WHOLE, OUTCOME = "whole", "outcome"
+WHOLE, OUTCOME, RATINGS = "whole", "outcome", "ratings"
 NO_RESULT = {
     "queued": codes.PENDING,
     "running": codes.PENDING,
@@ -59,6 +59,10 @@ def _outcomes(record: Record) -> Iterator[Group]:
         answer = outcomes.OBSERVED[found.question][found.answer]
         items.append(Item(outcomes.QUESTIONS[found.question], answer.code))
         yield Group(OUTCOME, "Clinician's finding", items, [outcomes.source_of(record)])
+    if (rated := outcomes.ratings_in(given)) and not record.withdrawn:
+        items = [Item(ratings.CODES[of], round(value, 2), POINTS) for of, value in rated.items()]
+        notes = [outcomes.source_of(record, of_ratings=True), ratings.OF_HOARSENESS]
+        yield Group(RATINGS, "Clinician's ratings", items, notes)
 
 
 def _marking_models(record: Record) -> list[ModelRef]:

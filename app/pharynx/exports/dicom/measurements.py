@@ -16,7 +16,7 @@ from pharynx.analyses.core.units import RATIO
 from pharynx.analyses.registry import ANALYSES
 from pharynx.exports import wording
 from pharynx.exports.coded import codes
-from pharynx.exports.coded.contents import OUTCOME, coded_of
+from pharynx.exports.coded.contents import OUTCOME, RATINGS, coded_of
 from pharynx.exports.coded.items import Coded, Group, Item, Missing
 from pharynx.exports.dicom.document import Document, uid_for
 from pharynx.exports.dicom.filing import VERSION
@@ -89,7 +89,7 @@ def _group(
     comments += [*group.notes, *(item.caveat for item in items)]
     written = sr.MeasurementsAndQualitativeEvaluations(
         tracking_identifier=_tracking(document, group.key, group.label or coded.procedure.meaning),
-        algorithm_id=None if group.key == OUTCOME else _algorithm(models),
+        algorithm_id=None if group.key in (OUTCOME, RATINGS) else _algorithm(models),
         measurements=numbers,
         qualitative_evaluations=[sr.QualitativeEvaluation(*map(_ours, e)) for e in evaluations],
         source_images=[
