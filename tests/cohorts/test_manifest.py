@@ -172,3 +172,40 @@ def test_a_label_off_its_scale_is_a_problem(read, column, cell, advice):
     (problem,) = read("phonation", f"file,{column}\na,{cell}\n", labels=[column]).problems
     assert f"line 2: `{column}` is" in problem.message
     assert f"Write {advice}" in problem.message
+
+
+def test_a_vowel_is_read_as_people_write_it(read):
+    spellings = {
+        "a": ["A", "/a/", "[a:]", "Ah", "aaah", "/\N{LATIN SMALL LETTER ALPHA}/", "“ah”"],
+        "i": ["I", "[i\N{MODIFIER LETTER TRIANGULAR COLON}]", "ee", " EEE "],
+        None: ["", "NA"],
+    }
+    for vowel, cells in spellings.items():
+        for cell in cells:
+            (entry,) = faultless(read("phonation", f"file,vowel\na,{cell}\n"))
+            assert entry.form.vowel == vowel
+    for cell in "e", "u", "a/i", "//", "1":
+        (problem,) = read("phonation", f"file,vowel\na,{cell}\n").problems
+        assert f"line 2: `vowel` is '{cell}'. Write a" in problem.message
+
+
+def test_a_default_fills_only_what_a_case_leaves_blank(read):
+    entries = faultless(read("phonation", "file,vowel\na,ee\nb,\n", defaults={"vowel": "a"}))
+    assert [entry.form.vowel for entry in entries] == ["i", "a"]
+
+
+def test_the_speech_and_its_span_may_be_on_one_of_a_voices_rows(read, tmp_path):
+    text = "file,start_s,end_s,Speech,Speech start s,speech_end_s,language\n"
+    (entry,) = faultless(read("phonation", text + "a,0,1,b,,,de\na,1,2,,0,4.5,\n"))
+    assert (entry.attachments, entry.form.language) == ({"speech": tmp_path / "b"}, "de")
+    assert (len(entry.spans), entry.speech_span) == (2, {"start_s": 0, "end_s": 4.5})
+    for row in "a,,,b,1,,\n", "a,,,,1,4,\n":
+        (problem,) = read("phonation", text + row).problems
+        assert "with a `speech` file, or neither" in problem.message
+
+
+def test_only_one_patients_voices_share_their_speech(read):
+    manifest = read("phonation", "file,patient_id,speech\na,07,sub/d\nb,7,sub/d\nc,8,sub/d\n")
+    (problem,) = manifest.problems
+    assert len(manifest.entries) == 2
+    assert "line 4: the `speech` file is another patient's on m.csv, line 2" in problem.message

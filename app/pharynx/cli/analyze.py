@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from pharynx.cli.modes import settings_for
+from pharynx.cli.voice_options import LanguageOption, VowelOption, voice_fields
 from pharynx.errors import PharynxError
 
 
@@ -23,6 +24,12 @@ def analyze(
     channel: Annotated[
         int | None, typer.Option(help="For a sound: the channel to measure, from 0.")
     ] = None,
+    speech: Annotated[
+        Path | None,
+        typer.Option(exists=True, dir_okay=False, help="For a voice: read sentences."),
+    ] = None,
+    vowel: VowelOption = None,
+    language: LanguageOption = None,
     noise: Annotated[
         Path | None,
         typer.Option(exists=True, dir_okay=False, help="For a swallow sound: the room alone."),
@@ -52,9 +59,10 @@ def analyze(
         "channel": channel,
         "mm_per_px": mm_per_px,
         "microphone_response": microphone_response,
+        **voice_fields(kind, vowel, language),
     }
     form = analysis.form(**{name: value for name, value in given.items() if value is not None})
-    attachments = {"noise": noise} if noise else {}
+    attachments = {name: path for name, path in (("noise", noise), ("speech", speech)) if path}
     if unknown := attachments.keys() - analysis.attachments:
         raise PharynxError("invalid_request", f"{kind} takes no --{unknown.pop()}.")
     settings, form = settings_for(context), completed_from_files(form, files)

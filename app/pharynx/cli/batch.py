@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from pharynx.cli.modes import settings_for
+from pharynx.cli.voice_options import LanguageOption, VowelOption, voice_fields
 from pharynx.errors import PharynxError
 from pharynx.settings import usable_cpus
 
@@ -31,6 +32,8 @@ def batch(
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace earlier tables, once the new are whole.")
     ] = False,
+    vowel: VowelOption = None,
+    language: LanguageOption = None,
 ) -> None:
     """Analyse many files into a table. After a stop, the same command goes on."""
     from rich.console import Console
@@ -45,7 +48,8 @@ def batch(
 
     analysis, settings = analysis_of(kind), settings_for(context)
     output = Output(analysis, out, source, overwrite)
-    reader = ManifestReader(analysis, source if source.is_dir() else source.parent)
+    folder = source if source.is_dir() else source.parent
+    reader = ManifestReader(analysis, folder, defaults=voice_fields(kind, vowel, language))
     rows = rows_of_folder(source, [output.progress]) if source.is_dir() else reader.rows(source)
     console = Console(stderr=True)
     columns = *Progress.get_default_columns(), MofNCompleteColumn()

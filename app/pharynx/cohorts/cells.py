@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from pharynx.analyses.declaration import Input, Sex
 from pharynx.analyses.phonation.outcomes import RATINGS
+from pharynx.analyses.phonation.schema import Vowel
 from pharynx.analyses.registry import AnyAnalysis
 from pharynx.errors import describe_invalid
 from pharynx.media.table import Row
@@ -20,6 +21,9 @@ SEXES: dict[str, Sex] = {
     **dict.fromkeys(("u", "unknown"), "unknown"),
 }
 ANSWERS = dict.fromkeys(("0", "no", "n", "false"), 0) | dict.fromkeys(("1", "yes", "y", "true"), 1)
+# A lone `e` is [i] in English, but another vowel in phonetic script.
+VOWELS: dict[Vowel, str] = {"a": "a+h*|\N{LATIN SMALL LETTER ALPHA}", "i": "i+|ee+"}
+WRITE_A_VOWEL = 'Write a for "ah", or i for "ee". No other vowel is measured.'
 NUMBER_FIELDS = "age", "fps", "mm_per_px", "channel"
 ID_FIELDS = "patient_id", "accession"
 Choice = TypeVar("Choice", bound=str)
@@ -31,6 +35,20 @@ def sex_of(row: Row) -> Sex:
     if (sex := SEXES.get(row.text("sex").lower())) is None:
         raise row.error(f"`sex` is {row.text('sex')!r}. Write female, male, other or unknown.")
     return sex
+
+
+def vowel_named(text: str) -> Vowel | None:
+    """In phonetic script, with or without its brackets and length mark, or in English spelling."""
+    bare = text.lower().strip(" /[]\"'“”:\N{MODIFIER LETTER TRIANGULAR COLON}")
+    return next((vowel for vowel, spelt in VOWELS.items() if re.fullmatch(spelt, bare)), None)
+
+
+def _vowel_of(row: Row) -> Vowel | None:
+    if row.is_blank("vowel"):
+        return None
+    if (vowel := vowel_named(row.text("vowel"))) is None:
+        raise row.error(f"`vowel` is {row.text('vowel')!r}. {WRITE_A_VOWEL}")
+    return vowel
 
 
 def choice_of(row: Row, column: str, choices: Iterable[Choice]) -> Choice:
@@ -95,6 +113,8 @@ def fields_of(row: Row, analysis: AnyAnalysis) -> dict[str, Any]:
             values[name] = row.number(name)
         elif name == "sex":
             values[name] = None if row.is_blank(name) else sex_of(row)
+        elif name == "vowel":
+            values[name] = _vowel_of(row)
         elif name in ID_FIELDS:
             values[name] = _id_of(row, name)
         else:

@@ -55,11 +55,15 @@ class Layout:
             yield from reason_cells([Reason(**reason) for reason in value or ()]).items()
         elif origin is list:
             yield name, json.dumps(value) if value else None
+        elif declared is Reason:
+            yield name, value and value["code"]
         elif isinstance(declared, type) and issubclass(declared, BaseModel):
             for field, info in declared.model_fields.items():
                 if field not in LEFT_OUT and field not in ITEMS:
                     # A feature goes by the name that it has in the papers and on a card.
                     inner = field if name in ("", "features") else f"{name}_{field}"
+                    # As a manifest names it: `speech_start_s`.
+                    inner = name if field == "span" else inner
                     yield from self._cells(inner, info.annotation, (value or {}).get(field))
         else:
             yield name, value

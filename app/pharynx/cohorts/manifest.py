@@ -2,20 +2,23 @@
 
 import json
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from pharynx.analyses.declaration import Form
+from pharynx.analyses.phonation.schema import SPEECH
 from pharynx.analyses.registry import AnyAnalysis
 from pharynx.cohorts.cells import ID_FIELDS, day_of, fields_of, label_of
+from pharynx.cohorts.pseudonyms import normalise_id
 from pharynx.errors import PharynxError
 from pharynx.media.sheet import normalise_text
 from pharynx.media.table import NOT_AVAILABLE, Row, stream_table
 
 SPAN_COLUMNS = "start_s", "peak_s", "end_s"
+SPEECH_COLUMNS = "speech_start_s", "speech_end_s"
 # With any of these columns a file has a row for each of its marks.
 MARK_COLUMNS = {
     "phonation": SPAN_COLUMNS,
@@ -40,6 +43,12 @@ class Entry:
     labels: dict[str, float]
     # Of a sound. If there are none, the analysis proposes them.
     spans: list[dict[str, float]]
+    # The same, of the sentences in a voice's `speech` file.
+    speech_span: dict[str, float] | None = None
+
+    @property
+    def has_spans(self) -> bool:
+        return bool(self.spans or self.speech_span)
 
     @property
     def row(self) -> Row:
@@ -82,6 +91,8 @@ class ManifestReader:
     required: Collection[str] = ()
     labels: Collection[str] = ()
     numbers: Collection[str] = ()
+    # Form fields, for each case that leaves them blank.
+    defaults: Mapping[str, Any] = field(default_factory=dict)
 
     def rows(self, path: Path, columns: Collection[str] = ()) -> Iterator[Row]:
         needed = list(
@@ -123,10 +134,14 @@ class ManifestReader:
                 with _collect_errors(failures):
                     spans += filter(None, [self._span(row)])
             problems += [Problem(row, error.code, error.message) for error in failures]
-        values = {name: value for name, (value, _) in stated.items()}
+        values = {**self.defaults, **{name: value for name, (value, _) in stated.items()}}
         if not problems and (empty := [n for n in self.required if n not in values]):
             message = rows[0].error(f"`{empty[0]}` is empty or `NA`.").message
             problems.append(Problem(rows[0], "bad_table", message))
+        speech = [values[name] for name in SPEECH_COLUMNS if name in values]
+        if not problems and speech and (len(speech) == 1 or SPEECH not in values):
+            advice = "give `speech_start_s` and `speech_end_s` with a `speech` file, or neither."
+            problems.append(Problem(rows[0], "bad_table", rows[0].error(advice).message))
         if problems:
             raise UnusableCaseError(problems)
         form, day = self.analysis.form, values.pop("taken_on", "")
@@ -139,6 +154,7 @@ class ManifestReader:
             day=day,
             labels={n: values[n] for n in (*self.labels, *self.numbers) if n in values},
             spans=spans,
+            speech_span={"start_s": speech[0], "end_s": speech[1]} if speech else None,
         )
 
     def _merge_row(self, row: Row, stated: dict[str, tuple[Any, Row]]) -> None:
@@ -146,6 +162,8 @@ class ManifestReader:
         values["taken_on"] = day_of(row)
         values["site"] = row.stated("clinic") or row.stated("site") or None
         values |= {n: row.file(n, self.folder) for n in self.analysis.attachments if row.stated(n)}
+        if SPEECH in self.analysis.attachments:
+            values |= {n: row.number(n) for n in SPEECH_COLUMNS}
         values |= {n: row.number(n) for n in self.numbers}
         values |= {n: label_of(row, n, self.analysis) for n in self.labels}
         for name, value in values.items():
@@ -180,23 +198,27 @@ def read_manifest(
     labels: Collection[str] = (),
     columns: Collection[str] = (),
     numbers: Collection[str] = (),
+    defaults: Mapping[str, Any] | None = None,
 ) -> Manifest:
     """Every case in the order of its first row, and every problem. No listed file is opened.
 
     Each case must fill the form fields that are `required`. The columns of `labels`, and
     those of `numbers`, which may hold any number, are read into its entry's labels. They
-    and the further `columns` must exist, but may have blank cells.
+    and the further `columns` must exist, but may have blank cells. `defaults` fill the
+    form fields that a case leaves blank.
     """
     if path.is_dir():
         raise PharynxError("bad_table", "Name the CSV or xlsx file that lists the recordings.")
-    reader = ManifestReader(analysis, path.parent, required, labels, numbers)
+    reader = ManifestReader(analysis, path.parent, required, labels, numbers, defaults or {})
     cases: dict[str | int, list[Row]] = {}
     for number, row in enumerate(reader.rows(path, columns)):
         cases.setdefault(reader.case_key(row) or number, []).append(row)
     manifest, listed, sites = Manifest([], []), dict[Path, Row](), dict[str, str]()
+    speakers: dict[Path, Entry] = {}
     for rows in cases.values():
         try:
             entry = reader.entry(rows)
+            _check_speaker(entry, speakers)
         except UnusableCaseError as error:
             manifest.problems.extend(error.problems)
             continue
@@ -211,6 +233,16 @@ def read_manifest(
             manifest.entries.append(replace(entry, site=site))
             listed |= own
     return manifest
+
+
+def _check_speaker(entry: Entry, speakers: dict[Path, Entry]) -> None:
+    """A patient's [a] and [i] may share their sentences, but two patients cannot."""
+    if speech := entry.attachments.get(SPEECH):
+        first = speakers.setdefault(speech, entry)
+        if normalise_id(first.patient) != normalise_id(entry.patient):
+            why = f"the `speech` file is another patient's on {first.row.place}."
+            message = entry.row.error(why).message
+            raise UnusableCaseError([Problem(entry.row, "duplicate_file", message)])
 
 
 def _repeated(row: Row, first: Row) -> PharynxError:

@@ -6,16 +6,16 @@ from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from pharynx.analyses.analyser import Analyser
 from pharynx.analyses.findings import Findings
 from pharynx.analyses.identity import completed_from_files
 from pharynx.analyses.registry import ANALYSES
-from pharynx.analyses.sound.definition import SoundAnalysis
 from pharynx.cohorts.manifest import Entry
+from pharynx.cohorts.spans import with_listed_spans
 from pharynx.disk import digest
-from pharynx.errors import PharynxError, describe_invalid
+from pharynx.errors import PharynxError
 from pharynx.media.limits import Limits
 from pharynx.packs.card import ModelRef
 from pharynx.settings import Settings
@@ -39,15 +39,10 @@ class Measurer:
         form = completed_from_files(entry.form, entry.paths)
         analysis, case = self._analysis, (entry.paths, form, entry.attachments)
         findings, models = self._analyser.analyse(analysis.kind, *case, progress=progress)
-        if entry.spans:
-            assert isinstance(analysis, SoundAnalysis)
+        if entry.has_spans:
+            proposed = analysis.marks.model_validate(findings.marks)
             # The models' own spans, pasted back from an earlier table, are still only proposed.
-            listed = [{**span, "confirm": False} for span in entry.spans]
-            try:
-                given = analysis.corrections(**{analysis.spans: listed})
-            except ValidationError as error:
-                raise PharynxError("bad_span", describe_invalid(error.errors())) from error
-            marks = analysis.correct(analysis.marks.model_validate(findings.marks), given)
+            marks = with_listed_spans(analysis, proposed, entry, confirm=False)
             findings = self._analyser.measure_again(analysis.kind, marks, *case, models)
         return Analysed(findings=findings.model_copy(update={"marks": None}), models=models)
 
@@ -67,7 +62,7 @@ def describe_inputs(entry: Entry) -> str:
         message = f"{Path(error.filename or 'A file').name} cannot be read: {error.strerror}."
         raise PharynxError("unreadable_file", message) from error
     form = entry.form.model_dump(mode="json")
-    return json.dumps([files, attached, form, entry.spans])
+    return json.dumps([files, attached, form, entry.spans, entry.speech_span])
 
 
 def fingerprint(setup: str, inputs: str, models: Sequence[ModelRef]) -> str:

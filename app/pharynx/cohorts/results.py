@@ -13,7 +13,7 @@ from pharynx.analyses.registry import AnyAnalysis
 from pharynx.cohorts.cells import ID_FIELDS, NUMBER_FIELDS
 from pharynx.cohorts.columns import Layout, items_of, reason_cells
 from pharynx.cohorts.journal import Journal
-from pharynx.cohorts.manifest import SPAN_COLUMNS
+from pharynx.cohorts.manifest import SPAN_COLUMNS, SPEECH_COLUMNS
 from pharynx.cohorts.measuring import Analysed
 from pharynx.errors import PharynxError
 from pharynx.media.table import Row, column_name
@@ -167,7 +167,7 @@ def _carried(row: Row, titles: dict[str, str]) -> dict[str, Cell]:
 def _typed(row: Row, column: str) -> Cell:
     """A number where that loses nothing, so that a spreadsheet can reckon with it."""
     text = row.cells[column]
-    if column in (*NUMBER_FIELDS, *SPAN_COLUMNS):
+    if column in (*NUMBER_FIELDS, *SPAN_COLUMNS, *SPEECH_COLUMNS):
         with suppress(PharynxError):
             if (number := row.number(column)) is not None:
                 return int(number) if number.is_integer() else number

@@ -10,9 +10,9 @@ import numpy as np
 from pharynx.analyses.case import Case
 from pharynx.analyses.declaration import Form
 from pharynx.analyses.registry import ANALYSES
-from pharynx.analyses.sound.definition import SoundAnalysis
 from pharynx.analyses.sound.reading import marked_audio
 from pharynx.cohorts.manifest import Entry
+from pharynx.cohorts.spans import with_listed_spans
 from pharynx.disk import digest
 from pharynx.settings import Settings
 from pharynx_training.cache import Cache
@@ -32,7 +32,8 @@ class SoundExtractor:
     def __call__(self, entry: Entry, files: list[str]) -> Extracted | str:
         attached = {name: digest(path) for name, path in entry.attachments.items()}
         own_fields = entry.form.model_dump(exclude=set(Form.model_fields))
-        cache_key = files, attached, own_fields, entry.spans, self.scorer.cache_key(entry.form)
+        spans = entry.spans, entry.speech_span
+        cache_key = files, attached, own_fields, spans, self.scorer.cache_key(entry.form)
         return self.cache.value(self.kind, cache_key, Extracted | str, lambda: self._measure(entry))
 
     def _measure(self, entry: Entry) -> Extracted | str:
@@ -44,10 +45,7 @@ class SoundExtractor:
             Settings(),
             scorers=self.scorer.by_outcome(analysis),
         )
-        marks = analysis.propose(case)
-        if entry.spans:
-            assert isinstance(analysis, SoundAnalysis)
-            marks = analysis.correct(marks, analysis.corrections(**{analysis.spans: entry.spans}))
+        marks = with_listed_spans(analysis, analysis.propose(case), entry)
         assessment = analysis.measure(marks, case)
         if assessment.status != "done":
             return assessment.reasons[0].code

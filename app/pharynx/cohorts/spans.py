@@ -1,0 +1,30 @@
+"""Applies the spans that a manifest lists, for a batch and for training alike."""
+
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from pharynx.analyses.registry import AnyAnalysis
+from pharynx.analyses.sound.definition import SoundAnalysis
+from pharynx.analyses.sound.schema import bad_span
+from pharynx.cohorts.manifest import Entry
+from pharynx.errors import describe_invalid
+
+
+def with_listed_spans(
+    analysis: AnyAnalysis, marks: BaseModel, entry: Entry, confirm: bool = True
+) -> Any:
+    """Unless `confirm`, a listed span that the analysis proposed too stays proposed."""
+    if not entry.has_spans:
+        return marks
+    assert isinstance(analysis, SoundAnalysis)
+    given: dict[str, object] = {}
+    if entry.spans:
+        given[analysis.spans] = [span | {"confirm": confirm} for span in entry.spans]
+    if entry.speech_span:
+        given["speech"] = entry.speech_span | {"confirm": confirm}
+    try:
+        corrections = analysis.corrections(**given)
+    except ValidationError as error:
+        raise bad_span(describe_invalid(error.errors())) from error
+    return analysis.correct(marks, corrections)
