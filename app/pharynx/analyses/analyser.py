@@ -124,14 +124,12 @@ class Analyser:
         case = Case(analysis.form(), files, limits=self._settings, folder=folder)
         return analysis.frame(marks, case, number)
 
-    def playback(self, file: Path, marks: SoundMarks) -> bytes:
-        from pharynx.media.audio_reading import read_stored_audio
+    def playback(self, file: Path, marks: SoundMarks, is_attachment: bool = False) -> bytes:
+        from pharynx.media.audio_reading import read_background, read_stored_audio
         from pharynx.media.playback import as_wav
 
-        recording = marks.recording
-        return as_wav(
-            read_stored_audio(file, self._settings, recording.channel, recording.channels)
-        )
+        read, recording = read_background if is_attachment else read_stored_audio, marks.recording
+        return as_wav(read(file, self._settings, recording.channel, recording.channels))
 
     def _scorer(self, kind: str, score: Score, models: Sequence[ModelRef]) -> Pack | Reason:
         registry = PackRegistry(self._settings.data_dir)

@@ -18,6 +18,9 @@ BYTES, PNG, WAV = "application/octet-stream", "image/png", "audio/wav"
 WithCopies = Annotated[
     bool, Query(description="Also erase, or withdraw, the other analyses of its files.")
 ]
+Attachment = Annotated[
+    str | None, Query(description="A second file in its place, by its field: `speech` or `noise`.")
+]
 
 
 def _chunks(file: BinaryIO) -> Iterator[bytes]:
@@ -77,12 +80,12 @@ def router(service: Service) -> APIRouter:
     @routes.get(
         "/{id}/sound.wav",
         response_class=Response,
-        responses={200: {"content": {WAV: {}}}, **documented(404, 503)},
+        responses={200: {"content": {WAV: {}}}, **documented(404, 415, 503)},
         dependencies=[admission()],
     )
-    def get_sound(caller: Authenticated, id: str) -> Response:
+    def get_sound(caller: Authenticated, id: str, attachment: Attachment = None) -> Response:
         """The channel that was analysed, for listening: 24 kHz, 16 bits and turned up."""
-        return Response(viewing.sound(service, caller, id), media_type=WAV)
+        return Response(viewing.sound(service, caller, id, attachment), media_type=WAV)
 
     @routes.delete("/{id}", status_code=HTTPStatus.NO_CONTENT, responses=documented(403, 404))
     def erase_analysis(caller: Authenticated, id: str, with_copies: WithCopies = False) -> None:

@@ -24,11 +24,15 @@ def frame(service: Service, caller: Caller, record_id: str, number: int) -> byte
         return service.media_pool.remote.frame(row.kind, marks, files, files[0].parent, number)
 
 
-def sound(service: Service, caller: Caller, record_id: str) -> bytes:
-    """As WAV."""
+def sound(service: Service, caller: Caller, record_id: str, attachment: str | None = None) -> bytes:
+    """As WAV: the recording, or the file that was sent with it in the field `attachment`."""
     with access.working_on(service.store, caller, record_id, History.OUTCOMES) as row:
         if ANALYSES[row.kind].medium != AUDIO or (marks := current_marks(row)) is None:
             message = "Only a recording that has been analysed can be played."
             raise PharynxError("not_found", message, HTTPStatus.NOT_FOUND)
-        files, _ = service.store.blobs.by_field(row.id, row.files)
-        return service.media_pool.remote.playback(files[0], cast(SoundMarks, marks))
+        files, attachments = service.store.blobs.by_field(row.id, row.files)
+        file = files[0] if attachment is None else attachments.get(attachment)
+        if file is None:
+            message = "No such file was sent with this recording."
+            raise PharynxError("not_found", message, HTTPStatus.NOT_FOUND)
+        return service.media_pool.remote.playback(file, cast(SoundMarks, marks), bool(attachment))
