@@ -44,8 +44,9 @@ class Site:
         self.server, self.out, self.client = server, out, server.client()
         self.store = Store(server.store_settings)
 
-    def upload(self, kind, *contents, noise=None, **fields):
-        parts = [("file", content) for content in contents] + [("noise", noise)] * bool(noise)
+    def upload(self, kind, *contents, noise=None, speech=None, **fields):
+        parts = [("file", content) for content in contents]
+        parts += [part for part in (("noise", noise), ("speech", speech)) if part[1]]
         form = {name: value for name, value in (PERSON | fields).items() if value is not None}
         return self.client.post(f"/v1/analyses/{kind}", files=parts, data=form).json()
 
@@ -54,16 +55,16 @@ class Site:
         answer = self.client.post(f"/v1/analyses/{record['id']}/reviews", json=body)
         return answer.raise_for_status().json()
 
-    def voice(self, f0_hz, pas=7, **fields):
+    def voice(self, f0_hz, pas=7, ratings=None, **fields):
         file = sounds.saved(self.out.with_name("voice.wav"), sounds.vowel(1.2, f0_hz=f0_hz))
         record = self.upload("phonation", file.read_bytes(), **fields)
-        return self.review(record, outcomes={"pas": pas})
+        return self.review(record, outcomes={"pas": pas, **(ratings or {})})
 
     def export(self, kind, settings=None, **options):
         summary = export(
             self.store, settings or self.server.store_settings, kind, self.out, **options
         )
-        labels = filter(None, [ANALYSES[kind].feedback.label])
+        labels = filter(None, [ANALYSES[kind].feedback.label, *ANALYSES[kind].feedback.ratings])
         manifest = read_manifest(
             self.out / "manifest.csv", ANALYSES[kind], ["patient_id"], [*labels]
         )
@@ -194,7 +195,7 @@ def test_what_would_spoil_a_cohort_is_left_out_and_the_rest_is_audited(site):
         "the same recording has two different outcomes": 2,
         "no patient id, so it could land on both sides of a split": 1,
         "no age, which every score is set against": 1,
-        "no `pas` was recorded": 1,
+        "no `pas` or rating was recorded": 1,
         "a file is gone or could not be copied": 2,
         "erased meanwhile": 1,
     }
@@ -202,6 +203,19 @@ def test_what_would_spoil_a_cohort_is_left_out_and_the_rest_is_audited(site):
     with site.store.engine.connect() as connection:
         action, detail = connection.execute(newest).first()
     assert (action, json.loads(detail)["records"]) == ("export", sorted(r["id"] for r in kept))
+
+
+def test_a_rating_is_a_label_and_two_records_of_one_voice_lose_no_outcome(site):
+    site.voice(110, pas=None, ratings={"grbas_g": 0})
+    site.voice(120, pas=7, ratings={"capev_severity": 60, "grbas_b": 2})
+    site.voice(120, pas=None, ratings={"capev_severity": 64.5})
+
+    entries, left_out = site.export("phonation")
+    assert sorted((entry.labels for entry in entries), key=len) == [
+        {"grbas_g": 0},
+        {"pas": 7, "capev_severity": 64.5, "grbas_b": 2},
+    ]
+    assert left_out == {"a later review of the same recording is exported": 1}
 
 
 def test_pseudonyms_last_while_the_sites_key_does_and_a_demo_is_simulated(site, tmp_path):

@@ -58,14 +58,14 @@ class Labelled:
 
     path: Path
     # The method of the Deidentifier that copies it, and any further arguments.
-    content: Literal["film", "photo", "frame", "sound", "background", "video"]
+    content: Literal["film", "photo", "frame", "sound", "background", "speech", "video"]
     rows: Sequence[Cells]
     arguments: tuple[object, ...] = ()
 
 
 @dataclass(frozen=True)
 class Move:
-    """One record's mean distance, or its share of marks that were changed."""
+    """One record's mean distance or error, or its share of marks that were changed."""
 
     pack: str
     figure: str
@@ -92,14 +92,20 @@ def two_classes(
 
 
 class Feedback(ABC, Generic[MarksT, ResultT]):
-    # The manifest's columns that `labelled` fills.
+    # The manifest's columns that `labelled` and `attached` fill.
     columns: tuple[str, ...]
     # The outcome that the kind's score is trained on. Without one, the marks are the labels.
     label: str | None = None
+    # Outcomes that will do in its place. Two clinicians may differ on one, and neither be wrong.
+    ratings: tuple[str, ...] = ()
 
     @abstractmethod
     def labelled(self, record: Reviewed[MarksT, ResultT], case: Case[Any]) -> list[Labelled]:
         """Raises LeftOutError."""
+
+    def attached(self, record: Reviewed[MarksT, ResultT], case: Case[Any]) -> dict[str, Labelled]:
+        """The attachments to copy, by field. The cells of each go on all the record's rows."""
+        return {}
 
     @abstractmethod
     def observations(self, record: Reviewed[MarksT, ResultT]) -> Iterator[Move | Prediction]:

@@ -1,11 +1,13 @@
 """What reviews of voices teach."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from pharynx.analyses.case import Case
 from pharynx.analyses.feedback import Feedback, Labelled, Prediction, Reviewed, two_classes
-from pharynx.analyses.phonation.schema import PhonationMarks, PhonationResult
+from pharynx.analyses.phonation.outcomes import RATINGS
+from pharynx.analyses.phonation.schema import SPEECH, PhonationMarks, PhonationResult
 from pharynx.analyses.sound.feedback import labelled_sound
 
 Voice = Reviewed[PhonationMarks, PhonationResult]
@@ -14,12 +16,24 @@ SAFE_PAS, ASPIRATING_PAS = range(1, 3), range(6, 9)
 
 
 class PhonationFeedback(Feedback[PhonationMarks, PhonationResult]):
-    columns = "start_s", "end_s"
+    columns = "start_s", "end_s", "vowel", "language", "speech_start_s", "speech_end_s"
     label = "pas"
+    ratings = RATINGS
 
     def labelled(self, record: Voice, case: Case[Any]) -> list[Labelled]:
-        marks = record.marks
-        return labelled_sound(case.files[0], marks.recording, record.proposed.clips, marks.clips)
+        marks, vowel = record.marks, record.result.vowel
+        files = labelled_sound(case.files[0], marks.recording, record.proposed.clips, marks.clips)
+        return [replace(one, rows=[{**row, "vowel": vowel} for row in one.rows]) for one in files]
+
+    def attached(self, record: Voice, case: Case[Any]) -> dict[str, Labelled]:
+        """Only the marked span, since someone may say a name before or after it."""
+        speech = record.marks.speech
+        if not (speech and speech.recording and (span := speech.span)):
+            return {}
+        whole = {"speech_start_s": 0, "speech_end_s": round(span.end_s - span.start_s, 6)}
+        rows = [] if span.state == "proposed" else [whole]
+        cut = speech.recording.channel, speech.recording.channels, span.start_s, span.end_s
+        return {SPEECH: Labelled(case.attachments[SPEECH], "speech", rows, cut)}
 
     def observations(self, record: Voice) -> Iterator[Prediction]:
         risk, pas = record.machine.aspiration_risk, record.outcomes.get("pas")

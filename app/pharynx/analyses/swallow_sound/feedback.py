@@ -20,6 +20,12 @@ class SwallowSoundFeedback(Feedback[SwallowSoundMarks, SwallowSoundResult]):
         marks, proposed = record.marks, record.proposed.swallows
         return labelled_sound(case.files[0], marks.recording, proposed, marks.swallows)
 
+    def attached(self, record: Sound, case: Case[Any]) -> dict[str, Labelled]:
+        channel = record.marks.recording.channel, record.marks.recording.channels
+        return {
+            n: Labelled(path, "background", [], channel) for n, path in case.attachments.items()
+        }
+
     def observations(self, record: Sound) -> Iterator[Prediction]:
         grade, hyodo = record.machine.dysphagia, record.outcomes.get("hyodo")
         if grade and hyodo is not None:

@@ -3,7 +3,7 @@
 import hashlib
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -79,6 +79,14 @@ class Deidentifier:
 
     def background(self, source: Path, stem: Path, channel: int, channels: int) -> tuple[Path, str]:
         return self._mono(read_background(source, self._limits, channel, channels), stem)
+
+    def speech(
+        self, source: Path, stem: Path, channel: int, channels: int, start_s: float, end_s: float
+    ) -> tuple[Path, str]:
+        """That span alone. The hash is of the whole, so another span of it has the same."""
+        whole = read_stored_audio(source, self._limits, channel, channels)
+        copy, _ = self._mono(replace(whole, samples=whole.between(start_s, end_s)), stem)
+        return copy, _sound(whole).digest
 
     def video(self, source: Path, stem: Path, fps: float | None = None) -> tuple[Path, str]:
         shown = ((at, frame.picture()) for at, frame in read_video(source, self._limits, fps))

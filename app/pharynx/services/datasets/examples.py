@@ -33,9 +33,13 @@ class Example:
     reviewed_at: datetime
     patient: str
     device: str | None
+    # The outcome on which two records of one recording must agree, if it has that.
     label: object
+    outcomes: Cells
     # Of the decoded media, so the same whatever header or container it came in.
     digests: frozenset[str]
+    # The same, of its speech. One patient's vowels may share that.
+    speech_digests: frozenset[str]
     files: list[Path]
     rows: list[Cells]
 
@@ -70,8 +74,11 @@ class ExampleWriter:
         )
         if row.review_status == WITHDRAWN:
             raise LeftOutError("withdrawn as entered in error")
-        if feedback.label and feedback.label not in record.outcomes:
-            raise LeftOutError(f"no `{feedback.label}` was recorded")
+        if feedback.label and record.outcomes.keys().isdisjoint(
+            (feedback.label, *feedback.ratings)
+        ):
+            either = " or rating" if feedback.ratings else ""
+            raise LeftOutError(f"no `{feedback.label}`{either} was recorded")
         if not (feedback.label or record.signed):
             raise LeftOutError(UNSIGNED)
         if not row.patient_id:
@@ -83,11 +90,7 @@ class ExampleWriter:
         labelled = feedback.labelled(record, case)
         name, patient = f"r{pseudonym(self.key, row.id)}", exported_id(self.key, row.patient_id)
         parts = {f"{name}-{number}": file for number, file in enumerate(labelled, 1)}
-        # The only attachment is a sound's background.
-        extras = {
-            field: Labelled(path, "background", [], labelled[0].arguments)
-            for field, path in case.attachments.items()
-        }
+        extras = feedback.attached(record, case)
         copies = self._copies(row, parts | {f"{name}-{f}": file for f, file in extras.items()})
         simulated = self.demo or row.demo
         shared = {
@@ -99,16 +102,20 @@ class ExampleWriter:
             "evidence": "simulated" if simulated else "clinical",
             "origin": "simulated" if simulated else "clinician",
             **form.model_dump(include=set(feedback.columns)),
-            **record.outcomes,
             **{field: _listed(copies[f"{name}-{field}"][0]) for field in extras},
+            **{n: cell for file in extras.values() for row in file.rows for n, cell in row.items()},
         }
         return Example(
             record_id=row.id,
             reviewed_at=row.reviews[-1].created_at,
             patient=patient,
             device=form.device,
-            label=record.outcomes[feedback.label] if feedback.label else None,
+            label=record.outcomes.get(feedback.label) if feedback.label else None,
+            outcomes=record.outcomes,
             digests=frozenset(copies[stem][1] for stem in parts),
+            speech_digests=frozenset(
+                copies[f"{name}-{f}"][1] for f, file in extras.items() if file.content == "speech"
+            ),
             files=[path for path, _ in copies.values()],
             rows=[
                 {**shared, "file": _listed(copies[stem][0]), **cells}

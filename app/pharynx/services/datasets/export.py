@@ -3,13 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
 from pharynx.analyses.feedback import Cells, LeftOutError
+from pharynx.analyses.registry import ANALYSES
 from pharynx.analyses.scoring import device_key, usual_devices
 from pharynx.cohorts.new_folder import atomic_folder
 from pharynx.cohorts.pseudonyms import pseudonym, site_key
@@ -60,7 +61,9 @@ def export(
                 left_out[str(why)] += 1
             except ValidationError:
                 left_out["the record is damaged"] += 1
-        kept = _distinct(_unerased(store, written, left_out), left_out)
+        # A voice may have its PAS on one record, and its ratings on a re-analysis.
+        merge = bool(ANALYSES[kind].feedback.ratings)
+        kept = _distinct(_unerased(store, written, left_out), left_out, merge)
         if not kept:
             raise _nothing(kind, left_out)
         needed = {path for example in kept for path in example.files}
@@ -97,7 +100,7 @@ def _rows(examples: Sequence[Example], key: bytes) -> Iterator[Cells]:
     for example in examples:
         device = device_key(example.device)
         name = usual.get(device, f"d{pseudonym(key, device)}") if device else None
-        yield from ({**row, "device": name} for row in example.rows)
+        yield from ({**example.outcomes, **row, "device": name} for row in example.rows)
 
 
 def _id_lists(examples: Sequence[Example]) -> Iterator[list[str]]:
@@ -112,25 +115,35 @@ def _unerased(store: Store, examples: Sequence[Example], left_out: Counter[str])
     return [example for example in examples if example.record_id in stored]
 
 
-def _distinct(examples: Sequence[Example], left_out: Counter[str]) -> list[Example]:
+def _distinct(examples: Sequence[Example], left_out: Counter[str], merge: bool) -> list[Example]:
     """Of re-analyses and repeated uploads, the one last reviewed, unless they disagree."""
     sharing: dict[str, list[Example]] = defaultdict(list)
-    for example in examples:
+    patients: dict[str, set[str]] = defaultdict(set)
+    in_order = sorted(examples, key=lambda example: example.reviewed_at, reverse=True)
+    for example in in_order:
         for digest in example.digests:
             sharing[digest].append(example)
+        for digest in example.digests | example.speech_digests:
+            patients[digest].add(example.patient)
     kept, taken = [], set[str]()
-    for example in sorted(examples, key=lambda example: example.reviewed_at, reverse=True):
+    for example in in_order:
         others = [other for digest in example.digests for other in sharing[digest]]
-        if any(other.patient != example.patient for other in others):
+        if any(len(patients[digest]) > 1 for digest in example.digests | example.speech_digests):
             left_out["the same recording is filed under two patients"] += 1
-        elif any(other.label != example.label for other in others):
+        elif len({other.label for other in others} - {None}) > 1:
             left_out["the same recording has two different outcomes"] += 1
         elif example.digests & taken:
             left_out["a later review of the same recording is exported"] += 1
         else:
-            kept.append(example)
+            kept.append(_completed(example, others) if merge else example)
             taken |= example.digests
     return kept
+
+
+def _completed(example: Example, newest_first: Sequence[Example]) -> Example:
+    """With each outcome from the newest record that has it."""
+    outcomes = {n: value for other in reversed(newest_first) for n, value in other.outcomes.items()}
+    return replace(example, outcomes=outcomes)
 
 
 def _nothing(kind: str, left_out: Counter[str]) -> PharynxError:
