@@ -38,6 +38,7 @@ benchmark: .venv/installed .venv-train/installed
 	.venv/bin/python -m benchmarks.phonation_praat $(DATA)
 	.venv/bin/python -m benchmarks.phonation_gates $(DATA)
 	.venv/bin/python -m benchmarks.phonation_glottal
+	.venv/bin/python -m benchmarks.phonation_closures $(DATA)
 	.venv/bin/python -m benchmarks.phonation_copies $(DATA)
 	.venv-train/bin/python -m benchmarks.phonation_cohorts $(DATA)
 	.venv/bin/python -m benchmarks.swallow_detection $(DATA)

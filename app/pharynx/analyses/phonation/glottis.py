@@ -13,6 +13,7 @@ _QUIET_FROM, _QUIET_FOR, _RAMP = 0.05, 0.35, 0.07
 _PRE_EMPHASIS = 0.99
 _FRAME, _HOP = 1200, 600
 _EDGE = 80
+_CLEAR_POLARITY = 0.5  # in standard deviations
 
 Indices = NDArray[np.intp]
 
@@ -31,10 +32,7 @@ def flow_derivative(samples: Samples, f0_hz: float) -> tuple[Samples, Indices]:
         return samples, closures
     weights = _just_after(closures, len(samples))
     derivative = _inverse_filtered(samples, _predictors(emphasised, weights))
-    # The flow falls towards each closure, and it is still or rising afterwards.
-    lags = np.arange(1, max(2, round(0.15 * period)) + 1)
-    before, after = (derivative.take(closures[:, None] + s * lags, mode="clip") for s in (-1, 1))
-    return (derivative if before.sum() < after.sum() else -derivative), closures
+    return _polarity(derivative, residual, closures, period) * derivative, closures
 
 
 def closure_instants(samples: Samples, residual: Samples, period: float) -> Indices:
@@ -60,6 +58,21 @@ def closure_instants(samples: Samples, residual: Samples, period: float) -> Indi
         0, len(samples) - 1
     )
     return np.unique(near[np.arange(len(near)), envelope[near].argmax(1)])
+
+
+def _polarity(derivative: Samples, residual: Samples, closures: Indices, period: float) -> int:
+    """1 if the flow falls towards each closure and the residual leaps up there; -1 if inverted.
+
+    A low-cut filter blurs the first sign and breath the second, so they are added.
+    """
+    lags = np.arange(1, max(2, round(0.15 * period)) + 1)
+    before, after = (
+        derivative.take(closures[:, None] + side * lags, mode="clip").mean() for side in (-1, 1)
+    )
+    leap = (residual[closures] - residual[closures - 2]).mean()
+    upright = leap / residual.std() - before / derivative.std()
+    # That the fall ends at the closure only breaks a tie: a soft voice's flow goes on falling.
+    return 1 if (upright if abs(upright) > _CLEAR_POLARITY else after - before) > 0 else -1
 
 
 def _without_rumble(samples: Samples, below_hz: float) -> Samples:

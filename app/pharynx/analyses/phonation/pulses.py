@@ -11,7 +11,12 @@ MEASURES = {"qoq": "", "naq": "", "qsq": "", "hrf": "_db", "h1h2": "_db"}
 GLOTTAL_FEATURES = frozenset(
     f"{name}_{statistic}{unit}" for name, unit in MEASURES.items() for statistic in ("mean", "sd")
 )
-HIGH_I_HZ = 180
+# These limits are from benchmarks/phonation_glottal.py.
+# Above these pitches the first formant is too near the first harmonics to be filtered out.
+# A vowel that is not known may be an [u] or a distorted [i], whose formant is as low.
+HIGHEST_HZ = {"a": 330, "i": 180, "other": 180}
+# Pulses that differ this much in QOQ are mostly noise, which first swells the weak harmonics.
+NOISY_HARMONICS_QOQ_SD, NOISY_PULSES_QOQ_SD = 0.04, 0.06
 MIN_CYCLES = 8
 HARMONICS_UP_TO_HZ = 3500
 _FINER = 4
@@ -31,9 +36,19 @@ def glottal_features(samples: Samples, f0_hz: float) -> dict[str, float]:
 
 
 def unreliable(features: Mapping[str, float | None], vowel: str) -> frozenset[str]:
-    """The glottal features that are known to be wrong for this voice. `vowel` is a, i or other."""
-    high = (features["f0_mean_hz"] or 0) > HIGH_I_HZ
-    return GLOTTAL_FEATURES if vowel == "i" and high else frozenset()
+    """The glottal features that are known to be wrong for this voice.
+
+    `features` are as measured, with none yet withheld. `vowel` is "a", "i" or "other".
+    """
+    scatter = features["qoq_sd"] or 0
+    if is_too_high(features, vowel) or scatter > NOISY_PULSES_QOQ_SD:
+        return GLOTTAL_FEATURES
+    return frozenset({"hrf_mean_db", "hrf_sd_db"} if scatter > NOISY_HARMONICS_QOQ_SD else ())
+
+
+def is_too_high(features: Mapping[str, float | None], vowel: str) -> bool:
+    """Whether it is pitch, and not noise, that spoils the glottal features."""
+    return (features["f0_mean_hz"] or 0) > HIGHEST_HZ[vowel]
 
 
 def pulse_shapes(cycles: Samples, f0_hz: float) -> dict[str, Samples]:
