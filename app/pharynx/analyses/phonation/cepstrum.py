@@ -30,12 +30,20 @@ _PLAIN_STEP = 5
 def cepstral_features(samples: Samples, floor_hz: float, ceiling_hz: float) -> dict[str, float]:
     power = _cepstrogram(samples)
     plain = _prominence(power[::_PLAIN_STEP], floor_hz, ceiling_hz)
-    smooth = _averaged(_averaged(power, _OVER_TIME).T, _OVER_QUEFRENCY).T
     return {
-        "cpps_db": float(_prominence(smooth, floor_hz, ceiling_hz).mean()),
+        "cpps_db": float(_prominence(_smoothed(power), floor_hz, ceiling_hz).mean()),
         "cpp_mean_db": float(plain.mean()),
         "cpp_sd_db": float(plain.std(ddof=1)),
     }
+
+
+def cpps_by_frame(samples: Samples) -> Samples:
+    """Every 2 ms. Its mean is the CPPS."""
+    return _prominence(_smoothed(_cepstrogram(samples)), FLOOR_HZ, CEILING_HZ)
+
+
+def _smoothed(power: Samples) -> Samples:
+    return _averaged(_averaged(power, _OVER_TIME).T, _OVER_QUEFRENCY).T
 
 
 def _cepstrogram(samples: Samples) -> Samples:

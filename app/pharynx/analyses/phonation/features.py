@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import parselmouth
@@ -10,11 +11,20 @@ from parselmouth.praat import call
 
 from pharynx.analyses.phonation import cepstrum, glottis
 from pharynx.analyses.phonation.pulses import glottal_features
-from pharynx.analyses.phonation.schema import FEATURES, Features
+from pharynx.analyses.phonation.schema import FEATURES, Features, needs_cycles
 from pharynx.analyses.phonation.timbre import Timbre
-from pharynx.analyses.sound.frames import LOWEST_PITCH_HZ, band_powers, decibels, pitch_track
+from pharynx.analyses.sound.frames import (
+    HIGHEST_PITCH_HZ,
+    LOWEST_PITCH_HZ,
+    band_powers,
+    decibels,
+    pitch_track,
+)
 from pharynx.media.audio import Samples
 
+# Noise of any colour has a CPPS of about 3 dB.
+CLEAR_CPPS_DB = 4.5
+SPOKEN_BELOW_HZ = 500
 # Praat's standard shortest and longest period, and the largest ratio of neighbouring ones.
 _PERIODS = 0, 0, 0.0001, 0.02, 1.3
 _AMPLITUDE_FACTOR = 1.6
@@ -53,6 +63,9 @@ class Search:
         return cls(floor, ceiling, widened)
 
 
+ANY_VOICE = Search(75, 400, (cepstrum.FLOOR_HZ, cepstrum.CEILING_HZ))
+
+
 class Voicing:
     """One clip at each of the rates that its measures need."""
 
@@ -65,19 +78,37 @@ class Voicing:
         self.for_cepstrum: Samples = self.sound.resample(cepstrum.RATE, 50).values[0]
         count = len(self.for_cepstrum) * glottis.RATE // cepstrum.RATE
         self.narrow = np.fft.irfft(np.fft.rfft(self.for_cepstrum)[: count // 2 + 1], count)
-        self.pitch = pitch_track(self.narrow, every=3)
+        self._cepstra: dict[tuple[float, float], dict[str, float]] = {}
         self.timbre = Timbre([self.narrow], glottis.RATE)
-        voiced = self.pitch.hz[self.pitch.hz > 0]
-        self.f0_hz = (
-            self.timbre.fundamental(float(np.sort(voiced)[len(voiced) // 2]))
-            if len(voiced)
-            else 0.0
-        )
+        self._track(HIGHEST_PITCH_HZ)
+        # Noise rings at the first formant of an [a], and that passes for a pitch.
+        if self.f0_hz > SPOKEN_BELOW_HZ and self.strength < 0.9 and self.timbre.is_like_a:
+            self._track(SPOKEN_BELOW_HZ - 100)
+
+    def _track(self, ceiling_hz: float) -> None:
+        self.pitch = pitch_track(self.narrow, 3, ceiling_hz)
+        voiced = np.sort(self.pitch.hz[self.pitch.hz > 0])
+        self.f0_hz = self.timbre.fundamental(float(voiced[len(voiced) // 2])) if len(voiced) else 0
+        self.strength = float(np.median(self.pitch.strength))
+
+    @cached_property
+    def has_harmonics(self) -> bool:
+        if not self.f0_hz or self.strength <= 0.4:
+            return False
+        search_hz = Search.around([self.f0_hz]).cepstral_hz
+        return self.strength > 0.9 or self._cepstral(search_hz)["cpps_db"] > CLEAR_CPPS_DB
+
+    @property
+    def has_cycles(self) -> bool:
+        """Without them, Praat would still find a pitch and a jitter, but in noise."""
+        return self.strength > 0.6 or self.has_harmonics
 
     @property
     def is_machine(self) -> bool:
         """Mains hum or a pure tone. No person holds a pitch to a part in a thousand."""
-        if self.timbre.has_formant or np.median(np.abs(self.pitch.hz / self.f0_hz - 1)) > 0.001:
+        if not self.f0_hz or self.timbre.has_formant:
+            return False
+        if np.median(np.abs(self.pitch.hz / self.f0_hz - 1)) > 0.001:
             return False
         pure = self.timbre.level_db(self.f0_hz - 40, self.f0_hz + 40) > -0.05
         return pure or bool(self.pitch.is_mains.mean() > 0.5)
@@ -91,15 +122,24 @@ class Voicing:
 
     def features(self, search: Search) -> Features:
         found = _from_praat(self.sound, search) | _from_levels(self.narrow)
-        found |= cepstrum.cepstral_features(self.for_cepstrum, *search.cepstral_hz)
-        if math.isfinite(found["f0_mean_hz"]):
+        found |= self._cepstral(search.cepstral_hz)
+        if not self.has_cycles:
+            found = {name: found[name] for name in found if not needs_cycles(name)}
+        elif math.isfinite(found["f0_mean_hz"]):
             found |= glottal_features(self.narrow, found["f0_mean_hz"])
         return {name: _rounded(found.get(name, math.nan)) for name in FEATURES}
 
+    def _cepstral(self, search_hz: tuple[float, float]) -> dict[str, float]:
+        if search_hz not in self._cepstra:
+            self._cepstra[search_hz] = cepstrum.cepstral_features(self.for_cepstrum, *search_hz)
+        return self._cepstra[search_hz]
+
 
 def search_for(voicings: Sequence[Voicing]) -> Search:
-    highest_hz = max(voicing.f0_hz for voicing in voicings)
-    return Search.around([voicing.f0_beside(highest_hz) for voicing in voicings])
+    if not (cyclic := [voicing for voicing in voicings if voicing.has_cycles]):
+        return ANY_VOICE
+    highest_hz = max(voicing.f0_hz for voicing in cyclic)
+    return Search.around([voicing.f0_beside(highest_hz) for voicing in cyclic])
 
 
 def differ_in_pitch(pitches_hz: Sequence[float]) -> bool:

@@ -1,7 +1,5 @@
 """The one formula: from a recording and its clips to the result."""
 
-import numpy as np
-
 from pharynx.analyses.core.reasons import Reason
 from pharynx.analyses.phonation import refusals
 from pharynx.analyses.phonation.background import background
@@ -20,7 +18,6 @@ from pharynx.media.audio import Audio, is_clipped
 HIGH_FOR_I_HZ = 180
 IRREGULAR_BELOW_DB, IRREGULAR_JITTER = 7, 0.05
 NEED_CYCLES = "f0_mean_hz", "jitter_local", "shimmer_local"
-MIN_VOICED_SHARE = 0.25
 
 
 def measure(marks: PhonationMarks, audio: Audio) -> tuple[PhonationResult, list[Reason]]:
@@ -34,12 +31,12 @@ def measure(marks: PhonationMarks, audio: Audio) -> tuple[PhonationResult, list[
         return result, [marks.refusal or refusals.NO_CLIPS]
     cuts = [audio.between(clip.start_s, clip.end_s) for clip in marks.clips]
     voicings = [Voicing(cut, audio.rate) for cut in cuts]
-    if any(np.mean(v.pitch.hz > 0) < MIN_VOICED_SHARE or v.is_machine for v in voicings):
+    if any(v.is_machine or not (v.has_cycles or v.timbre.has_resonance) for v in voicings):
         return result, [refusals.NO_VOICE]
     if any(is_clipped(cut, audio.lossy) for cut in cuts):
         return result, [refusals.CLIPPED]
     timbre = Timbre(cuts, audio.rate)
-    room = background(audio, marks.clips, voicings[0].f0_hz, timbre)
+    room = background(audio, marks.clips, voicings, timbre)
     result.signal_to_noise_db = room.signal_to_noise_db
     if room.too_noisy:
         return result, [refusals.TOO_NOISY]

@@ -1,14 +1,16 @@
 """Chooses up to three clips from the middle of a recording's sustained vowels."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 
 from pharynx.analyses.core.marks import Span
 from pharynx.analyses.phonation import refusals
+from pharynx.analyses.phonation.attempts import attempts
 from pharynx.analyses.phonation.background import MAX_HISS_DB
 from pharynx.analyses.phonation.features import Voicing
-from pharynx.analyses.phonation.schema import MAX_CLIPS, PhonationMarks
+from pharynx.analyses.phonation.schema import MAX_CLIPS, PhonationMarks, Vowel
 from pharynx.analyses.phonation.steadiness import BANDS_HZ, WINDOW, Stretch, steady_stretches
 from pharynx.analyses.phonation.vowels import Candidate, best_of
 from pharynx.analyses.runs import runs
@@ -24,7 +26,7 @@ ONSET = PER_SECOND // 4
 MAX_HEARD = 40
 
 
-def propose(audio: Audio) -> PhonationMarks:
+def propose(audio: Audio, asked: Vowel = "i") -> PhonationMarks:
     marks = PhonationMarks(recording=Recording.of(audio))
     if audio.rate < refusals.LOWEST_RATE_HZ:
         marks.refusal = refusals.RATE_TOO_LOW
@@ -35,8 +37,9 @@ def propose(audio: Audio) -> PhonationMarks:
     held = steady_stretches(powers, pitch.hz)
     held.sort(key=lambda stretch: stretch.level_db + 20 * np.log10(len(stretch)), reverse=True)
     heard = [Candidate.of(stretch, audio) for stretch in held[:MAX_HEARD]]
-    if vowels := [candidate for candidate in heard if candidate.is_vowel(level)]:
-        best, marks.other_pitches = best_of(vowels)
+    vowels = [candidate for candidate in heard if candidate.is_vowel(level)]
+    if vowels := vowels or _attempts(narrow, audio):
+        best, marks.other_pitches = best_of(vowels, asked)
         marks.clips = _clips(best[:MAX_CLIPS], audio)
     elif heard and _is_drowned(heard[0].voicing):
         marks.refusal = refusals.TOO_NOISY
@@ -45,8 +48,20 @@ def propose(audio: Audio) -> PhonationMarks:
     return marks
 
 
+def _attempts(narrow: Samples, audio: Audio) -> list[Candidate]:
+    likely = [one for one in attempts(narrow) if one.is_vowel or one.is_vowel_if_voiced]
+    heard = [(one, Candidate.of(one.stretch, audio)) for one in likely[:MAX_HEARD]]
+    vowels = [
+        candidate
+        for one, candidate in heard
+        if not candidate.voicing.is_machine and (one.is_vowel or candidate.is_spoken)
+    ]
+    # Beside a long one, a short one is more likely a syllable.
+    return [vowel for vowel in vowels if len(vowel.stretch) >= min(CLIP, len(vowels[0].stretch))]
+
+
 def _is_drowned(voicing: Voicing) -> bool:
-    return bool(np.median(voicing.pitch.strength) > 0.6) and voicing.timbre.hiss_db() > MAX_HISS_DB
+    return voicing.strength > 0.6 and voicing.timbre.hiss_db() > MAX_HISS_DB
 
 
 def _has_syllable(level: Samples, pitch: Pitch) -> bool:
@@ -67,7 +82,19 @@ def _clips(vowels: Sequence[Stretch], audio: Audio) -> list[Span]:
     for vowel, frames_free, count in zip(vowels, room, counts, strict=True):
         length = min(CLIP, frames_free // count)
         first = vowel.start + (len(vowel) - count * length) // 2
-        for start in range(first, first + count * length, length):
-            clips.append(Span(start_s=start / PER_SECOND, end_s=(start + length) / PER_SECOND))
-    clean = [c for c in clips if not is_clipped(audio.between(c.start_s, c.end_s), audio.lossy)]
+        clips += [_span(first + number * length, length) for number in range(count)]
+    clean = [clip for clip in clips if not _is_clipped(clip, audio)]
+    if not clean:
+        # A broken voice may overload the recorder only at moments.
+        starts = (start for v in vowels for start in range(v.start, v.stop - WINDOW + 1, ONSET))
+        spans = (_span(start, WINDOW) for start in starts)
+        clean = list(islice((span for span in spans if not _is_clipped(span, audio)), 1))
     return sorted(clean or clips, key=lambda clip: clip.start_s)
+
+
+def _span(start: int, length: int) -> Span:
+    return Span(start_s=start / PER_SECOND, end_s=(start + length) / PER_SECOND)
+
+
+def _is_clipped(clip: Span, audio: Audio) -> bool:
+    return is_clipped(audio.between(clip.start_s, clip.end_s), audio.lossy)

@@ -59,6 +59,11 @@ FEATURES = {
     "alpha_ratio_db": "The power from 1 to 4 kHz, over that from 50 Hz to 1 kHz",
 }
 
+
+def needs_cycles(feature: str) -> bool:
+    return not feature.startswith(("unvoiced", "cpp", "intensity", "alpha"))
+
+
 Features = dict[str, float | None]
 if TYPE_CHECKING:
     VoiceFeatures = BaseModel

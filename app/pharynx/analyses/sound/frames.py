@@ -51,7 +51,7 @@ class Pitch(NamedTuple):
         return np.asarray(np.abs(self.hz[:, None] / [50, 60, 100, 120] - 1).min(1) < 0.005)
 
 
-def pitch_track(samples: Samples, every: int = 1) -> Pitch:
+def pitch_track(samples: Samples, every: int = 1, ceiling_hz: float = HIGHEST_PITCH_HZ) -> Pitch:
     """Finds a pitch however quiet or rough the sound is, so callers judge by `strength`.
 
     Only one frame in `every` is analysed, and its neighbours repeat it.
@@ -62,7 +62,7 @@ def pitch_track(samples: Samples, every: int = 1) -> Pitch:
     pitch = parselmouth.Sound(samples, RATE).to_pitch_ac(
         time_step=every / PER_SECOND,
         pitch_floor=LOWEST_PITCH_HZ,
-        pitch_ceiling=HIGHEST_PITCH_HZ,
+        pitch_ceiling=ceiling_hz,
         max_number_of_candidates=8,
         silence_threshold=1e-4,
         voicing_threshold=0.3,
