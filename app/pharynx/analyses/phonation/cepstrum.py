@@ -9,6 +9,7 @@ import math
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.signal import resample
 
 from pharynx.media.audio import Samples
 
@@ -35,6 +36,11 @@ def cepstral_features(samples: Samples, floor_hz: float, ceiling_hz: float) -> d
         "cpp_mean_db": float(plain.mean()),
         "cpp_sd_db": float(plain.std(ddof=1)),
     }
+
+
+def at_rate(samples: Samples, rate: int) -> Samples:
+    """Far faster than Praat's interpolation, on seconds of sound."""
+    return np.asarray(resample(samples, round(len(samples) * RATE / rate)))
 
 
 def cpps_by_frame(samples: Samples) -> Samples:

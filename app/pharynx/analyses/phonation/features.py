@@ -26,8 +26,8 @@ from pharynx.media.audio import Samples
 CLEAR_CPPS_DB = 4.5
 SPOKEN_BELOW_HZ = 500
 # Praat's standard shortest and longest period, and the largest ratio of neighbouring ones.
-_PERIODS = 0, 0, 0.0001, 0.02, 1.3
-_AMPLITUDE_FACTOR = 1.6
+PERIODS = 0, 0, 0.0001, 0.02, 1.3
+AMPLITUDE_FACTOR = 1.6
 _JITTERS = {
     "jitter_local": "local",
     "jitter_absolute_s": "local, absolute",
@@ -127,7 +127,7 @@ class Voicing:
             found = {name: found[name] for name in found if not needs_cycles(name)}
         elif math.isfinite(found["f0_mean_hz"]):
             found |= glottal_features(self.narrow, found["f0_mean_hz"])
-        return {name: _rounded(found.get(name, math.nan)) for name in FEATURES}
+        return {name: rounded(found.get(name, math.nan)) for name in FEATURES}
 
     def _cepstral(self, search_hz: tuple[float, float]) -> dict[str, float]:
         if search_hz not in self._cepstra:
@@ -149,10 +149,10 @@ def differ_in_pitch(pitches_hz: Sequence[float]) -> bool:
 
 def mean_features(clips: Sequence[Features]) -> Features:
     known = {name: [v for clip in clips if (v := clip[name]) is not None] for name in FEATURES}
-    return {name: _rounded(float(np.mean(v))) if v else None for name, v in known.items()}
+    return {name: rounded(float(np.mean(v))) if v else None for name, v in known.items()}
 
 
-def _rounded(value: float) -> float | None:
+def rounded(value: float) -> float | None:
     return float(f"{value:.5g}") if math.isfinite(value) else None
 
 
@@ -170,12 +170,12 @@ def _from_praat(sound: parselmouth.Sound, search: Search) -> dict[str, float]:
         "hnr_sd_db": call(harmonicity, "Get standard deviation", 0, 0),
     }
     for name, kind in _JITTERS.items():
-        found[name] = call(pulses, f"Get jitter ({kind})", *_PERIODS)
+        found[name] = call(pulses, f"Get jitter ({kind})", *PERIODS)
     # Praat's shimmer commands on a sound each measure the same peaks again.
     if call(pulses, "Get number of points") >= 3:
-        peaks = call([sound, pulses], "To AmplitudeTier (period)", *_PERIODS)
+        peaks = call([sound, pulses], "To AmplitudeTier (period)", *PERIODS)
         for name, kind in _SHIMMERS.items():
-            found[name] = call(peaks, f"Get shimmer ({kind})", *_PERIODS[2:4], _AMPLITUDE_FACTOR)
+            found[name] = call(peaks, f"Get shimmer ({kind})", *PERIODS[2:4], AMPLITUDE_FACTOR)
     return found
 
 
