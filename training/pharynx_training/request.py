@@ -25,6 +25,8 @@ class TrainingRequest:
     evidence: str | None = None
     initial_weights: Path | None = None
     encoder: str | None = None
+    # The manifest's column that holds a number to learn.
+    number: str | None = None
     validation: ValidationReport = field(default_factory=ValidationReport)
 
     def __post_init__(self) -> None:
@@ -55,6 +57,8 @@ class TrainingRequest:
         words = f"--design {design} --seed {self.seed} --effort {self.effort:g}".split()
         if self.outcome and self.evidence:
             words += ["--outcome", self.outcome, "--evidence", self.evidence]
+        if self.number:
+            words += ["--number", self.number]
         if self.encoder:
             words += ["--encoder", self.encoder]
         if self.initial_weights:

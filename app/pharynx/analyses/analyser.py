@@ -12,12 +12,12 @@ from pharynx.analyses.core.findings import Score
 from pharynx.analyses.core.reasons import Reason
 from pharynx.analyses.declaration import Form
 from pharynx.analyses.findings import Findings
-from pharynx.analyses.pack_checks import MARKERS, admit
+from pharynx.analyses.pack_checks import MARKERS, SHIPPED, admit
 from pharynx.analyses.registry import ANALYSES
 from pharynx.analyses.sound.schema import SoundMarks
 from pharynx.errors import PharynxError
 from pharynx.packs.card import Card, ModelRef
-from pharynx.packs.pack import Pack, shipped_folder
+from pharynx.packs.pack import Pack, read_card, shipped_folder
 from pharynx.packs.registry import PackRegistry
 from pharynx.settings import Settings
 
@@ -45,7 +45,7 @@ def source_in_service(name: str, settings: Settings) -> Source | None:
         return Source(settings.packs[name], "PHARYNX_PACKS")
     if installs := pack_registry.history().installs(name):
         return Source(pack_registry.folder(installs[-1]), "installed", installs[-1].override)
-    return Source(shipped_folder(name), "shipped") if name in MARKERS else None
+    return Source(shipped_folder(name), "shipped") if name in SHIPPED else None
 
 
 class Analyser:
@@ -138,7 +138,9 @@ class Analyser:
         if event := next((event for event in installs if event.sha256 in named), None):
             source = Source(registry.folder(event), "installed", event.override)
             return self._load(score.pack, source)
-        return NOT_THE_RECORDS if installs or named else score.how_to_get(kind)
+        if score.shipped and read_card(folder := shipped_folder(score.pack))[1] in named:
+            return self._load(score.pack, Source(folder, "shipped"))
+        return NOT_THE_RECORDS if installs or named or score.shipped else score.how_to_get(kind)
 
     def _in_service(self, names: Iterable[str]) -> dict[str, Pack]:
         sources = {name: source_in_service(name, self._settings) for name in names}

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from pharynx.analyses.core.reasons import Reason
 from pharynx.media.limits import Limits
 from pharynx.packs.pack import Pack
+from pharynx.settings.analyses import AnalysisSettings
 
 FormT = TypeVar("FormT", bound=BaseModel)
 MediaT = TypeVar("MediaT")
@@ -24,7 +25,7 @@ class Case(Generic[FormT]):
     form: FormT
     files: Sequence[Path] = ()
     attachments: Mapping[str, Path] = field(default_factory=dict)
-    limits: Limits = field(default_factory=Limits)
+    limits: AnalysisSettings = field(default_factory=AnalysisSettings)
     packs: Mapping[str, Pack] = field(default_factory=dict)
     # By a score's outcome: the pack that gives it, or why it may not.
     scorers: Mapping[str, Pack | Reason] = field(default_factory=dict)

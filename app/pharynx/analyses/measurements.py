@@ -1,7 +1,6 @@
 """Takes an analysis's declared measures of a result, and reads them back for a report."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from pharynx.analyses.core.findings import Question, Score
@@ -21,7 +20,9 @@ class Topic(NamedTuple):
 
     @property
     def finding(self) -> str | None:
-        found: str | None = self.subject.data.finding if self.question else None
+        found: str | None = (
+            self.subject.data.finding if self.question and self.question.answers else None
+        )
         return found
 
     def among(self, measurements: Mapping[Any, Measurement]) -> list[tuple[Measure, Measurement]]:
@@ -38,7 +39,7 @@ def topics_of(analysis: AnyAnalysis, result: Any) -> Iterator[Topic]:
         yield Topic(part, analysis.part_measures, analysis.question, number)
     for score in analysis.scores:
         if given := getattr(result, score.outcome):
-            yield Topic(replace(whole, data=given), score.measures, score.question, score=score)
+            yield Topic(score.subject(whole, given), score.measures, score.question, score=score)
 
 
 def calculate(analysis: AnyAnalysis, result: Any) -> dict[str, float | None]:
@@ -57,11 +58,10 @@ def measurements_of(
     """`stored` are the findings that hold `result`."""
     if stored["status"] != "done":
         why = stored["reasons"][0]["code"] if stored.get("reasons") else "not_finished"
-        # A measure with a formula needs only its own marks.
         apart = (
             measure.take(analysis.whole(result), result, stored.get("calculated", {}))
             for measure in analysis.measures
-            if measure.formula and result
+            if measure.needs_only_its_marks and result
         )
         missing = (_missing(measure, why) for measure in analysis.measures if measure.main)
         return [*missing, *(found for found in apart if found and found.value is not None)]
@@ -79,10 +79,15 @@ def measurements_of(
             score.measures[0],
             stored.get("withheld", {}).get(score.outcome, {}).get("code", "no_score"),
         )
-        for score in analysis.scores
+        for score in scores_due(analysis, stored.get("unavailable", {}))
         if not getattr(result, score.outcome)
     )
     return [*filter(None, taken), *withheld]
+
+
+def scores_due(analysis: AnyAnalysis, unavailable: Mapping[str, str]) -> list[Score]:
+    """Those that a record lists as missing if it lacks them. Not one that is newer than it."""
+    return [one for one in analysis.scores if one is analysis.score or one.outcome in unavailable]
 
 
 def by_key(measurements: Sequence[Measurement]) -> dict[tuple[str, int | None], Measurement]:

@@ -13,6 +13,7 @@ from pharynx.settings import Settings
 SCORERS = {score.pack: analysis for analysis in ANALYSES.values() for score in analysis.scores}
 SCORES = {score.pack: score for analysis in ANALYSES.values() for score in analysis.scores}
 MARKERS = {name: analysis for analysis in ANALYSES.values() for name in analysis.packs}
+SHIPPED = {*MARKERS, *(name for name, score in SCORES.items() if score.shipped)}
 
 
 def admit(folder: Path, settings: Settings, override: str | None = None) -> Pack:
@@ -57,7 +58,7 @@ def shortfall_of(card: Card) -> str | None:
     if card.gain and card.gain.interval and card.gain.interval[0] > 0:
         return None
     return (
-        f"The pack does not beat age and sex: its gain in AUROC is {card.gain or 'not stated'}, "
+        f"The pack does not beat age and sex: its gain is {card.gain or 'not stated'}, "
         "and the 95% interval must lie above zero."
     )
 

@@ -17,7 +17,7 @@ AGE_MARGIN = 5
 OLDEST = 90
 # As a share of the width of a feature's training range.
 FEATURE_MARGIN = 0.5
-SEXES = "female", "male"
+SEXES: tuple[Literal["female", "male"], ...] = "female", "male"
 THRESHOLD = "youden"
 
 # What a browser adds to a device's name: a USB id, a role and a port.
@@ -42,6 +42,7 @@ class ScoreConfig(BaseModel):
     ranges: dict[str, tuple[float, float]] = Field(
         default={}, description="The least and the most that it met of each feature."
     )
+    takes_missing: bool = Field(default=False, description="Whether a feature may be NaN.")
 
     @classmethod
     def of(cls, card: Card) -> Self:
@@ -153,9 +154,11 @@ def check_age_and_sex(form: Form) -> tuple[float, str]:
     return form.age, str(form.sex)
 
 
-def check_shapes(card: Card, width: int, outputs: Mapping[str, Sequence[int]]) -> None:
-    network = card.files.get(MODEL_FILE)
+def check_shapes(
+    card: Card, width: int, outputs: Mapping[str, Sequence[int]], file: str = MODEL_FILE
+) -> None:
+    network = card.files.get(file)
     if network is None or list(network.inputs.values()) != [[1, width]]:
-        raise ValueError(f"it has no {MODEL_FILE} that takes its features")
+        raise ValueError(f"it has no {file} that takes its features")
     if list(network.outputs.items()) != [(name, list(shape)) for name, shape in outputs.items()]:
         raise ValueError(f"its network does not give {', '.join(outputs)}")

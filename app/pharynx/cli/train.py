@@ -18,7 +18,7 @@ def train(
     ],
     out: Annotated[Path, typer.Option(help="A new folder for the pack.")],
     outcome: Annotated[
-        str | None, typer.Option(help="What a score's labels are, such as aspiration_risk.")
+        str | None, typer.Option(help="What a score's labels are, such as dysphonia_severity.")
     ] = None,
     evidence: Annotated[
         str | None, typer.Option(help="Where a score's labels come from: clinical or simulated.")
@@ -49,12 +49,16 @@ def train(
         ),
     ] = None,
     encoder: Annotated[str | None, typer.Option(help="Photos: a timm model's name.")] = None,
+    number: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="Phonation: learn the number in this column."),
+    ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Only check files and labels. It needs no torch.")
     ] = False,
 ) -> None:
     """Train a model pack and export it to ONNX."""
-    from pharynx.analyses.pack_checks import shortfall_of
+    from pharynx.analyses.pack_checks import SCORES, shortfall_of
     from pharynx.analyses.registry import analysis_of
     from pharynx_training.report.page import REPORT_FILE
     from pharynx_training.request import TrainingRequest
@@ -64,6 +68,8 @@ def train(
         raise PharynxError(
             "invalid_request", f"{kind} has no score, so no --outcome or --evidence."
         )
+    if number and kind != "phonation":
+        raise PharynxError("invalid_request", "Only phonation can learn a --number.")
     request = TrainingRequest(
         manifest,
         out,
@@ -76,6 +82,7 @@ def train(
         evidence,
         initial_weights,
         encoder,
+        number,
     )
     if not dry_run and not all(map(find_spec, ("torch", "timm", "onnxscript", "skl2onnx"))):
         raise PharynxError("no_torch", "Training needs the `train` extra: pip install '.[train]'.")
@@ -93,9 +100,9 @@ def train(
     print(f"Wrote {card.name} {card.version} ({card.evidence}) to {out}")
     if (out / REPORT_FILE).is_file():
         print(f"Its report is {out / REPORT_FILE}")
-    if analysis.score and card.name == kind:
+    if score := SCORES.get(card.name):
         print(f"Gain over age and sex: {card.gain}")
-        if card.outcome != analysis.score.outcome:
+        if card.outcome != score.outcome:
             print(f"Pharynx does not serve `{card.outcome}`, so this pack cannot be installed.")
         else:
             print(shortfall_of(card) or "The pack beats age and sex.")
@@ -116,8 +123,8 @@ def cohort(
     from pharynx.analyses.pack_checks import SCORERS
     from pharynx_training.scores.simulation import write_cohort
 
-    if kind not in SCORERS:
-        raise PharynxError("unknown_kind", f"The kinds with a score are: {', '.join(SCORERS)}.")
+    if kind not in (kinds := dict.fromkeys(analysis.kind for analysis in SCORERS.values())):
+        raise PharynxError("unknown_kind", f"The kinds with a score are: {', '.join(kinds)}.")
     simulator = trainers_module(kind, "simulation").SIMULATOR
     print(f"Wrote {write_cohort(simulator, out, patients, effect, seed)}")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from pharynx.analyses.pack_checks import SCORERS, admit
+from pharynx.analyses.pack_checks import SCORERS, SHIPPED, admit
 from pharynx.analyses.registry import ANALYSES
 from pharynx.demo.visits import CLINICIAN, SAMPLES, VISITS, Visit
 from pharynx.errors import PharynxError
@@ -51,7 +51,7 @@ def _install_packs(settings: Settings) -> None:
 
     pack_registry = PackRegistry(settings.data_dir)
     chosen_already = {event.name for event in pack_registry.history().events}
-    for name in sorted(SCORERS.keys() - chosen_already):
+    for name in sorted(SCORERS.keys() - SHIPPED - chosen_already):
         pack_registry.install(shipped_folder("demo") / name, check)
 
 

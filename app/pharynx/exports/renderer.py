@@ -18,14 +18,14 @@ from pharynx.exports.dicom.document import Document
 from pharynx.exports.fonts import Fonts
 from pharynx.exports.pictures import frame_picture, rgb_of, sound_picture
 from pharynx.exports.report import Report
-from pharynx.media.limits import Limits
+from pharynx.settings.analyses import AnalysisSettings
 
 LAYOUT = Path(__file__).with_name("layout")
 CAPTURE_PPI = 220
 
 
 class Renderer:
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: AnalysisSettings) -> None:
         self._limits = limits
         self._fonts = Fonts()
         self._paper, self._sheet = (

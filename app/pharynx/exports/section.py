@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from string import ascii_lowercase
 from typing import Any
 
 from pharynx.analyses.core.measures import Measure, Measurement
@@ -69,15 +70,19 @@ def _measures(title: str, taken: Taken) -> Table:
     table = Table(title=title, columns=["Measure", "Value"], rows=[])
     listed = [(measure, found) for measure, found in taken if measure.shown in ("table", "more")]
     ranges = [found.reference for _, found in listed if found.reference]
+    groups = dict.fromkeys(usual.applies_to for usual in ranges)
+    letters = dict(zip(groups, ascii_lowercase if len(groups) > 1 else [""], strict=False))
     if ranges:
         table.columns += [ranges[0].label, "Their median"]
-        table.note = f"The range is that of {ranges[0].applies_to}. It is not a clinical norm."
+        listing = (who + (f" ({letter})" if letter else "") for who, letter in letters.items())
+        table.note = f"The range is that of {'; or '.join(listing)}. It is not a clinical norm."
     for measure, found in listed:
         proposed = found.value is not None and not found.confirmed
         cells = [measure.label, measure.text(found.value)]
         row = Row(cells=cells, proposed=proposed, minor=measure.shown == "more")
         if (usual := found.reference) and usual.low is not None:
-            row.cells += [measure.span(usual.low, usual.high), measure.text(usual.median)]
+            letter = f" ({letters[usual.applies_to]})" if len(groups) > 1 else ""
+            row.cells += [measure.span(usual.low, usual.high) + letter, measure.text(usual.median)]
             if found.value is not None:
                 row.place = (found.value - usual.low) / ((usual.high - usual.low) or 1)
         elif ranges:
@@ -91,17 +96,19 @@ def _effects(score: Topic, taken: Taken) -> Table:
     effects: dict[str, float] = getattr(score.subject.data, "contributions", {})
     largest = max(map(abs, effects.values()), default=0) or 1
     reported = {m.key: [m.label, m.text(found.value)] for m, found in taken}
+    digits = min(2, score.measures[0].digits + 1)
     rows = [
         Row(
-            cells=[*reported.get(key, [key, ""]), f"{effects[key]:+z.2f}"],
+            cells=[*reported.get(key, [key, ""]), f"{effects[key]:+z.{digits}f}"],
             proposed=score.subject.is_proposed(score.measures[0].needs),
             minor=rank >= STRONGEST_EFFECTS,
             effect=effects[key] / largest,
         )
         for rank, key in enumerate(sorted(effects, key=lambda key: -abs(effects[key])))
     ]
-    columns = ["Measure", "Value", "Effect in log-odds; plus raises the score"]
-    return Table(title="What moved the score most", columns=columns, rows=rows, in_summary=False)
+    assert score.score
+    title, column = score.score.effects
+    return Table(title=title, columns=["Measure", "Value", column], rows=rows, in_summary=False)
 
 
 def _parts(empty: Table, parts: Sequence[tuple[Topic, Taken]]) -> Table:

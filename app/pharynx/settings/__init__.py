@@ -18,9 +18,9 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from pharynx.media.limits import Limits
 from pharynx.packs.networks import Device
 from pharynx.settings.access import AccessSettings
+from pharynx.settings.analyses import AnalysisSettings
 from pharynx.settings.deliveries import DeliverySettings
 from pharynx.settings.pacs import PacsSettings
 
@@ -42,7 +42,7 @@ def usable_cpus(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
     return cpus
 
 
-class Settings(Limits, AccessSettings, DeliverySettings, PacsSettings, BaseSettings):
+class Settings(AnalysisSettings, AccessSettings, DeliverySettings, PacsSettings, BaseSettings):
     model_config = SettingsConfigDict(env_prefix="PHARYNX_", env_ignore_empty=True)
 
     # No variable sets this: only `pharynx demo` does.

@@ -89,7 +89,7 @@ class VisitExtractor:
 
     def _measure(self, entry: Entry, throats_file: Path) -> Extracted | str:
         form = _form_for(self.scorer.pack(), entry.form)
-        scorers = self.scorer.by_outcome(PharyngealImages())
+        scorers = self.scorer.by_outcome()
         case = Case(form, entry.paths, limits=Settings(), scorers=scorers)
         images = [_with_overrides(p, entry.rows[p.file]) for p in propose(case, gate_of(_gate()))]
         if not (best := best_of(images)):
@@ -108,7 +108,7 @@ class VisitExtractor:
             conditions=conditions_of(best),
             # Each camera has its size, which the baseline may then learn as well as the network.
             format=str(sorted((best[0].width, best[0].height))),
-            served=self.scorer.answer(analysis, analysis.measure(marks, case)),
+            served=self.scorer.answer(analysis.measure(marks, case)),
         )
 
 

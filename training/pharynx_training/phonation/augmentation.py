@@ -12,6 +12,11 @@ from pharynx.media.audio import Audio, Samples
 
 # The container and sample rate of each encoder.
 CODECS = {"aac": ("ipod", 44_100), "libmp3lame": ("mp3", 44_100), "libopus": ("ogg", 48_000)}
+KILOBITS = 32, 48, 64, 128
+KINDS = (
+    *("room_noise", "reverberation", "phone_response"),
+    *("lossy_coding", "telephone_band", "all_together"),
+)
 
 
 @dataclass(frozen=True)
@@ -40,13 +45,31 @@ class Degradation:
             samples += noise * samples.std() / noise.std() / 10 ** (self.signal_to_noise_db / 20)
         if self.response:
             low_hz, lift_db = self.response
-            gain_db = lift_db * np.exp(-(np.log2(hz / 4000) ** 2)) - decibels(1 + (low_hz / hz) ** 4)
+            gain_db = lift_db * np.exp(-(np.log2(hz / 4000) ** 2)) - decibels(
+                1 + (low_hz / hz) ** 4
+            )
             samples = _filtered(samples, 10 ** (gain_db / 20))
         if self.highest_hz:
             samples = _filtered(samples, 1 / np.sqrt(1 + (hz / self.highest_hz) ** 80))
         samples *= 0.5 / np.abs(samples).max()
         degraded = replace(audio, samples=samples.astype(np.float32))
         return _coded(degraded, *self.coding) if self.coding else degraded
+
+
+def draw(kind: str, random: np.random.Generator) -> Degradation:
+    """From mild to worse than a clinic should accept, so that the limits can be found."""
+    uniform, encoder = random.uniform, str(random.choice(list(CODECS)))
+    response, coding = (uniform(60, 300), uniform(-6, 9)), (encoder, int(random.choice(KILOBITS)))
+    return {
+        "room_noise": Degradation(signal_to_noise_db=uniform(10, 40)),
+        "reverberation": Degradation(room=(uniform(0.2, 1), uniform(-5, 20))),
+        "phone_response": Degradation(response=response),
+        "lossy_coding": Degradation(coding=coding),
+        "telephone_band": Degradation(response=(300, 0), highest_hz=uniform(3400, 3800)),
+        "all_together": Degradation(
+            (uniform(0.2, 0.7), uniform(3, 20)), uniform(20, 45), response, None, coding
+        ),
+    }[kind]
 
 
 def _impulse_response(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn import config_context
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.preprocessing import OneHotEncoder, SplineTransformer, StandardScaler
 
 from pharynx.packs.estimates import Floats
@@ -27,17 +27,33 @@ def predict_baselines(training: Sequence[Example], testing: Sequence[Example], s
     The plainest is the steadiest in a small cohort. The second knows the room and the equipment.
     In the third, age may also bend and differ by sex, as it may in a score.
     """
-    age = float(np.median([example.age for example in training]))
-    noise = float(np.median([e.noise_db for e in training if e.noise_db is not None] or [0]))
-    known = np.array(
-        [_covariates(example, age, noise) for example in (*training, *testing)], object
-    )
+    known = _known(training, testing)
     labels, seen = labels_of(training), np.arange(len(training))
     shape, c = _best_setting(known[seen], labels, folds_of(training, INNER_FOLDS, seed))
     plain, *shapes = _design_matrices(known, seen)
     models = (plain, 1), (shapes[0], 1), (shapes[shape], c)
     baselines = [_fit_predict(table, seen, labels, c)[len(seen) :] for table, c in models]
     return np.stack(baselines, axis=1)
+
+
+def baseline_numbers(
+    examples: Sequence[Example], values: Floats, folds: NDArray[np.int_]
+) -> Floats:
+    """Out of fold, from whichever ridge regression on the same covariates errs least."""
+    by_design: dict[int, Floats] = {}
+    known = _known(examples, [])
+    for fold in np.unique(folds):
+        seen, held = np.flatnonzero(folds != fold), folds == fold
+        for design, table in enumerate([np.ones((len(folds), 1)), *_design_matrices(known, seen)]):
+            predicted = Ridge().fit(table[seen], values[seen]).predict(table[held])
+            by_design.setdefault(design, np.zeros(len(folds)))[held] = predicted
+    return min(by_design.values(), key=lambda scores: np.square(scores - values).sum())
+
+
+def _known(training: Sequence[Example], testing: Sequence[Example]) -> NDArray[Any]:
+    age = float(np.median([example.age for example in training]))
+    noise = float(np.median([e.noise_db for e in training if e.noise_db is not None] or [0]))
+    return np.array([_covariates(one, age, noise) for one in (*training, *testing)], object)
 
 
 def _best_setting(

@@ -72,6 +72,16 @@ class Cohort:
                 self.validation.leave_out(example.entry.row, otherwise)
         self.examples = list(filter(fit, self.examples))
 
+    def keep_scored(self) -> None:
+        """In an evaluation."""
+        names = list(self.labels.classes)
+        for example in self.examples:
+            if isinstance(example.served, str):
+                among = f", in the class {names[example.label]}" if len(names) > 1 else ""
+                why = f"the service withholds the score{among}"
+                self.validation.leave_out(example.entry.row, why, example.served)
+        self.examples = [e for e in self.examples if not isinstance(e.served, str)]
+
     def keep_female_and_male(self) -> None:
         self.keep(lambda example: example.entry.form.sex in SEXES, "`sex` is not female or male")
 

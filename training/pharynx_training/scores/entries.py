@@ -11,6 +11,7 @@ from pharynx.cohorts.pseudonyms import normalise_id
 from pharynx.errors import PharynxError
 from pharynx_training.marks.cases import ManifestCase, check_splits, for_evaluation, split_of
 from pharynx_training.scores.labels import Labels
+from pharynx_training.scores.numbers import Numbers
 from pharynx_training.validation_report import Fault, ValidationReport
 
 DEMOGRAPHICS = "age", "sex"
@@ -26,7 +27,10 @@ def read_entries(
     for_test: bool = False,
 ) -> list[Entry]:
     """The valid entries that have a class. The manifest must have the columns `demographics`."""
-    listed = read_manifest(manifest, analysis, ["patient_id"], [labels.column], demographics)
+    # A declared outcome is checked against its scale.
+    is_free = isinstance(labels, Numbers) and labels.column not in analysis.outcomes.model_fields
+    declared, free = ([], [labels.column]) if is_free else ([labels.column], [])
+    listed = read_manifest(manifest, analysis, ["patient_id"], declared, demographics, free)
     validation.list_problems(listed.problems)
     cases = []
     for entry in listed.entries:
@@ -38,7 +42,8 @@ def read_entries(
         if case.split == "test" and not for_test:
             validation.leave_out(case.row, "`split` keeps it for the test")
         elif labels.class_of_entry(case.entry) is None:
-            validation.leave_out(case.row, f"`{labels.column}` is empty or in neither class")
+            neither = "" if isinstance(labels, Numbers) else " or in neither class"
+            validation.leave_out(case.row, f"`{labels.column}` is empty{neither}")
         else:
             with validation.catching(Fault.UNREADABLE):
                 completed.append(_completed(case.entry, demographics))

@@ -10,7 +10,7 @@ from pharynx.analyses.scoring import THRESHOLD, ScoreConfig
 from pharynx.errors import PharynxError
 from pharynx_training.evaluation_request import EvaluationRequest
 from pharynx_training.report.parts import Report
-from pharynx_training.scores.cohort import Cohort, Example
+from pharynx_training.scores.cohort import Example
 from pharynx_training.scores.entries import read_entries
 from pharynx_training.scores.extraction import Extractor, extract_cohort
 from pharynx_training.scores.folds import MIN_TRAINING_PATIENTS, patient_folds
@@ -18,11 +18,15 @@ from pharynx_training.scores.labels import Labels, labels_of_outcome
 from pharynx_training.statistics import proportion
 
 
-def evaluate_score(request: EvaluationRequest, served: Labels, extract: Extractor) -> Report:
-    """`served` are the labels of the kind's own outcome."""
+def require_baseline() -> None:
     if not find_spec("sklearn"):
         message = "The baseline of age and sex needs the `train` extra: pip install '.[train]'."
         raise PharynxError("no_torch", message)
+
+
+def evaluate_score(request: EvaluationRequest, served: Labels, extract: Extractor) -> Report:
+    """`served` are the labels of the kind's own outcome."""
+    require_baseline()
     from pharynx_training.scores.reporting import report_of
     from pharynx_training.scores.results import evaluate_scores, predicted_classes
 
@@ -42,7 +46,7 @@ def evaluate_score(request: EvaluationRequest, served: Labels, extract: Extracto
     )
     cohort = extract_cohort(entries, labels, extract, request.validation)
     measured = cohort.examples
-    _keep_scored(cohort)
+    cohort.keep_scored()
     cohort.count(MIN_TRAINING_PATIENTS)
     request.raise_if_invalid(cohort.case_hashes)
 
@@ -56,15 +60,6 @@ def evaluate_score(request: EvaluationRequest, served: Labels, extract: Extracto
         isinstance(e.served, str) or not config.knows_device(e.entry.form.device) for e in measured
     ]
     return report_of(card, results, proportion(np.array(is_withheld)), _caveats(config, examples))
-
-
-def _keep_scored(cohort: Cohort) -> None:
-    names = list(cohort.labels.classes)
-    for example in cohort.examples:
-        if isinstance(example.served, str):
-            why = f"the service withholds the score, in the class {names[example.label]}"
-            cohort.validation.leave_out(example.entry.row, why, example.served)
-    cohort.examples = [e for e in cohort.examples if not isinstance(e.served, str)]
 
 
 def _caveats(config: ScoreConfig, examples: Sequence[Example]) -> list[str]:

@@ -35,7 +35,7 @@ def yes_or_no(column: str) -> Labels:
 YES_OR_NO = yes_or_no("label")
 
 
-def labels_for(request: TrainingRequest, served: str, labels: Labels) -> Labels:
+def check_outcome(request: TrainingRequest, served: str) -> str:
     if not request.outcome or request.evidence not in ("clinical", "simulated"):
         raise PharynxError(
             "no_outcome",
@@ -44,7 +44,11 @@ def labels_for(request: TrainingRequest, served: str, labels: Labels) -> Labels:
         )
     if not re.fullmatch(r"[\w-]{1,64}", request.outcome):
         raise PharynxError("no_outcome", "Name the outcome in letters, digits and underscores.")
-    return labels_of_outcome(request.outcome, served, labels)
+    return request.outcome
+
+
+def labels_for(request: TrainingRequest, served: str, labels: Labels) -> Labels:
+    return labels_of_outcome(check_outcome(request, served), served, labels)
 
 
 def labels_of_outcome(outcome: str, served: str, labels: Labels) -> Labels:

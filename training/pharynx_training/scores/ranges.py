@@ -18,7 +18,8 @@ def config_of(task: Task, examples: Sequence[Example], features: list[str]) -> S
     # Photos have no named inputs, so their light and colour stand in.
     ranged = [name for name in features if name in task.columns] or task.columns
     typical = [_median_features(task, example) for example in examples]
-    ends = {name: np.percentile([of[name] for of in typical], [0, 100]) for name in ranged}
+    met = {name: [of[name] for of in typical if not np.isnan(of[name])] for name in ranged}
+    ends = {name: (min(values), max(values)) for name, values in met.items() if values}
     return ScoreConfig(
         feature_set=task.feature_set,
         features=features,
@@ -27,6 +28,7 @@ def config_of(task: Task, examples: Sequence[Example], features: list[str]) -> S
         and_over=max(ages) == OLDEST,
         conditions={n: sorted({e.conditions[n] for e in examples}) for n in examples[0].conditions},
         devices=_devices(examples),
+        takes_missing=task.takes_missing,
         ranges={name: (least, most) for name, (least, most) in ends.items() if least < most},
     )
 
@@ -34,7 +36,8 @@ def config_of(task: Task, examples: Sequence[Example], features: list[str]) -> S
 def withholds(task: Task, config: ScoreConfig, example: Example) -> bool:
     try:
         config.check_case(example.age, example.entry.form.device, example.conditions)
-        config.check_spread(_median_features(task, example))
+        features = _median_features(task, example)
+        config.check_spread({name: v for name, v in features.items() if not np.isnan(v)})
     except WithheldError:
         return True
     return False

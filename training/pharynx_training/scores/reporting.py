@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pharynx.analyses.pack_checks import SCORERS
+from pharynx.analyses.pack_checks import SCORES
 from pharynx.analyses.scoring import AGE_MARGIN, THRESHOLD, ScoreConfig
 from pharynx.packs.card import Card, Metric
 from pharynx_training.report.parts import Cell, Report, Section, Shaded, Table, line_of
@@ -37,18 +37,18 @@ def report_of(card: Card, results: ScoreResults, withheld: Metric, caveats: list
         paper_comparison(card, results),
         _training_range(card, withheld),
     ]
-    verdict = " ".join([_verdict(card, beats), *caveats])
+    verdict = " ".join([verdict_on(card, beats), *caveats])
     return Report(verdict, "good" if beats else "doubtful", headlines, sections)
 
 
-def _verdict(card: Card, beats: bool) -> str:
+def verdict_on(card: Card, beats: bool) -> str:
     verdict = (
         "The pack beats age and sex on these patients: the interval of its gain lies above zero."
         if beats
         else "The pack is not shown to beat age and sex on these patients: the interval of its "
         "gain does not lie above zero."
     )
-    if (score := SCORERS[card.name].score) and card.outcome != score.outcome:
+    if card.outcome != SCORES[card.name].outcome:
         verdict += f" Pharynx does not serve `{card.outcome}`, so it cannot be installed."
     return verdict
 

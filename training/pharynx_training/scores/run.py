@@ -36,8 +36,6 @@ class Design:
     pretrained: Sequence[DataSource] = ()
     # Further figures for the card, by the name of their group of patients.
     figures: Callable[[CrossValidation], dict[str, dict[str, Metric]]] = lambda _: {}
-    # The features that it may choose from, where the cohort decides them.
-    candidates: Sequence[str] = ()
 
 
 def validated_pack(request: TrainingRequest, task: Task, cohort: Cohort, design: Design) -> Card:
@@ -97,7 +95,7 @@ def _cache_key(request: TrainingRequest, design: Design, examples: Sequence[Exam
         )
         for e in examples
     ]
-    options = design.name, design.candidates, request.seed, request.effort, request.encoder
+    options = design.name, request.seed, request.effort, request.encoder
     return cases, options, weights, [version(name) for name in ("torch", "timm", "scikit-learn")]
 
 

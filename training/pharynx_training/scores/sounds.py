@@ -20,20 +20,25 @@ from pharynx_training.perceptual_hash import sound_phash
 from pharynx_training.scores.extraction import Extracted
 from pharynx_training.scores.serving import NO_SCORER, Scorer
 
+Rows = list[list[float | None]]
+
 
 @dataclass(frozen=True)
 class SoundExtractor:
     kind: str
     # Takes the features and the background's level from the kind's result.
-    read: Callable[[Any], tuple[list[list[float | None]], float | None]]
+    read: Callable[[Any], tuple[Rows, float | None]]
     cache: Cache
     scorer: Scorer = NO_SCORER
+    # Gives further rows, of augmented copies, from the marks, the case and a seed.
+    augment: Callable[[Any, Case[Any], int], Rows] | None = None
 
     def __call__(self, entry: Entry, files: list[str]) -> Extracted | str:
         attached = {name: digest(path) for name, path in entry.attachments.items()}
         own_fields = entry.form.model_dump(exclude=set(Form.model_fields))
         spans = entry.spans, entry.speech_span
-        cache_key = files, attached, own_fields, spans, self.scorer.cache_key(entry.form)
+        how = self.read.__name__, self.augment is not None
+        cache_key = how, files, attached, own_fields, spans, self.scorer.cache_key(entry.form)
         return self.cache.value(self.kind, cache_key, Extracted | str, lambda: self._measure(entry))
 
     def _measure(self, entry: Entry) -> Extracted | str:
@@ -43,7 +48,7 @@ class SoundExtractor:
             entry.paths,
             entry.attachments,
             Settings(),
-            scorers=self.scorer.by_outcome(analysis),
+            scorers=self.scorer.by_outcome(),
         )
         marks = with_listed_spans(analysis, analysis.propose(case), entry)
         assessment = analysis.measure(marks, case)
@@ -52,12 +57,15 @@ class SoundExtractor:
         result, audio = assessment.result, marked_audio(case, marks.recording)
         saved_as = result.recording.codec, result.recording.sample_rate_hz, *entry.attachments
         rows, noise_db = self.read(result)
+        content = hashlib.sha256(np.ascontiguousarray(audio.samples).data).hexdigest()
+        if self.augment:
+            rows += self.augment(marks, case, int(content, 16))
         return Extracted(
-            hashes=[hashlib.sha256(np.ascontiguousarray(audio.samples).data).hexdigest()],
+            hashes=[content],
             phashes=[sound_phash(audio)],
             rows=rows,
             conditions=result.conditions,
             format=str(saved_as),
             noise_db=noise_db,
-            served=self.scorer.answer(analysis, assessment),
+            served=self.scorer.answer(assessment),
         )

@@ -21,8 +21,7 @@ def by_demographics(examples: Sequence[Example]) -> dict[str, Flags]:
     return bands | {"60_and_over": ages >= 60} | {sex: sexes == sex for sex in SEXES}
 
 
-def subgroup_table(results: ScoreResults) -> Table:
-    examples = results.examples
+def subgroups(examples: Sequence[Example]) -> dict[str, Flags]:
     groups = {"Everyone": np.ones(len(examples), bool)}
     groups |= {
         n.replace("_", " ").capitalize(): rows for n, rows in by_demographics(examples).items()
@@ -31,7 +30,11 @@ def subgroup_table(results: ScoreResults) -> Table:
         "Site", examples, [(e.entry.site.casefold(), e.entry.site) for e in examples]
     )
     devices = [example.entry.form.device or "" for example in examples]
-    groups |= _by_name("Device", examples, [(device_key(d), device_name(d)) for d in devices])
+    return groups | _by_name("Device", examples, [(device_key(d), device_name(d)) for d in devices])
+
+
+def subgroup_table(results: ScoreResults) -> Table:
+    groups = subgroups(results.examples)
     recalls = ["Sensitivity", "Specificity"] if len(results.classes) == 2 else []
     return Table(
         ["Group", "Patients", "AUROC", "Age and sex", *recalls],

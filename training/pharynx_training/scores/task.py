@@ -13,3 +13,4 @@ class Task:
     feature_set: int
     columns: Sequence[str]  # of an example's rows
     read: str  # completes "Estimates the outcome from ..."
+    takes_missing: bool = False

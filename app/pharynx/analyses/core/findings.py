@@ -1,12 +1,12 @@
 """Findings, which follow from measures, and scores, which only a trained pack may give."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pydantic import BaseModel
 
-from pharynx.analyses.core.measures import Code, Measure, ReferenceRange
+from pharynx.analyses.core.measures import Code, Measure, ReferenceRange, Subject
 from pharynx.analyses.core.reasons import Reason
 from pharynx.analyses.core.report import Conclusion, Tone
 
@@ -36,7 +36,7 @@ def awaiting(marks: str) -> Answer:
 @dataclass(frozen=True)
 class Question:
     code: Code
-    # By the result's `finding`.
+    # By the result's `finding`. A score that is a number has none.
     answers: Mapping[str, Answer]
     needs: tuple[str, ...] = ()
     # For a headline to say what it is about, where the answer alone does not.
@@ -64,9 +64,25 @@ class Score:
     # By a measure's key: the outcome of which it is the probability.
     predicts: Mapping[str, Code] = field(default_factory=dict)
 
+    # Whether a pack comes with Pharynx. A site's own takes its place.
+    shipped: bool = False
+    # For an additive model: the title of its table of terms, and of their column.
+    effects: tuple[str, str] = (
+        "What moved the score most",
+        "Effect in log-odds; plus raises the score",
+    )
+    # The marks that this value rests on, where they vary.
+    rests_on: Callable[[Any], tuple[str, ...]] | None = None
+
     @property
     def label(self) -> str:
         return self.question.about
+
+    def subject(self, whole: Subject, given: BaseModel) -> Subject:
+        """Its measures need the marks named `score`, if it has `rests_on`."""
+        names = self.rests_on(given) if self.rests_on else ()
+        used = [mark for name in names for mark in whole.marks[name]]
+        return replace(whole, data=given, marks={**whole.marks, "score": used})
 
     def how_to_get(self, kind: str) -> Reason:
         message = (

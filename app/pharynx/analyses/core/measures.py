@@ -64,6 +64,8 @@ class Subject:
     # What a `formula` is given for each mark: a point in square pixels, or a time.
     places: Mapping[str, Any] = field(default_factory=dict)
     reasons: Sequence[Reason] = ()
+    # By a mark's name: why it is missing, where that is known.
+    absent: Mapping[str, Reason | None] = field(default_factory=dict)
     # For its row in a table: columns of words, and what to add to a measure's cell.
     cells: Mapping[str, str] = field(default_factory=dict)
     remarks: Mapping[str, str] = field(default_factory=dict)
@@ -102,10 +104,16 @@ class Measure:
     shown: Literal["summary", "table", "more", "data"] = "table"
     # The result stands or falls with it.
     main: bool = False
+    # It is given even where the main result is refused, as one with a formula always is.
+    independent: bool = False
     # The key of the measure beside which alone it has a meaning.
     component_of: str | None = None
     # The title of its chart over time. Values that do not compare must get different titles.
     trend: bool | Callable[[Any], str] = False
+
+    @property
+    def needs_only_its_marks(self) -> bool:
+        return self.independent or self.formula is not None
 
     def calculate(self, subject: Subject) -> float | None:
         assert self.formula
@@ -142,7 +150,7 @@ class Measure:
 
     def why_missing(self, subject: Subject) -> Sequence[Reason]:
         if not all(map(subject.marks.get, self.needs)):
-            return [MARK_MISSING]
+            return [next(filter(None, map(subject.absent.get, self.needs)), MARK_MISSING)]
         return subject.reasons or [self.missing(subject.data)]
 
     def number(self, value: float, extra_digits: int = 0) -> str:

@@ -6,10 +6,10 @@ import numpy as np
 import parselmouth
 from parselmouth.praat import call
 
+from pharynx.analyses.core.reasons import Reason
 from pharynx.analyses.phonation import cepstrum, refusals
 from pharynx.analyses.phonation.features import AMPLITUDE_FACTOR, PERIODS
 from pharynx.analyses.phonation.schema import Avqi
-from pharynx.analyses.core.reasons import Reason
 from pharynx.analyses.sound.frames import decibels
 from pharynx.media.audio import Samples
 

@@ -43,7 +43,7 @@ def background(
 ) -> Background:
     """The worst that any clip has."""
     f0_hz = next((voicing.f0_hz for voicing in voicings if voicing.has_cycles), None)
-    judged = [_around(group, audio, f0_hz) for group in _neighbours(clips)]
+    judged = [_around(group, audio, f0_hz) for group in neighbours(clips)]
     ratios = [ratio for ratio, _ in judged if ratio is not None]
     if (over_hum := _over_hum_db(clips[0], audio)) < QUIET_FROM_DB:
         ratios.append(over_hum)
@@ -74,7 +74,7 @@ def _over_hum_db(clip: Span, audio: Audio) -> float:
     return round(-float(decibels(hum / samples.var())), 1)
 
 
-def _neighbours(clips: Sequence[Span]) -> list[list[Span]]:
+def neighbours(clips: Sequence[Span]) -> list[list[Span]]:
     groups: list[list[Span]] = []
     for clip in clips:
         if groups and clip.start_s - groups[-1][-1].end_s < 0.5:

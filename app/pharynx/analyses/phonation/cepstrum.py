@@ -31,8 +31,10 @@ _PLAIN_STEP = 5
 def cepstral_features(samples: Samples, floor_hz: float, ceiling_hz: float) -> dict[str, float]:
     power = _cepstrogram(samples)
     plain = _prominence(power[::_PLAIN_STEP], floor_hz, ceiling_hz)
+    smooth = _prominence(_smoothed(power), floor_hz, ceiling_hz)
     return {
-        "cpps_db": float(_prominence(_smoothed(power), floor_hz, ceiling_hz).mean()),
+        "cpps_db": float(smooth.mean()),
+        "cpps_low_db": float(np.percentile(smooth, 10)),
         "cpp_mean_db": float(plain.mean()),
         "cpp_sd_db": float(plain.std(ddof=1)),
     }
@@ -41,6 +43,12 @@ def cepstral_features(samples: Samples, floor_hz: float, ceiling_hz: float) -> d
 def at_rate(samples: Samples, rate: int) -> Samples:
     """Far faster than Praat's interpolation, on seconds of sound."""
     return np.asarray(resample(samples, round(len(samples) * RATE / rate)))
+
+
+def narrowed(samples: Samples) -> Samples:
+    """From this module's rate to 8 kHz."""
+    count = len(samples) * 8000 // RATE
+    return np.fft.irfft(np.fft.rfft(samples)[: count // 2 + 1], count)
 
 
 def cpps_by_frame(samples: Samples) -> Samples:

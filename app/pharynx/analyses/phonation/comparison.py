@@ -3,46 +3,45 @@
 from functools import cache
 from importlib.resources import files
 
-from pydantic import BaseModel, TypeAdapter
+from pydantic import TypeAdapter
 
 from pharynx.analyses.core.measures import ReferenceRange
 from pharynx.analyses.declaration import Sex
-from pharynx.analyses.phonation.schema import Compared, Comparison, PhonationResult, Range
+from pharynx.analyses.phonation.schema import Comparison, PhonationResult, Speakers
 
 FILE = "healthy.json"
-
-
-class Speakers(BaseModel):
-    speakers: int
-    ages: tuple[float, float]
-    measures: dict[str, Range]
-
-
-BY_SEX = TypeAdapter(dict[str, Speakers])
+ADULT_FROM = 18
+WHO_GETS_ONE = "Their ranges are shown only for an “ah” or an “ee” of a female or male adult."
+# By vowel, then by sex. No value is filled in.
+RANGES = TypeAdapter(dict[str, dict[str, Comparison]])
 
 
 @cache
-def healthy() -> dict[str, Speakers]:
-    return BY_SEX.validate_json(files(__package__).joinpath(FILE).read_bytes())
+def healthy() -> dict[str, dict[str, Comparison]]:
+    return RANGES.validate_json(files(__package__).joinpath(FILE).read_bytes())
 
 
-def compare(result: PhonationResult, sex: Sex | None) -> Comparison | None:
-    if result.features is None or result.conditions["vowel"] != "i":
+def compare(result: PhonationResult, sex: Sex | None, age: float | None) -> Comparison | None:
+    if result.features is None or (age is not None and age < ADULT_FROM):
         return None
-    if sex != "female" and sex != "male":
+    if (group := healthy().get(result.conditions["vowel"], {}).get(sex or "")) is None:
         return None
-    group = healthy()[sex]
     measures = {
-        name: Compared(**dict(span), value=getattr(result.features, name))
+        name: span.model_copy(update={"value": getattr(result.features, name)})
         for name, span in group.measures.items()
     }
-    return Comparison(sex=sex, speakers=group.speakers, ages=group.ages, measures=measures)
+    return group.model_copy(update={"measures": measures})
 
 
 def healthy_range(healthy: Comparison | None, key: str) -> list[ReferenceRange]:
     if healthy is None or key not in healthy.measures:
         return []
-    youngest, oldest = healthy.ages
-    who = f"{healthy.speakers} healthy {healthy.sex} speakers aged {youngest:g} to {oldest:g}"
-    span = healthy.measures[key].model_dump(exclude={"value"})
-    return [ReferenceRange(**span, label="Healthy speakers' range", applies_to=who)]
+    span = healthy.measures[key]
+    group = span.speakers or Speakers(sex=healthy.sex, count=healthy.speakers, ages=healthy.ages)
+    sex = f"{group.sex} speakers" if group.sex else "speakers of both sexes"
+    who = "{} healthy {} aged {:g} to {:g}".format(group.count, sex, *group.ages)
+    if healthy.sources:
+        low, high = healthy.percentiles
+        who += f", {low:g}th to {high:g}th percentile, from {' and '.join(healthy.sources)}"
+    ends = span.model_dump(include={"low", "median", "high"})
+    return [ReferenceRange(**ends, label="Healthy speakers' range", applies_to=who)]

@@ -1,105 +1,40 @@
 """The phonation's declaration."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib import import_module
 
 from pharynx.analyses.case import Case
 from pharynx.analyses.core.findings import Answer, Question, Score, score_measure
 from pharynx.analyses.core.marks import Span, corrected
-from pharynx.analyses.core.measures import NOT_MEASURABLE, Code, Measure, Subject
-from pharynx.analyses.core.reasons import Reason
-from pharynx.analyses.core.report import Conclusion, Section, counted
-from pharynx.analyses.core.units import DECIBELS, HERTZ, MICROSECONDS, PERCENT, RATIO
+from pharynx.analyses.core.measures import Code, Measure, Subject
+from pharynx.analyses.core.report import Conclusion, Fact, Section, counted
+from pharynx.analyses.core.units import POINTS
 from pharynx.analyses.declaration import Assessment, Viewer
-from pharynx.analyses.phonation import risk
-from pharynx.analyses.phonation.comparison import compare, healthy_range
+from pharynx.analyses.phonation import risk, severity
+from pharynx.analyses.phonation.comparison import WHO_GETS_ONE, compare
 from pharynx.analyses.phonation.feedback import PhonationFeedback
 from pharynx.analyses.phonation.outcomes import PhonationOutcomes
+from pharynx.analyses.phonation.refusals import SPEECH_DELETED, SPEECH_UNREADABLE
+from pharynx.analyses.phonation.reported import CLIPS, MEASURES
 from pharynx.analyses.phonation.schema import (
     LONGEST_CLIP_S,
+    LONGEST_SPEECH_S,
     MAX_CLIPS,
     SHORTEST_CLIP_S,
+    SHORTEST_SPEECH_S,
     SPEECH,
     PhonationCorrections,
     PhonationForm,
     PhonationMarks,
     PhonationResult,
+    SpeechMarks,
 )
 from pharynx.analyses.sound.definition import SoundAnalysis
 from pharynx.analyses.sound.figures import illustrate
-from pharynx.analyses.sound.schema import GivenSpan
+from pharynx.analyses.sound.schema import GivenSpan, bad_span, check_spans
+from pharynx.errors import PharynxError
 from pharynx.packs.card import Card
-
-CLIPS = ("clips",)
-IRREGULAR = Reason(code="irregular_voice", message="The voice has too few regular cycles for it.")
-FROM_CYCLES = "f0", "jitter", "shimmer", "hnr"
-MAIN = "f0_mean_hz", "jitter_local", "shimmer_local", "hnr_db", "cpps_db"
-# The features that are reported, with their label, unit and digits. A score may read others.
-REPORTED = {
-    "f0_mean_hz": ("Pitch (F0)", HERTZ, 0),
-    "f0_sd_hz": ("Pitch variation (SD)", HERTZ, 1),
-    "f0_min_hz": ("Lowest pitch", HERTZ, 0),
-    "f0_max_hz": ("Highest pitch", HERTZ, 0),
-    "unvoiced_fraction": ("Unvoiced share", PERCENT, 1),
-    "jitter_local": ("Jitter (local)", PERCENT, 2),
-    "jitter_absolute_s": ("Jitter (absolute)", MICROSECONDS, 0),
-    "jitter_rap": ("Jitter (RAP)", PERCENT, 2),
-    "jitter_ppq5": ("Jitter (PPQ5)", PERCENT, 2),
-    "jitter_ddp": ("Jitter (DDP)", PERCENT, 2),
-    "shimmer_local": ("Shimmer (local)", PERCENT, 2),
-    "shimmer_local_db": ("Shimmer (local, in dB)", DECIBELS, 2),
-    "shimmer_apq3": ("Shimmer (APQ3)", PERCENT, 2),
-    "shimmer_apq5": ("Shimmer (APQ5)", PERCENT, 2),
-    "shimmer_apq11": ("Shimmer (APQ11)", PERCENT, 2),
-    "shimmer_dda": ("Shimmer (DDA)", PERCENT, 2),
-    "hnr_db": ("Harmonics-to-noise ratio (HNR)", DECIBELS, 1),
-    "hnr_sd_db": ("HNR variation (SD)", DECIBELS, 1),
-    "cpps_db": ("Smoothed cepstral peak (CPPS)", DECIBELS, 1),
-    "cpp_mean_db": ("Cepstral peak (CPP)", DECIBELS, 1),
-    "cpp_sd_db": ("CPP variation (SD)", DECIBELS, 1),
-    "qoq_mean": ("Quasi-open quotient (QOQ)", RATIO, 2),
-    "qoq_sd": ("QOQ variation (SD)", RATIO, 3),
-    "naq_mean": ("Amplitude quotient (NAQ)", RATIO, 3),
-    "naq_sd": ("NAQ variation (SD)", RATIO, 3),
-    "qsq_mean": ("Quasi-speed quotient (QSQ)", RATIO, 2),
-    "qsq_sd": ("QSQ variation (SD)", RATIO, 2),
-    "hrf_mean_db": ("Harmonic richness (HRF)", DECIBELS, 1),
-    "hrf_sd_db": ("HRF variation (SD)", DECIBELS, 1),
-    "h1h2_mean_db": ("H1-H2", DECIBELS, 1),
-    "h1h2_sd_db": ("H1-H2 variation (SD)", DECIBELS, 1),
-    "intensity_sd_db": ("Loudness variation (SD)", DECIBELS, 1),
-    "alpha_ratio_db": ("Alpha ratio", DECIBELS, 1),
-}
-_CODES = {
-    "unvoiced_fraction": "unvoiced",
-    "jitter_absolute_s": "jitter-absolute",
-    "shimmer_local_db": "shimmer-local-db",
-}
-
-
-def _feature(key: str) -> Measure:
-    label, unit, digits = REPORTED[key]
-    code = _CODES.get(key, key.removesuffix("_hz").removesuffix("_db").replace("_", "-"))
-
-    def title(result: PhonationResult) -> str:
-        return label if result.conditions["vowel"] == "i" else f"{label}, not on “ee”"
-
-    return Measure(
-        key,
-        label,
-        unit,
-        digits,
-        Code(code, label, f"{label} of a sustained vowel: the mean of `{key}` over clips."),
-        CLIPS,
-        read=lambda result: getattr(result.features, key),
-        when=lambda result: result.features and key in result.features.model_fields_set,
-        missing=lambda _: IRREGULAR if key.startswith(FROM_CYCLES) else NOT_MEASURABLE,
-        references=lambda result: healthy_range(result.comparison, key),
-        shown="table" if key in MAIN else "more",
-        main=key in MAIN,
-        trend=key in MAIN and title,
-    )
-
 
 _RISK = "Aspiration risk score"
 ASPIRATION = Score(
@@ -138,17 +73,48 @@ ASPIRATION = Score(
         "aspiration_risk": Code("aspiration", "Aspiration", "As the model's card defines it.")
     },
 )
+_HEARD = {"vowel": "the vowel alone", "vowel_and_speech": "the vowel and the sentences"}
+_HOARSENESS = Code(
+    "dysphonia",
+    "Hoarseness estimate",
+    "The CAPE-V overall severity, 0 to 100, that clinicians would give. It says nothing of "
+    "aspiration.",
+)
+SEVERITY = Score(
+    "dysphonia_severity",
+    pack=severity.PACK,
+    labels="CAPE-V ratings",
+    question=Question(_HOARSENESS, {}, about=_HOARSENESS.meaning),
+    predict=severity.dysphonia_severity,
+    measures=(
+        Measure(
+            "dysphonia_severity",
+            "Hoarseness estimate, 0 to 100",
+            POINTS,
+            0,
+            _HOARSENESS,
+            ("score",),
+            read=lambda given: given.score,
+            interval=lambda given: given.interval,
+            shown="summary",
+            trend=lambda given: f"Hoarseness estimate, from {_HEARD[given.model]}",
+        ),
+    ),
+    effects=("What moved the hoarseness estimate most", "Points; plus is hoarser"),
+    rests_on=lambda given: CLIPS if given.model == "vowel" else (*CLIPS, SPEECH),
+)
+_SOUNDS = {"a": "“ah”", "i": "“ee”"}
 
 
 class Phonation(
     SoundAnalysis[PhonationForm, PhonationMarks, PhonationCorrections, PhonationResult]
 ):
     kind = "phonation"
-    summary = "33 voice features of a sustained [i]"
+    summary = "Voice measures of a sustained vowel and read speech, and dysphonia severity"
     spans = "clips"
     attachments = (SPEECH,)
     title = "Voice"
-    description = "Acoustic measures of a sustained “ee”."
+    description = "Acoustic measures of a held vowel and of read sentences."
     procedure = Code(kind, "Acoustic analysis of a sustained vowel", description)
     viewer = Viewer(
         "sound",
@@ -161,8 +127,8 @@ class Phonation(
             "window-s": 0.04,
         },
     )
-    measures = tuple(map(_feature, dict.fromkeys([*MAIN, *REPORTED])))
-    scores = (ASPIRATION,)
+    measures = MEASURES
+    scores = (ASPIRATION, SEVERITY)
     feedback = PhonationFeedback()
     form = PhonationForm
     marks = PhonationMarks
@@ -176,41 +142,118 @@ class Phonation(
         import_module("pharynx.analyses.phonation.measures")
 
     def check_card(self, card: Card) -> None:
-        risk.check_card(card)
+        (severity if card.name == severity.PACK else risk).check_card(card)
 
     def propose(self, case: Case[PhonationForm]) -> PhonationMarks:
         from pharynx.analyses.phonation.proposal import propose
-        from pharynx.analyses.sound.reading import chosen_audio
+        from pharynx.analyses.phonation.sentences import propose_speech
+        from pharynx.analyses.sound.reading import background_audio, chosen_audio
 
-        return propose(chosen_audio(case, case.form.channel))
+        marks = propose(chosen_audio(case, case.form.channel), case.form.vowel or "i")
+        if path := case.attachments.get(SPEECH):
+            try:
+                audio = background_audio(case, path, marks.recording)
+                marks.speech = propose_speech(audio, marks.aphonic)
+            except PharynxError:
+                # Damage to it must not cost the patient's vowel.
+                marks.speech = SpeechMarks(refusal=SPEECH_UNREADABLE)
+        return marks
+
+    def propose_again(self, marks: PhonationMarks, case: Case[PhonationForm]) -> PhonationMarks:
+        if marks.next_channel is None and not marks.needs_clips:
+            return marks
+        same_channel = marks.next_channel is None
+        channel = marks.recording.channel if same_channel else marks.next_channel
+        asked = {"channel": channel, "vowel": marks.vowel or case.form.vowel}
+        fresh = self.propose(replace(case, form=case.form.model_copy(update=asked)))
+        fresh.vowel, fresh.speech = marks.vowel, marks.speech if same_channel else fresh.speech
+        return fresh
+
+    def correct(self, marks: PhonationMarks, corrections: PhonationCorrections) -> PhonationMarks:
+        given = corrections.model_fields_set
+        marks = marks.model_copy()
+        if corrections.vowel:
+            # The file may hold both vowels.
+            untouched = marks.clips and all(clip.state == "proposed" for clip in marks.clips)
+            marks.needs_clips = bool(untouched) and "clips" not in given
+            marks.vowel = corrections.vowel
+        if SPEECH in given:
+            if corrections.channel not in (None, marks.recording.channel):
+                return marks.moved_to(corrections.channel or 0, with_spans=True)
+            marks.speech = _speech_marked(corrections.speech, marks.speech)
+        if given & {"vowel", SPEECH} and "clips" not in given and corrections.channel is None:
+            return marks
+        return super().correct(marks, corrections)
 
     def with_spans(self, marks: PhonationMarks, given: Sequence[GivenSpan]) -> PhonationMarks:
-        return marks.model_copy(update={"clips": [_marked(clip, marks) for clip in given]})
+        return marks.model_copy(update={"clips": [_marked(clip, marks.clips) for clip in given]})
 
     def assess(
         self, marks: PhonationMarks, case: Case[PhonationForm]
     ) -> Assessment[PhonationResult]:
-        from pharynx.analyses.phonation.measures import measure
-        from pharynx.analyses.sound.reading import marked_audio
+        from pharynx.analyses.phonation.measures import add_avqi, measure
+        from pharynx.analyses.phonation.speech import Sentences
+        from pharynx.analyses.sound.reading import background_audio, marked_audio
 
-        result, reasons = measure(marks, marked_audio(case, marks.recording))
-        result.comparison = compare(result, case.form.sex)
+        audio, form, sentences = marked_audio(case, marks.recording), case.form, None
+        if marks.speech and marks.speech.span:
+            speech = background_audio(case, case.attachments[SPEECH], marks.recording)
+            sentences = Sentences(speech, marks.speech.span)
+        result, reasons = measure(marks, audio, form.vowel, sentences)
+        if result.speech and result.speech.refusal:
+            result.unmeasured["avqi"] = result.speech.refusal
+        elif sentences and result.features:
+            add_avqi(result, marks, audio, sentences, case.limits.avqi_cut_offs, form.language)
+        result.comparison = compare(result, form.sex, form.age)
         return Assessment("done" if result.features else "not_assessable", result, reasons)
 
     def whole(self, result: PhonationResult) -> Subject:
-        return Subject(result, {"clips": result.clips})
+        speech = result.speech or SpeechMarks()
+        spans = [speech.span] if speech.span else []
+        return Subject(
+            result, {"clips": result.clips, SPEECH: spans}, absent={SPEECH: speech.refusal}
+        )
 
     def illustrate(self, result: PhonationResult) -> Section:
         section = illustrate(result.recording, result.clips, "measured clip")
-        if result.features and not result.aspiration_risk:
+        if hoarseness := result.dysphonia_severity:
+            section.conclusions = [
+                Conclusion(
+                    headline=f"Hoarseness estimated at {hoarseness.score:.0f} of 100",
+                    sentence="It is the CAPE-V overall severity that clinicians would give, from "
+                    f"{_HEARD[hoarseness.model]}. It says nothing of aspiration.",
+                )
+            ]
+        elif result.features and not result.aspiration_risk:
             clips = counted(sum(clip.features is not None for clip in result.clips), "clip")
             section.conclusions = [Conclusion(headline=f"Voice measured on {clips}")]
+        # A result from before a vowel could be named is shown as it was signed.
+        if (
+            "vowel" in result.model_fields_set
+            and (vowel := result.conditions.get("vowel")) in _SOUNDS
+        ):
+            section.measures.append(Fact(label="Vowel", value=_SOUNDS[vowel]))
+        if (why := result.unmeasured.get("avqi")) and not (result.speech and result.speech.refusal):
+            section.notes.append(f"No AVQI is given. {why.for_clinicians}")
         if result.features and not result.comparison:
-            only = "Their ranges are shown only for an “ee” of a female or male patient."
-            section.context = {"Healthy speakers": only}
+            section.context = {"Healthy speakers": WHO_GETS_ONE}
         return section
 
 
-def _marked(given: GivenSpan, before: PhonationMarks) -> Span:
+def _marked(given: GivenSpan, before: Sequence[Span]) -> Span:
     span = Span(**dict(given))
-    return corrected(next(filter(span.is_at, before.clips), None), span, given.confirm)
+    return corrected(next(filter(span.is_at, before), None), span, given.confirm)
+
+
+def _speech_marked(given: GivenSpan | None, before: SpeechMarks | None) -> SpeechMarks | None:
+    if given is None:
+        return (
+            SpeechMarks(recording=before.recording, refusal=SPEECH_DELETED)
+            if before and before.span
+            else before
+        )
+    if before is None or before.recording is None:
+        raise bad_span("This record has no readable recording of speech.")
+    check_spans([given], before.recording, SHORTEST_SPEECH_S, LONGEST_SPEECH_S)
+    span = _marked(given, [before.span] if before.span else [])
+    return SpeechMarks(recording=before.recording, span=span)

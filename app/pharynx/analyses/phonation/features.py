@@ -1,4 +1,4 @@
-"""The 33 features of a recording's clips."""
+"""The features of a recording's clips."""
 
 import math
 from collections.abc import Sequence
@@ -10,8 +10,9 @@ import parselmouth
 from parselmouth.praat import call
 
 from pharynx.analyses.phonation import cepstrum, glottis
+from pharynx.analyses.phonation.periodicity import Frames
 from pharynx.analyses.phonation.pulses import glottal_features
-from pharynx.analyses.phonation.schema import FEATURES, Features, needs_cycles
+from pharynx.analyses.phonation.schema import FEATURES, FURTHER, Features, needs_cycles
 from pharynx.analyses.phonation.timbre import Timbre
 from pharynx.analyses.sound.frames import (
     HIGHEST_PITCH_HZ,
@@ -76,8 +77,7 @@ class Voicing:
             samples -= samples.mean()
         self.sound = parselmouth.Sound(samples, rate)
         self.for_cepstrum: Samples = self.sound.resample(cepstrum.RATE, 50).values[0]
-        count = len(self.for_cepstrum) * glottis.RATE // cepstrum.RATE
-        self.narrow = np.fft.irfft(np.fft.rfft(self.for_cepstrum)[: count // 2 + 1], count)
+        self.narrow = cepstrum.narrowed(self.for_cepstrum)
         self._cepstra: dict[tuple[float, float], dict[str, float]] = {}
         self.timbre = Timbre([self.narrow], glottis.RATE)
         self._track(HIGHEST_PITCH_HZ)
@@ -122,12 +122,12 @@ class Voicing:
 
     def features(self, search: Search) -> Features:
         found = _from_praat(self.sound, search) | _from_levels(self.narrow)
-        found |= self._cepstral(search.cepstral_hz)
+        found |= self._cepstral(search.cepstral_hz) | Frames(self.narrow).features()
         if not self.has_cycles:
             found = {name: found[name] for name in found if not needs_cycles(name)}
         elif math.isfinite(found["f0_mean_hz"]):
             found |= glottal_features(self.narrow, found["f0_mean_hz"])
-        return {name: rounded(found.get(name, math.nan)) for name in FEATURES}
+        return {name: rounded(found.get(name, math.nan)) for name in (*FEATURES, *FURTHER)}
 
     def _cepstral(self, search_hz: tuple[float, float]) -> dict[str, float]:
         if search_hz not in self._cepstra:
@@ -148,7 +148,7 @@ def differ_in_pitch(pitches_hz: Sequence[float]) -> bool:
 
 
 def mean_features(clips: Sequence[Features]) -> Features:
-    known = {name: [v for clip in clips if (v := clip[name]) is not None] for name in FEATURES}
+    known = {name: [v for clip in clips if (v := clip[name]) is not None] for name in clips[0]}
     return {name: rounded(float(np.mean(v))) if v else None for name, v in known.items()}
 
 

@@ -41,6 +41,8 @@ def propose(audio: Audio, asked: Vowel = "i") -> PhonationMarks:
     if vowels := vowels or _attempts(narrow, audio):
         best, marks.other_pitches = best_of(vowels, asked)
         marks.clips = _clips(best[:MAX_CLIPS], audio)
+        marks.aphonic = not any(vowel.voicing.has_harmonics for vowel in vowels)
+        marks.phonations = [_span(stretch.start, len(stretch)) for stretch in best[:MAX_CLIPS]]
     elif heard and _is_drowned(heard[0].voicing):
         marks.refusal = refusals.TOO_NOISY
     else:

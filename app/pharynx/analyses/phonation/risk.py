@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from pharynx.analyses.case import Case
 from pharynx.analyses.core.reasons import WithheldError, withheld
 from pharynx.analyses.declaration import Assessment
-from pharynx.analyses.phonation.refusals import SEVERAL_PITCHES
 from pharynx.analyses.phonation.schema import (
     FEATURE_SET,
     FEATURES,
@@ -30,7 +29,7 @@ from pharynx.packs.card import Card
 from pharynx.packs.pack import Pack
 
 
-def network_input(features: Sequence[float], age: float, sex: str) -> NDArray[np.float32]:
+def network_input(features: Sequence[float | None], age: float, sex: str) -> NDArray[np.float32]:
     return np.array([*features, age, SEXES.index(sex)], np.float32)
 
 
@@ -46,21 +45,22 @@ def aspiration_risk(
     pack: Pack, voice: Assessment[PhonationResult], case: Case[Any]
 ) -> AspirationRisk:
     result, form = voice.result, case.form
-    if any(why.code == SEVERAL_PITCHES.code for why in voice.reasons):
-        raise WithheldError(SEVERAL_PITCHES)
+    if result.unscorable:
+        raise WithheldError(result.unscorable)
     if result.features is None:
         raise withheld("not_assessable", "The voice was not measured.")
     age, sex = check_age_and_sex(form)
     config = ScoreConfig.of(pack.card)
     config.check_case(age, form.device, result.conditions)
-    values = {name: getattr(result.features, name) for name in config.features}
-    if missing := [name for name, value in values.items() if value is None]:
+    values = {name: result.score_inputs[name] for name in config.features}
+    known = {name: value for name, value in values.items() if value is not None}
+    if not config.takes_missing and (missing := [name for name in values if name not in known]):
         raise withheld(
             "features_missing",
             f"The voice is too irregular for {', '.join(missing)}, which the model needs. That "
             "is no sign of a low risk.",
         )
-    config.check_spread(values)
+    config.check_spread(known)
     row = network_input(list(values.values()), config.age_as_learnt(age), sex)
     risk, contributions, offset = (out[0] for out in pack.networks.run(MODEL_FILE, row[None]))
     score, threshold = round(float(risk), 4), pack.card.thresholds[THRESHOLD]

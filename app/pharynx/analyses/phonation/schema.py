@@ -59,9 +59,21 @@ FEATURES = {
     "alpha_ratio_db": "The power from 1 to 4 kHz, over that from 50 Hz to 1 kHz",
 }
 
+# Of the vowel too, but no part of that set.
+FURTHER = (
+    "cpps_low_db",
+    "gne",
+    "periodicity_mid",
+    "periodicity_high",
+    "level_perturbation_db",
+    "pitch_perturbation_st",
+)
+
 
 def needs_cycles(feature: str) -> bool:
-    return not feature.startswith(("unvoiced", "cpp", "intensity", "alpha"))
+    return not feature.startswith(
+        ("unvoiced", "cpp", "intensity", "alpha", "gne", "periodicity", "level")
+    )
 
 
 Features = dict[str, float | None]
@@ -71,7 +83,7 @@ else:
     VoiceFeatures = create_model(
         "VoiceFeatures",
         __config__=ALWAYS_GIVEN,
-        __doc__="A feature is null where the voice has too few regular cycles for it.",
+        __doc__="A feature is null where it cannot be measured, or is known to come out wrong.",
         **{name: (float | None, Field(None, description=text)) for name, text in FEATURES.items()},
     )
 
@@ -107,9 +119,14 @@ class PhonationMarks(SoundMarks):
     clips: list[Span] = Field(default=[])
     refusal: Reason | None = None
     other_pitches: bool = False
+    # The held vowels that the clips were proposed in.
+    phonations: list[Span] = Field(default=[])
+    aphonic: bool = False
     # A reviewer's.
     vowel: Vowel | None = None
     speech: SpeechMarks | None = None
+    # Set only between a review that names another vowel and the proposal for that one.
+    needs_clips: bool = Field(default=False, exclude=True)
 
 
 class Speech(SpeechMarks):
@@ -127,17 +144,51 @@ class Range(BaseModel):
     high: float
 
 
+class Speakers(BaseModel):
+    sex: Literal["female", "male"] | None = Field(description="Null where the sexes are pooled.")
+    count: int
+    ages: tuple[float, float]
+
+
 class Compared(Range):
     value: float | None
+    speakers: Speakers | None = Field(default=None, description="Those who gave this range.")
 
 
 class Comparison(BaseModel):
-    """The lowest, median and highest of a few healthy speakers. It is no norm."""
+    """Percentiles of healthy adults who held the same vowel. It is no clinical norm."""
 
     sex: Literal["female", "male"]
-    speakers: int
+    speakers: int = Field(description="Of the patient's sex.")
     ages: tuple[float, float]
+    percentiles: tuple[float, float] = Field(default=(0, 100), description="`low` and `high`.")
+    sources: list[str] = []
     measures: dict[str, Compared]
+
+
+class Avqi(BaseModel):
+    index: float
+    cut_off: float | None = Field(default=None, description="The site's, for `language`.")
+    language: str | None = None
+    cpps_db: float
+    hnr_db: float
+    shimmer_local: float
+    shimmer_local_db: float
+    slope_db: float
+    tilt_db: float
+    speech_s: float = Field(description="Of voiced speech that it was taken on.")
+    vowel_s: float
+
+
+class DysphoniaSeverity(BaseModel):
+    """Hoarseness. It says nothing of aspiration."""
+
+    score: float = Field(description="The CAPE-V overall severity that clinicians would give.")
+    interval: tuple[float, float] = Field(description="90%, for the mean of their ratings.")
+    model: Literal["vowel", "vowel_and_speech"]
+    offset: float = Field(description="The score of an average voice of the training data.")
+    contributions: dict[str, float] = Field(description="In points. With `offset`, the score.")
+    unproven: bool
 
 
 class AspirationRisk(BaseModel):
@@ -163,5 +214,16 @@ class PhonationResult(BaseModel):
     conditions: dict[str, str] = Field(
         default={}, description="What a score pack must have met in its training."
     )
+    further_features: Features = Field(
+        default={}, description="Of the vowel and the speech, by the key of their measurement."
+    )
+    unmeasured: dict[str, Reason] = Field(
+        default={}, description="By a measure's key: why it is withheld."
+    )
     comparison: Comparison | None = None
+    avqi: Avqi | None = None
+    dysphonia_severity: DysphoniaSeverity | None = None
     aspiration_risk: AspirationRisk | None = None
+    # For the scores, which read features as they were measured and how the sound was recorded.
+    score_inputs: Features = Field(default={}, exclude=True)
+    unscorable: Reason | None = Field(default=None, exclude=True)

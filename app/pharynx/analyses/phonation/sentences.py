@@ -20,7 +20,8 @@ HELD_S = 2
 MARGIN = 15
 
 
-def propose_speech(audio: Audio) -> SpeechMarks:
+def propose_speech(audio: Audio, aphonic: bool = False) -> SpeechMarks:
+    """`aphonic` is whether the vowel was, so that the sentences may be a whisper."""
     marks = SpeechMarks(recording=Recording.of(audio), refusal=refusals.NO_SPEECH)
     if audio.rate < refusals.LOWEST_RATE_HZ or audio.duration_s < LEAST_SPEECH_S:
         return marks
@@ -30,7 +31,7 @@ def propose_speech(audio: Audio) -> SpeechMarks:
     if len(loud := start + np.flatnonzero(_is_loud(powers[start:stop]))):
         start, stop = max(start, loud[0] - MARGIN), min(stop, loud[-1] + 1 + MARGIN)
         stop = min(stop, start + LONGEST_SPEECH_S * PER_SECOND)
-        if _is_speech(powers[start:stop]):
+        if _is_speech(powers[start:stop], aphonic):
             marks.span = Span(start_s=start / PER_SECOND, end_s=stop / PER_SECOND)
             marks.refusal = None
     return marks
@@ -60,8 +61,8 @@ def _beside_held_vowels(narrow: Samples, powers: Samples) -> tuple[int, int]:
     return max(parts, key=lambda part: loud[part[0] : part[1]].sum())
 
 
-def _is_speech(powers: Samples) -> bool:
-    """Even whispered, it has syllables, a changing spectrum, and most of its power below 900 Hz."""
+def _is_speech(powers: Samples, aphonic: bool) -> bool:
+    """It has syllables and a changing spectrum. Unless whispered, it lies mostly below 900 Hz."""
     loud, level = _is_loud(powers), decibels(powers.sum(1))
     syllables = loud[find_peaks(level, prominence=3, distance=PER_SECOND // 10)[0]].sum()
     seconds = loud.sum() / PER_SECOND
@@ -70,7 +71,7 @@ def _is_speech(powers: Samples) -> bool:
         seconds >= LEAST_SPEECH_S
         and max(LEAST_SYLLABLES, 1.5 * seconds) <= syllables <= 7 * seconds
         and _shape_sd_db(powers) > 4
-        and is_low.mean() > 0.5
+        and (aphonic or is_low.mean() > 0.5)
     )
 
 

@@ -66,6 +66,13 @@ class Timbre:
         return self.is_surely_a and self.level_db(1900, 3600) < self.level_db(800, 1500) - 16
 
     @property
+    def is_like_a_vowel(self) -> bool:
+        """A buzzer's harmonics fall away evenly."""
+        opening = self.level_db(500, 1500)
+        is_open = opening > max(-20, self.level_db(1900, 3600) + 11)
+        return self.is_like_i or self.is_like_a or is_open
+
+    @property
     def has_resonance(self) -> bool:
         """Which silence, hiss and rumble lack."""
         return self._peak_db(300, 3600) > LEAST_PEAK_DB

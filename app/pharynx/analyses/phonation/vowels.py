@@ -68,11 +68,14 @@ def best_of(vowels: list[Candidate], asked: Vowel) -> tuple[list[Stretch], bool]
     # A much quieter voice is someone else's.
     loudest = max(v.stretch.level_db for v in vowels)
     vowels = [v for v in vowels if v.stretch.level_db > loudest - 15]
-    groups = ([other for other in vowels if not _differ(v.voicing, other.voicing)] for v in vowels)
+    groups = ([other for other in vowels if not _differ(v, other)] for v in vowels)
     alike = max(groups, key=lambda group: sum(len(v.stretch) for v in group))
     clean = [v for v in alike if not v.clipped] or alike
     return [v.stretch for v in clean], len(alike) < len(vowels)
 
 
-def _differ(one: Voicing, other: Voicing) -> bool:
-    return one.has_cycles and other.has_cycles and differ_in_pitch([one.f0_hz, other.f0_hz])
+def _differ(one: Candidate, other: Candidate) -> bool:
+    """A pitch that breaks with no pause is still one person's."""
+    gap = max(one.stretch.start - other.stretch.stop, other.stretch.start - one.stretch.stop)
+    pitches = [vowel.voicing.f0_hz for vowel in (one, other) if vowel.voicing.has_cycles]
+    return gap > PER_SECOND // 4 and bool(pitches) and differ_in_pitch(pitches)

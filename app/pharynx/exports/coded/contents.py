@@ -7,7 +7,7 @@ from typing import Any
 from pharynx.analyses.core.findings import Score
 from pharynx.analyses.core.measures import Code, Measure, Measurement
 from pharynx.analyses.core.units import COUNT, POINTS
-from pharynx.analyses.measurements import Topic, by_key, topics_of
+from pharynx.analyses.measurements import Topic, by_key, scores_due, topics_of
 from pharynx.analyses.registry import ANALYSES
 from pharynx.exports import outcomes, ratings, wording
 from pharynx.exports.coded import codes
@@ -86,10 +86,16 @@ def _unmeasured(record: Record, proposed: bool) -> Iterator[Group]:
         items.append(Item(analysis.question.code, missing, proposed=proposed))
     if record.result and not record.withdrawn:
         whole = Topic(analysis.whole(record.result), analysis.measures, None)
-        apart = [pair for pair in whole.among(by_key(record.measurements)) if pair[0].formula]
+        apart = [
+            pair
+            for pair in whole.among(by_key(record.measurements))
+            if pair[0].needs_only_its_marks
+        ]
         items += _items(whole, apart, record.result)
     yield Group(WHOLE, "", items, models=_marking_models(record) if record.result else None)
-    yield from (_no_score(record, score, missing) for score in analysis.scores)
+    yield from (
+        _no_score(record, score, missing) for score in scores_due(analysis, record.unavailable)
+    )
 
 
 def _measured(record: Record) -> Iterator[Group]:
@@ -106,7 +112,7 @@ def _measured(record: Record) -> Iterator[Group]:
             noun, doubts = analysis.parts_table.columns[0], topic.subject.reasons
             key, label = f"{noun.lower()}-{topic.subject.id}", f"{noun} {topic.number}"
             yield Group(key, label, items, [why.for_clinicians for why in doubts], models)
-    for score in analysis.scores:
+    for score in scores_due(analysis, record.unavailable):
         if not getattr(record.result, score.outcome):
             yield _no_score(
                 record, score, Missing(codes.NO_SCORE, missing_score(record, score).strip())

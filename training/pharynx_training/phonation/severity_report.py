@@ -1,0 +1,95 @@
+"""What the training report of a voice's number adds: its models, rivals, sites and shifts."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from pharynx.analyses.phonation.severity import SeverityConfig
+from pharynx.packs.card import Card
+from pharynx.packs.estimates import MIN_CASES, Flags
+from pharynx_training.phonation.augmentation import KINDS
+from pharynx_training.phonation.validation import Validated
+from pharynx_training.report.parts import Cell, Report, Section, Table
+from pharynx_training.scores.estimates import Estimates
+from pharynx_training.scores.number_report import number_report
+
+
+def training_report(card: Card, served: Estimates, validated: Sequence[Validated]) -> Report:
+    assert card.gain
+    sections = [
+        Section("Each model and vowel", [_models(card, validated)]),
+        Section("Other models", [_rivals(validated)]),
+        *([Section("Each site left out", [sites])] if (sites := _sites(validated)).rows else []),
+        Section("Other rooms and microphones", [_shifts(card, validated), _limits(card)]),
+    ]
+    return number_report(card, served, card.gain, sections)
+
+
+def _groups(validated: Sequence[Validated]) -> Iterator[tuple[str, str, Validated, Flags]]:
+    """Each with its name in the report and on the card."""
+    for one in validated:
+        for vowel, rows in one.by_vowel().items():
+            speech = " alone" if one.ratings.model == "vowel" else " and speech"
+            yield f"[{vowel}]{speech}", f"{one.ratings.model}_{vowel}", one, rows
+
+
+def _models(card: Card, validated: Sequence[Validated]) -> Table:
+    columns = {"r": "r", "rmse": "RMSE", "gain": "Gain", "interval_coverage": "Within the interval"}
+    rows: list[list[Cell]] = [
+        [name, *(card.metrics[key][metric] for metric in (*columns, "scored"))]
+        for name, key, _, _ in _groups(validated)
+    ]
+    caption = "The gain is by how much the RMSE is below that of age and sex."
+    return Table(["From", *columns.values(), "Scored"], rows, caption)
+
+
+def _rivals(validated: Sequence[Validated]) -> Table:
+    rows: list[list[Cell]] = []
+    for name, _, one, chosen in _groups(validated):
+        for model, scores in ({"Additive model": one.scores[:, 0]} | one.rivals).items():
+            found = one.estimates(chosen).accuracy(scores[chosen])
+            rows.append([f"{name}: {model.lower()}", found["r"], found["rmse"]])
+    caption = "Of these, only the additive model and ridge regression can explain each result."
+    return Table(["", "r", "RMSE"], rows, caption, digits=3)
+
+
+def _sites(validated: Sequence[Validated]) -> Table:
+    rows: list[list[Cell]] = []
+    for name, _, one, chosen in _groups(validated):
+        sites = np.array([example.entry.site for example in one.ratings.examples])
+        for site in sorted(set(sites)):
+            own = chosen & (sites == site) & np.isfinite(one.site_left_out)
+            group, scores = one.estimates(own), one.site_left_out[own]
+            if (patients := len(set(group.patients))) >= MIN_CASES:
+                found, bias = group.accuracy(scores), np.mean(scores - group.truth)
+                rows.append(
+                    [f"{name}: {site}", patients, found["r"], found["rmse"], f"{bias:+.1f}"]
+                )
+    caption = "Each by a model of the other sites. Where a site's voices are alike, r is low."
+    return Table(["", "Patients", "r", "RMSE", "Bias"], rows, caption)
+
+
+def _shifts(card: Card, validated: Sequence[Validated]) -> Table:
+    rows: list[list[Cell]] = []
+    for one in validated:
+        for kind in KINDS:
+            shifts, model = one.shifts(kind), one.ratings.model
+            given = shifts[np.isfinite(shifts)]
+            large = np.abs(given) > np.ptp(one.ratings.scale) / 10
+            figures = [f"{given.mean():+.1f}", f"{large.mean():.0%}"] if len(given) else ["", ""]
+            name = f"{model}: {kind}".replace("_", " ").capitalize()
+            scored = f"{len(given)} of {len(shifts)}"
+            rows.append([name, scored, card.metrics[f"{model}_shift"][kind], *figures])
+    columns = ["", "Scored", "Shift (RMS)", "Mean shift", "Over a tenth of the scale"]
+    caption = "Each held-out recording against a degraded copy, where the copy is still scored."
+    return Table(columns, rows, caption)
+
+
+def _limits(card: Card) -> Table:
+    rows = [
+        [f"{name}: {condition}", f"{low:g} to {high:g}"]
+        for name, model in SeverityConfig.of(card).models.items()
+        for condition, (low, high) in model.limits.items()
+    ]
+    caption = "Beyond these, copies shift by over a tenth of the scale, or none was met."
+    return Table(["Condition", "The score is given for"], rows, caption)
