@@ -11,13 +11,13 @@ import pytest
 from typer.testing import CliRunner
 
 from pharynx.analyses.analyser import Analyser
-from pharynx.analyses.phonation.schema import FEATURES
+from pharynx.analyses.phonation.schema import FEATURES, PhonationForm
 from pharynx.analyses.registry import ANALYSES
-from pharynx.analyses.sound.schema import SoundForm
 from pharynx.cli.main import app
 from pharynx.cohorts.folder import rows_of_folder
 from pharynx.cohorts.journal import open_journal
 from pharynx.cohorts.manifest import ManifestReader
+from pharynx.cohorts.measuring import describe_setup
 from pharynx.demo.visits import SAMPLES
 from pharynx.errors import PharynxError
 from pharynx.exports.wording import DEMO_STAMP
@@ -27,6 +27,7 @@ from pharynx.packs.pack import shipped_folder
 from pharynx.settings import Settings
 from tests.dicom.objects import FILM, film
 from tests.harness import PHARYNX, environment, eventually
+from tests.media import sounds
 from tests.scores.packs import UNPROVEN, aspiration_pack
 
 
@@ -77,7 +78,7 @@ def test_every_row_of_a_manifest_comes_back_in_order_with_its_columns():
     ]
     assert not any(row[name] for row in rows[1:5] for name in FEATURES)
     alone, _ = Analyser(Settings(), []).analyse(
-        "phonation", [Path("files/voice-1.wav")], SoundForm()
+        "phonation", [Path("files/voice-1.wav")], PhonationForm()
     )
     for row in first, rows[5]:
         assert {name: float(row[name]) for name in FEATURES} == alone.result["features"]
@@ -94,6 +95,52 @@ def test_every_row_of_a_manifest_comes_back_in_order_with_its_columns():
         ("Change", -3, "n"),
     ]
     assert sorted(path.name for path in Path().glob("*out*")) == ["out-clips.xlsx", "out.xlsx"]
+
+
+def test_a_voices_sentences_give_the_same_in_a_batch_as_alone():
+    sounds.saved(Path("files/ah.wav"), sounds.scene(sounds.vowel(3, vowel="a")))
+    sounds.saved(Path("files/talk.wav"), sounds.scene(sounds.talk(16)))
+    for name in "placed", "silent", "beyond":
+        shutil.copy("files/ah.wav", f"files/{name}.wav")
+    Path("files/m.csv").write_text(
+        "file,speech,speech_start_s,speech_end_s\n"
+        "ah.wav,talk.wav,,\nplaced.wav,talk.wav,1,3.5\nsilent.wav,silence.wav,,\n"
+        "beyond.wav,talk.wav,1,50\n"
+    )
+
+    command("batch phonation files/m.csv --out out.csv --workers 1 --vowel AH --language Dutch")
+    said = command("analyze phonation files/ah.wav --speech files/talk.wav --vowel /a/ --json")
+
+    (proposed, placed, silent, beyond), alone = table("out.csv"), json.loads(said)["result"]
+    assert [float(proposed[name]) for name in ("speech_cpps_db", "speech_start_s", "avqi")] == [
+        alone["speech"]["cpps_db"],
+        alone["speech"]["span"]["start_s"],
+        alone["avqi"]["index"],
+    ]
+    assert (proposed["vowel"], proposed["avqi_language"]) == ("a", "Dutch")
+    assert (placed["speech_end_s"], placed["speech_state"]) == ("3.5", "placed")
+    assert placed["cpps_db"] == silent["cpps_db"] == proposed["cpps_db"] != ""
+    assert (silent["speech_refusal"], silent["avqi"]) == ("no_speech", "")
+    assert "avqi:no_speech" in silent["unmeasured"].split()
+    assert (beyond["status"], beyond["reason_codes"]) == ("failed", "bad_span")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("analyze phonation files/voice-1.wav --vowel u", "--vowel is 'u'. Write a"),
+        ("analyze swallow-sound files/voice-1.wav --speech files/voice-2.wav", "no --speech"),
+        ("batch vfss files --out out.csv --language Dutch", "vfss takes no --language"),
+    ],
+)
+def test_a_voices_options_are_checked(line, message):
+    with pytest.raises(PharynxError, match=message):
+        command(line)
+
+
+def test_a_result_is_not_reused_under_other_cut_offs():
+    before, after = Settings(), Settings(avqi_cut_offs={"Dutch": 2.43})
+    assert describe_setup("phonation", before) != describe_setup("phonation", after)
 
 
 def test_swallow_sounds_keep_the_evidence_rule_and_the_demos_stamp():

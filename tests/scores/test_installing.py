@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from pharynx.analyses.analyser import Analyser
 from pharynx.analyses.pack_checks import admit
 from pharynx.analyses.phonation import risk
-from pharynx.analyses.sound.schema import SoundForm
+from pharynx.analyses.phonation.schema import PhonationForm
 from pharynx.errors import PharynxError
 from pharynx.packs.registry import PackRegistry
 from pharynx.settings import DemoSettings, Settings
@@ -31,7 +31,9 @@ def analyse(tmp_path):
 
     def analyse(name="i", codec="pcm_s16le", **form):
         path = saved(tmp_path / "voice.mka", scene(vowel(1, vowel=name)), codec=codec)
-        return analyser.analyse("phonation", [path], SoundForm(**{"age": 70, "sex": "male"} | form))
+        return analyser.analyse(
+            "phonation", [path], PhonationForm(**{"age": 70, "sex": "male"} | form)
+        )
 
     return analyse
 

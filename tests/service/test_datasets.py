@@ -13,6 +13,7 @@ from PIL import Image
 from pharynx.analyses import scoring
 from pharynx.analyses.registry import ANALYSES
 from pharynx.cohorts.manifest import read_manifest
+from pharynx.cohorts.measuring import Measurer
 from pharynx.demo.visits import SAMPLES
 from pharynx.errors import PharynxError
 from pharynx.media.audio_reading import read_audio
@@ -216,6 +217,38 @@ def test_a_rating_is_a_label_and_two_records_of_one_voice_lose_no_outcome(site):
         {"pas": 7, "capev_severity": 64.5, "grbas_b": 2},
     ]
     assert left_out == {"a later review of the same recording is exported": 1}
+
+
+def test_only_the_marked_span_of_the_speech_is_exported_and_measures_the_same(site, tmp_path):
+    def spoken(syllables):
+        talk = sounds.scene(sounds.talk(syllables), sounds.talk(3))
+        return sounds.saved(tmp_path / f"{syllables}.wav", talk).read_bytes()
+
+    def rated(f0_hz, severity, **fields):
+        return site.voice(f0_hz, None, {"capev_severity": severity}, **fields)
+
+    placed = rated(110, 1, speech=spoken(14), vowel="a", language="Dutch")
+    span = {"start_s": 1.25, "end_s": 3.5}
+    placed = site.review(placed, marks={"speech": span, "vowel": "i"})
+    # The same patient's other vowel may come with the same sentences.
+    proposed = rated(120, 2, speech=spoken(14), vowel="i")["result"]["speech"]["span"]
+    site.review(rated(130, 3, speech=spoken(15)), marks={"speech": None})
+    rated(140, 4, speech=sample("silence.wav"))
+    for f0_hz, patient in (150, "one"), (160, "another"):
+        rated(f0_hz, 5, speech=spoken(16), patient_id=patient)
+
+    entries, left_out = site.export("phonation")
+    first, second, *without = sorted(entries, key=lambda entry: entry.labels["capev_severity"])
+    assert left_out == {"the same recording is filed under two patients": 2}
+    assert [(entry.attachments, entry.form.vowel) for entry in without] == [({}, None)] * 2
+    assert (first.form.vowel, first.form.language) == ("i", "Dutch")
+    assert (first.speech_span, second.speech_span) == ({"start_s": 0, "end_s": 2.25}, None)
+    whole = read_audio(tmp_path / "14.wav", Settings())
+    for entry, marked in (first, span), (second, proposed):
+        copy = read_audio(entry.attachments["speech"], Settings())
+        assert np.array_equal(copy.samples, whole.between(marked["start_s"], marked["end_s"]))
+    again = Measurer(Settings(data_dir=tmp_path), "phonation").measure(first, lambda _: None)
+    assert again.findings.result["speech"]["cpps_db"] == placed["result"]["speech"]["cpps_db"] > 0
 
 
 def test_pseudonyms_last_while_the_sites_key_does_and_a_demo_is_simulated(site, tmp_path):

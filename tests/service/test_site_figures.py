@@ -12,6 +12,7 @@ from pharynx.analyses.case import Case
 from pharynx.analyses.findings import Findings
 from pharynx.analyses.registry import ANALYSES
 from pharynx.analyses.sound.schema import Recording
+from pharynx.packs.card import Metric
 from pharynx.packs.pack import read_card, shipped_folder
 from pharynx.services import site_figures
 from pharynx.services.site_figures import SiteFigures
@@ -112,6 +113,26 @@ def test_the_auroc_is_of_the_machines_own_scores_once_for_each_patient(site):
     few = site.of(pack)["auroc"].here
     assert (few.value, few.interval) == (None, None)
     assert "11, 9" in few.note
+
+
+def test_the_severitys_error_is_of_the_machines_own_score_against_the_rating(site):
+    card_mae = Metric(value=9, n=200)
+    pack = model("demo/phonation").model_copy(update={"name": "dysphonia-severity"})
+    pack.card.metrics = {"out_of_fold": {"mae": card_mae}}
+
+    def hoarse(score):
+        severity = {"score": score, "interval": (0, 100), "model": "vowel", "offset": score}
+        severity |= {"contributions": {}, "unproven": False}
+        return findings({"recording": RECORDING, "clips": []}, dysphonia_severity=severity)
+
+    for score, rating in [(4, 0), (50, 62)] * 5:
+        site.add("phonation", pack, hoarse(score), hoarse(rating), {"capev_severity": rating})
+    # Neither counts.
+    site.add("phonation", pack, hoarse(90), outcomes={"grbas_g": 0})
+    site.add("phonation", pack, voice(0.5), outcomes={"capev_severity": 90})
+
+    figure = site.of(pack)["mae"]
+    assert (figure.here.value, figure.here.n, figure.on_card) == (8, 10, card_mae)
 
 
 def test_four_grades_give_a_macro_auroc(site):

@@ -16,13 +16,14 @@ LEFT_OUT = {
     "timeline",
     "comparison",
     "further_features",
-    "unmeasured",
     "score_inputs",
     "unscorable",
     "references",
     "population_rate",
     "population_rate_note",
 }
+# Fields that add nothing to a column's name: `speech_start_s`, as in a manifest, and `avqi`.
+UNNAMED = {("speech", "span"), ("avqi", "index")}
 # The lists that have a table of their own.
 ITEMS = "clips", "swallows", "images"
 
@@ -48,7 +49,9 @@ class Layout:
         if get_origin(declared) in (Union, UnionType):
             declared = next(choice for choice in get_args(declared) if choice is not NoneType)
         origin, parts = get_origin(declared), get_args(declared)
-        if origin is dict:
+        if origin is dict and parts[1] is Reason:
+            yield name, " ".join(f"{key}:{why['code']}" for key, why in (value or {}).items())
+        elif origin is dict:
             keys = self._keys.setdefault(name, {})
             keys |= dict.fromkeys(value or ())
             for key in keys:
@@ -66,8 +69,7 @@ class Layout:
                 if field not in LEFT_OUT and field not in ITEMS:
                     # A feature goes by the name that it has in the papers and on a card.
                     inner = field if name in ("", "features") else f"{name}_{field}"
-                    # As a manifest names it: `speech_start_s`.
-                    inner = name if field == "span" else inner
+                    inner = name if (name, field) in UNNAMED else inner
                     yield from self._cells(inner, info.annotation, (value or {}).get(field))
         else:
             yield name, value

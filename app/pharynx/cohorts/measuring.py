@@ -16,9 +16,9 @@ from pharynx.cohorts.manifest import Entry
 from pharynx.cohorts.spans import with_listed_spans
 from pharynx.disk import digest
 from pharynx.errors import PharynxError
-from pharynx.media.limits import Limits
 from pharynx.packs.card import ModelRef
 from pharynx.settings import Settings
+from pharynx.settings.analyses import AnalysisSettings
 
 
 class Analysed(BaseModel):
@@ -49,8 +49,8 @@ class Measurer:
 
 def describe_setup(kind: str, settings: Settings) -> str:
     """What shapes every result of a run, apart from the packs."""
-    limits = Limits(**dict(settings)).model_dump()
-    return json.dumps([kind, version("pharynx"), settings.demo, limits])
+    read = AnalysisSettings(**dict(settings)).model_dump()
+    return json.dumps([kind, version("pharynx"), settings.demo, read])
 
 
 def describe_inputs(entry: Entry) -> str:

@@ -66,7 +66,7 @@ class SiteFigures:
     def of(self, models: Sequence[LoadedModel]) -> list[ModelAtSite]:
         names, figures = {model.name for model in models}, {}
         for kind, analysis in ANALYSES.items():
-            if names & {kind, *analysis.packs}:
+            if names & {*analysis.packs, *(score.pack for score in analysis.scores)}:
                 figures.update(self._current(kind).figures)
         return [
             ModelAtSite(
