@@ -37,6 +37,7 @@ benchmark: .venv/installed .venv-train/installed
 	.venv/bin/python -m benchmarks.phonation_egg $(DATA)
 	.venv/bin/python -m benchmarks.phonation_praat $(DATA)
 	.venv/bin/python -m benchmarks.phonation_gates $(DATA)
+	.venv/bin/python -m benchmarks.phonation_avqi $(DATA)
 	.venv/bin/python -m benchmarks.phonation_glottal
 	.venv/bin/python -m benchmarks.phonation_closures $(DATA)
 	.venv/bin/python -m benchmarks.phonation_copies $(DATA)

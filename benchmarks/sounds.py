@@ -1,7 +1,10 @@
 """What the sound benchmarks share."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
 
 from pharynx.media.audio import Audio
 from pharynx.media.audio_reading import read_audio
@@ -19,6 +22,21 @@ def voices(data: Path, vowel: str | None = None) -> list[tuple[Row, Path]]:
     rows = read_table(data / "voice" / "recordings.csv", ["file", "vowel"])
     chosen = [row for row in rows if vowel in (None, row.text("vowel"))]
     return [(row, data / "voice" / row.text("file")) for row in chosen]
+
+
+def rated_speakers(data: Path) -> list[tuple[float, Path, Path]]:
+    """Each one's CAPE-V severity, [a] and sentences."""
+    folder = data / "voice_pvqd"
+    return [
+        (row.number("capev_severity") or 0, folder / row.text("file"), folder / row.text("speech"))
+        for row in read_table(folder / "speakers.csv", ["file", "speech"])
+    ]
+
+
+def joined(*parts: Audio, pause_s: float) -> Audio:
+    pause = np.zeros(round(pause_s * parts[0].rate), np.float32)
+    samples = [piece for part in parts for piece in (pause, part.samples)]
+    return replace(parts[0], samples=np.concatenate(samples[1:]))
 
 
 def other_sounds(data: Path) -> dict[Path, list[Row]]:

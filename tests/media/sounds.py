@@ -4,7 +4,7 @@ import av
 import numpy as np
 
 from pharynx.media.audio import Audio
-from pharynx_training.phonation.synthesis import Voice, sustained
+from pharynx_training.phonation.synthesis import Voice, spoken, sustained
 from pharynx_training.swallow_sound.simulation import swallow
 
 RATE = 24_000
@@ -21,6 +21,11 @@ def hiss(seconds, level=1e-4, rate=RATE, seed=0):
 def vowel(seconds=2, rate=RATE, **voice):
     natural = {"f0_hz": 130, "jitter": 0.004, "shimmer": 0.02, "breath": 0.02}
     return sustained(Voice(**natural | voice), seconds, rate, np.random.default_rng(0))
+
+
+def reading(rate=RATE, sentences=3, **voice):
+    natural = {"f0_hz": 130, "jitter": 0.004, "shimmer": 0.02, "breath": 0.02}
+    return spoken(Voice(**natural | voice), rate, np.random.default_rng(0), sentences)
 
 
 def electroglottogram(seconds=2, f0_hz=130):

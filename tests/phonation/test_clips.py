@@ -8,9 +8,9 @@ from tests.media.sounds import RATE, audio, cough, hiss, scene, talk, vowel
 TIME = np.arange(3 * RATE) / RATE
 
 
-def analysed(samples, **how):
+def analysed(samples, asked=None, **how):
     sound = audio(samples, **how)
-    result, reasons = measure(propose(sound), sound)
+    result, reasons = measure(propose(sound, asked or "i"), sound, asked)
     return result, [reason.code for reason in reasons]
 
 

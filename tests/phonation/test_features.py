@@ -6,7 +6,7 @@ from pharynx.analyses.phonation.comparison import healthy
 from pharynx.analyses.phonation.features import Voicing, search_for
 from pharynx.analyses.phonation.measures import measure
 from pharynx.analyses.phonation.proposal import propose
-from pharynx_training.phonation.healthy import healthy_speakers
+from pharynx_training.phonation.healthy import listed, measured, ranges_of
 from tests.media.sounds import RATE, audio, scene, vowel
 
 
@@ -45,12 +45,32 @@ def test_the_real_vowels_are_assessed_and_agree_with_praat(data):
         assert_agrees_with_praat(sound, result)
 
 
+@pytest.mark.full
 def test_the_shipped_ranges_are_those_of_the_healthy_speakers(data):
-    for sex, speakers in healthy_speakers(data / "voice").items():
-        shipped = healthy()[sex]
-        assert (speakers.speakers, speakers.ages) == (shipped.speakers, shipped.ages)
-        for name, spread in speakers.measures.items():
-            assert dict(spread) == pytest.approx(dict(shipped.measures[name]), rel=0.02), name
+    for vowel_name, by_sex in ranges_of([measured(one) for one in listed(data)]).items():
+        for sex, found in by_sex.items():
+            shipped = healthy()[vowel_name][sex]
+            assert (found.speakers, found.measures.keys()) == (
+                shipped.speakers,
+                shipped.measures.keys(),
+            )
+            for name, span in found.measures.items():
+                ends = (
+                    one.model_dump(include={"low", "high"})
+                    for one in (span, shipped.measures[name])
+                )
+                assert next(ends) == pytest.approx(next(ends), rel=0.02), name
+
+
+def test_every_range_comes_from_forty_adults_of_its_vowel():
+    spans = [
+        s for by_sex in healthy().values() for c in by_sex.values() for s in c.measures.values()
+    ]
+    assert min(span.speakers.count for span in spans) >= 40
+    assert min(span.speakers.ages[0] for span in spans) >= 18
+    assert healthy()["i"]["male"].measures["jitter_local"].high < 0.02
+    # Too few men gave a pitch, and women's would be wrong for them.
+    assert "f0_mean_hz" not in healthy()["a"]["male"].measures
 
 
 @pytest.mark.parametrize("gain", [1e-4, 0.03, 30])

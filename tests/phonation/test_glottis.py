@@ -135,8 +135,8 @@ def test_a_hoarse_voice_keeps_its_glottal_measures_until_noise_drowns_the_pulses
     )
     assert not unreliable(hoarse, "a")
     assert unreliable(hoarse | {"qoq_sd": 0.05}, "a") == {"hrf_mean_db", "hrf_sd_db"}
-    # Its pitch is mistaken too, which must not be what withholds them.
-    assert unreliable(drowned | {"f0_mean_hz": 130}, "a") == GLOTTAL_FEATURES
+    assert unreliable(hoarse | {"qoq_sd": 0.07}, "a") == GLOTTAL_FEATURES
+    assert {drowned[name] for name in GLOTTAL_FEATURES} == {None}
 
 
 def test_a_voice_with_no_cycles_has_nothing_to_withhold():

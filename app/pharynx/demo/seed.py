@@ -59,7 +59,11 @@ def _submit(service: Service, visit: Visit) -> str:
     analysis = ANALYSES[visit.kind]
     form = analysis.form(**visit.form, device="Simulated sample")
     files = [io.BytesIO((SAMPLES / name).read_bytes()) for name in visit.files]
-    return uploads.submit(service, CALLER, analysis, form, files, {}, " ".join(visit.files)).id
+    attached = {
+        n: io.BytesIO((SAMPLES / name).read_bytes()) for n, name in visit.attachments.items()
+    }
+    key = " ".join(visit.files)
+    return uploads.submit(service, CALLER, analysis, form, files, attached, key).id
 
 
 def _finished(service: Service, record_id: str) -> Record:

@@ -28,12 +28,17 @@ class Visit:
     files: list[str]
     form: dict[str, Any]
     steps: list[Step] = field(default_factory=list)
+    attachments: dict[str, str] = field(default_factory=dict)
 
 
 def _spans(name: str) -> Callable[[Any], Marks]:
     return lambda result: {
         name: [span.model_dump(include={"start_s", "end_s"}) for span in getattr(result, name)]
     }
+
+
+def _both_tasks(result: Any) -> Marks:
+    return CLIPS(result) | {"speech": result.speech.span.model_dump(exclude={"state"})}
 
 
 def _frames(result: Any) -> Marks:
@@ -67,7 +72,9 @@ def _photographed(age: float) -> dict[str, Any]:
 
 RECOVERING = {"patient_id": "demo-002", "age": 61, "sex": "male"}
 UNHEARD = {"patient_id": "demo-004", "age": 78, "sex": "female"}
+HOARSE = {"patient_id": "demo-005", "age": 44, "sex": "female", "vowel": "a"}
 CLIPS, SWALLOWS = _spans("clips"), _spans("swallows")
+RATED = Step(_both_tasks, {"capev_severity": 60, "grbas_g": 2})
 DRAWINGS = Step(_photos, note="Drawings, not photos. They were accepted to show the score.")
 CLIP_SHORTENED = Step(
     lambda result: {"clips": [{"start_s": result.clips[0].start_s + 0.2, "end_s": 1.7}]},
@@ -80,6 +87,7 @@ VISITS = [
     Visit(400, "pharyngeal-images", _shots(1), _photographed(58), [DRAWINGS]),
     Visit(365, "cephalogram", ["film-2.jpg"], _child(8), [_as_drawn("film-2")]),
     Visit(180, "pharyngeal-images", _shots(2), _photographed(58), [DRAWINGS]),
+    Visit(90, "phonation", ["ah-1.wav"], HOARSE, [RATED], {"speech": "reading-1.wav"}),
     Visit(63, "phonation", ["voice-1.wav"], RECOVERING, [Step(CLIPS, {"pas": 7})]),
     Visit(63, "swallow-sound", ["swallows-1.wav"], RECOVERING, [Step(SWALLOWS, {"hyodo": 10})]),
     Visit(63, "vfss", ["study-1.mp4"], RECOVERING, [Step(_frames)]),
@@ -90,6 +98,7 @@ VISITS = [
     Visit(21, "vfss", ["study-2.mp4"], RECOVERING, [Step(_frames)]),
     Visit(0, "phonation", ["silence.wav"], UNHEARD),
     Visit(0, "pharyngeal-images", [*_shots(3), "throat-dark.jpg"], _photographed(59)),
+    Visit(0, "phonation", ["ah-2.wav"], HOARSE, [], {"speech": "reading-2.wav"}),
     Visit(0, "phonation", ["voice-4.wav"], RECOVERING),
     Visit(0, "swallow-sound", ["swallows-4.wav"], RECOVERING),
     Visit(0, "vfss", ["study-3.mp4"], RECOVERING),

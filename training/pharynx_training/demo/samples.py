@@ -11,6 +11,7 @@ import numpy as np
 from pharynx_training.demo.skull import draw_skull, ratio_points
 from pharynx_training.pharyngeal_images.simulation import draw_throat
 from pharynx_training.phonation import simulation as voices
+from pharynx_training.phonation.synthesis import Voice, spoken, sustained
 from pharynx_training.scores.simulation import Patient, write_wav
 from pharynx_training.swallow_sound import simulation as swallows
 from pharynx_training.vfss.simulator.recording import SimulatedRecording
@@ -21,6 +22,11 @@ ADENOID_GROWTHS_MM = 8, 4.5, 1
 FADING_ILLNESS = 1.2, 0.7, 0.3, 0
 # Studies with two clear swallows each, from slow to prompt.
 STUDIES = 179, 156, 56
+HOARSE_RATE = 22_050
+HOARSE_VOICES = (
+    Voice(185, shape=1.9, jitter=0.015, shimmer=0.1, breath=0.2, vowel="a", tract=1.15),
+    Voice(205, shape=1.1, jitter=0.004, shimmer=0.025, breath=0.03, vowel="a", tract=1.15),
+)
 RISING_ILLNESS = 0, 0.4, 1
 RECOVERING, PHOTOGRAPHED = (61, "male"), (59, "female")
 
@@ -30,9 +36,15 @@ def write_samples(folder: Path) -> None:
         _write_film(folder / f"film-{number}.jpg", growth_mm, _random(number))
     for number, illness in enumerate(FADING_ILLNESS, 1):
         patient = Patient(*RECOVERING, illness)
-        voice, sound = (kind.record(patient, _random(number)) for kind in (voices, swallows))
-        write_wav(folder / f"voice-{number}.wav", voice, voices.RATE)
+        vowel, sound = (kind.record(patient, _random(number)) for kind in (voices, swallows))
+        write_wav(folder / f"voice-{number}.wav", vowel, voices.RATE)
         write_wav(folder / f"swallows-{number}.wav", sound, swallows.RATE)
+    for number, voice in enumerate(HOARSE_VOICES, 1):
+        random, rate = _random(number), HOARSE_RATE
+        tasks = {"ah": sustained(voice, 3, rate, random), "reading": spoken(voice, rate, random)}
+        for task, sound in tasks.items():
+            room = random.normal(0, 1e-4, len(sound) + rate)
+            write_wav(folder / f"{task}-{number}.wav", np.pad(sound, rate // 2) + room, rate)
     write_wav(folder / "silence.wav", _random(0).normal(0, 1e-4, voices.RATE), voices.RATE)
     for number, study in enumerate(STUDIES, 1):
         _write_study(folder / f"study-{number}.mp4", study)

@@ -1,6 +1,6 @@
-"""Vowels made from glottal pulses of known shape, for simulated cohorts and for tests."""
+"""Vowels and syllables from glottal pulses of known shape, for simulations and for tests."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -73,3 +73,16 @@ def sustained(voice: Voice, seconds: float, rate: int, random: np.random.Generat
         source *= abs(pole) ** 2 / ((s - pole) * (s - pole.conjugate()))
     pressure = np.fft.irfft(source, size)[:count]
     return np.asarray(0.5 * pressure / np.abs(pressure).max())
+
+
+def spoken(voice: Voice, rate: int, random: np.random.Generator, sentences: int = 3) -> Samples:
+    """Syllables with no words, in sentences whose pitch falls."""
+    parts = []
+    for _ in range(sentences):
+        for fall in np.linspace(1.15, 0.9, 7):
+            f0_hz = voice.f0_hz * fall * random.uniform(0.95, 1.05)
+            syllable = replace(voice, f0_hz=f0_hz, vowel=str(random.choice(list("aaiu"))))
+            sound = sustained(syllable, random.uniform(0.16, 0.28), rate, random)
+            parts.append(np.pad(sound * np.hanning(len(sound)) ** 0.4, (0, rate // 25)))
+        parts.append(np.zeros(rate // 2))
+    return np.concatenate(parts)

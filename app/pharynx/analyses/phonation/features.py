@@ -26,6 +26,8 @@ from pharynx.media.audio import Samples
 # Noise of any colour has a CPPS of about 3 dB.
 CLEAR_CPPS_DB = 4.5
 SPOKEN_BELOW_HZ = 500
+# With more, the few frames that Praat calls voiced are a formant ringing.
+MOST_UNVOICED = 0.75
 # Praat's standard shortest and longest period, and the largest ratio of neighbouring ones.
 PERIODS = 0, 0, 0.0001, 0.02, 1.3
 AMPLITUDE_FACTOR = 1.6
@@ -123,7 +125,7 @@ class Voicing:
     def features(self, search: Search) -> Features:
         found = _from_praat(self.sound, search) | _from_levels(self.narrow)
         found |= self._cepstral(search.cepstral_hz) | Frames(self.narrow).features()
-        if not self.has_cycles:
+        if not self.has_cycles or found["unvoiced_fraction"] > MOST_UNVOICED:
             found = {name: found[name] for name in found if not needs_cycles(name)}
         elif math.isfinite(found["f0_mean_hz"]):
             found |= glottal_features(self.narrow, found["f0_mean_hz"])

@@ -27,8 +27,8 @@ from pharynx.media.audio import Audio, is_clipped
 
 IRREGULAR_BELOW_DB, IRREGULAR_JITTER = 7, 0.05
 NEED_CYCLES = "f0_mean_hz", "jitter_local", "shimmer_local"
-# No person holds a pitch more closely.
-LEAST_PITCH_SD = 0.0007
+# No person holds a pitch or a level more closely.
+LEAST_PITCH_SD, LEAST_SHIMMER = 0.0007, 0.001
 SNORE_BELOW_HZ = 70
 
 
@@ -112,6 +112,8 @@ def _is_human_vowel(
     f0_hz, sd_hz = features["f0_mean_hz"], features["f0_sd_hz"]
     if f0_hz and sd_hz is not None and sd_hz < LEAST_PITCH_SD * f0_hz:
         return False
+    if (features["shimmer_local"] or 1) < LEAST_SHIMMER:
+        return False
     is_voiced = any(v.strength > 0.7 and v.f0_hz > SNORE_BELOW_HZ for v in voicings)
     return (
         timbre.is_surely_a
@@ -124,7 +126,7 @@ def _vowel_heard(timbre: Timbre, stated: Vowel | None) -> str:
     """A weak tongue blurs a vowel, so one that was named is believed unless plainly the other."""
     if stated is None:
         return "i" if timbre.is_like_i else "other"
-    is_the_other = timbre.is_unmistakably_a if stated == "i" else timbre.is_surely_i
+    is_the_other = timbre.is_unmistakably_a if stated == "i" else timbre.is_unmistakably_i
     return "other" if is_the_other else stated
 
 

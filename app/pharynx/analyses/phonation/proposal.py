@@ -11,6 +11,7 @@ from pharynx.analyses.phonation.attempts import attempts
 from pharynx.analyses.phonation.background import MAX_HISS_DB
 from pharynx.analyses.phonation.features import Voicing
 from pharynx.analyses.phonation.schema import MAX_CLIPS, PhonationMarks, Vowel
+from pharynx.analyses.phonation.sentences import avqi_span
 from pharynx.analyses.phonation.steadiness import BANDS_HZ, WINDOW, Stretch, steady_stretches
 from pharynx.analyses.phonation.vowels import Candidate, best_of
 from pharynx.analyses.runs import runs
@@ -42,7 +43,7 @@ def propose(audio: Audio, asked: Vowel = "i") -> PhonationMarks:
         best, marks.other_pitches = best_of(vowels, asked)
         marks.clips = _clips(best[:MAX_CLIPS], audio)
         marks.aphonic = not any(vowel.voicing.has_harmonics for vowel in vowels)
-        marks.phonations = [_span(stretch.start, len(stretch)) for stretch in best[:MAX_CLIPS]]
+        marks.phonations = [avqi_span(v.start, v.stop, marks.recording) for v in best[:MAX_CLIPS]]
     elif heard and _is_drowned(heard[0].voicing):
         marks.refusal = refusals.TOO_NOISY
     else:

@@ -18,6 +18,7 @@ LEAST_SPEECH_S, LEAST_SYLLABLES = 2, 6
 HELD_S = 2
 # In frames. It keeps a weak first or last consonant.
 MARGIN = 15
+TRIMMED_S = 0.3
 
 
 def propose_speech(audio: Audio, aphonic: bool = False) -> SpeechMarks:
@@ -32,9 +33,18 @@ def propose_speech(audio: Audio, aphonic: bool = False) -> SpeechMarks:
         start, stop = max(start, loud[0] - MARGIN), min(stop, loud[-1] + 1 + MARGIN)
         stop = min(stop, start + LONGEST_SPEECH_S * PER_SECOND)
         if _is_speech(powers[start:stop], aphonic):
-            marks.span = Span(start_s=start / PER_SECOND, end_s=stop / PER_SECOND)
+            marks.span = avqi_span(start, stop, marks.recording)
             marks.refusal = None
     return marks
+
+
+def avqi_span(start: int, stop: int, recording: Recording) -> Span:
+    """A file that was trimmed to its task is taken whole, as the AVQI's authors take it."""
+    start_s, end_s, whole_s = start / PER_SECOND, stop / PER_SECOND, recording.duration_s
+    is_trimmed = start_s <= TRIMMED_S and end_s >= whole_s - TRIMMED_S
+    if is_trimmed and whole_s <= LONGEST_SPEECH_S:
+        return Span(start_s=0, end_s=whole_s)
+    return Span(start_s=start_s, end_s=end_s)
 
 
 def could_be_speech(narrow: Samples) -> bool:

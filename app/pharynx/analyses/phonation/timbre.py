@@ -63,7 +63,11 @@ class Timbre:
     @property
     def is_unmistakably_a(self) -> bool:
         """Even a weak tongue's [i] has more around its second formant than this."""
-        return self.is_surely_a and self.level_db(1900, 3600) < self.level_db(800, 1500) - 16
+        return self.is_surely_a and self.level_db(1900, 3600) < self.level_db(800, 1500) - 18
+
+    @property
+    def is_unmistakably_i(self) -> bool:
+        return self.is_surely_i or (self.is_like_i and self.level_db(800, 1500) < -25)
 
     @property
     def is_like_a_vowel(self) -> bool:
@@ -75,7 +79,7 @@ class Timbre:
     @property
     def has_resonance(self) -> bool:
         """Which silence, hiss and rumble lack."""
-        return self._peak_db(300, 3600) > LEAST_PEAK_DB
+        return self._peak_db(300, 3600) > 4
 
     @property
     def has_formant(self) -> bool:
