@@ -23,6 +23,17 @@ def begin(page, kind, patient="patient-1", age="61"):
     page.get_by_label("Sex").select_option("Male")
 
 
+def record(page, seconds, button="Record"):
+    takes = page.locator(".tray audio").count()
+    press(page, button)
+    page.wait_for_function(
+        "least => parseFloat(document.querySelector('.live .level').textContent) >= least",
+        arg=seconds,
+    )
+    press(page, "Stop")
+    expect(page.locator(".tray audio")).to_have_count(takes + 1)
+
+
 def analyse(page):
     press(page, "Analyse")
     return viewed(page)

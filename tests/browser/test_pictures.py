@@ -185,7 +185,7 @@ def test_throat_photos_from_files_and_the_camera(open_page, tmp_path):
     page.locator("#files").set_input_files([SAMPLES / "throat-1a.jpg", SAMPLES / "throat-dark.jpg"])
     press(page, "Open the camera")
     press(page, "Take a photo")
-    expect(page.locator("#tray li")).to_have_count(3)
+    expect(page.locator(".tray li")).to_have_count(3)
     check_access(page)
     press(page, "Analyse")
     proposed = viewed(page)["result"]

@@ -56,7 +56,7 @@ def test_a_double_click_deletes_one_swallow_and_an_edge_goes_nowhere_else(page, 
     plot = page.locator(".plot")
     plot.click(position={"x": plot.bounding_box()["width"] - 5, "y": 50})
     press(page, "Set the start")
-    expect(page.locator("#viewer-problem")).to_contain_text("Swallow 2 cannot start here")
+    expect(page.locator(".track [role=alert]")).to_contain_text("Swallow 2 cannot start here")
     expect(page.locator(".mark-list .chip")).to_have_text(["Proposed"] * 2)
 
 

@@ -15,6 +15,7 @@ from tests.browser.steps import (
     fact,
     pdf_text,
     press,
+    record,
     sign,
     uploaded,
 )
@@ -28,20 +29,11 @@ def after_a_pause(sound, rate):
     return np.concatenate([hiss(2, rate=rate), sound])
 
 
-def record(page, seconds):
-    press(page, "Record")
-    page.wait_for_function(
-        "least => parseFloat(document.querySelector('.level').textContent) >= least", arg=seconds
-    )
-    press(page, "Stop")
-    expect(page.locator("#tray audio")).to_be_visible()
-
-
 def test_a_voice_from_the_microphone(open_page, tmp_path):
     spoken = after_a_pause(scene(vowel(2, 48_000, f0_hz=140), rate=48_000), 48_000)
     page = open_page(microphone=f"{saved(tmp_path / 'voice.wav', spoken, 48_000)}%noloop")
     begin(page, "phonation")
-    record(page, 6)
+    record(page, 6, "Record the vowel")
     check_access(page)
     heard = analyse(page)
     assert heard["device"].endswith(
@@ -71,7 +63,7 @@ def test_swallows_from_a_file(page, tmp_path):
     proposed = uploaded(page, "swallow-sound", sound)["result"]["swallows"]
     check_access(page)
     press(page, "Listen: Swallow 2")
-    expect(page.locator("#cursor-time")).to_have_text(f"{proposed[1]['end_s'] + 0.2:.2f} s")
+    expect(page.locator(".readout")).to_have_text(f"{proposed[1]['end_s'] + 0.2:.2f} s")
     press(page, "Delete: Swallow 2")
     press(page, "Swallow 1")
     for key in "Tab", "Shift+ArrowLeft", "ArrowRight":

@@ -158,7 +158,7 @@ def test_a_refusal_says_what_to_do_again_and_keeps_the_patient(page):
         "files.items.add(new File([new Uint8Array(bytes)], 'voice')); return files }",
         list((SAMPLES / "voice-1.wav").read_bytes()),
     )
-    page.locator(".drop").dispatch_event("drop", {"dataTransfer": dropped})
+    page.locator(".drop").first.dispatch_event("drop", {"dataTransfer": dropped})
     assert analyse(page)["patient_id"] == "hoarse"
 
 
@@ -175,13 +175,13 @@ def test_one_patients_files_and_details_do_not_pass_to_the_next(page):
     retype("first")
     check_access(page)
     press(page, "No, I corrected the ID")
-    expect(page.locator("#tray li")).to_have_count(1)
+    expect(page.locator(".tray li")).to_have_count(1)
     retype("second", "Enter")
     press(page, "Cancel")
     expect(field).to_have_value("first")
     retype("second", "Enter")
     press(page, "Yes, clear them")
-    expect(page.locator("#tray li")).to_have_count(0)
+    expect(page.locator(".tray li")).to_have_count(0)
     page.locator("#files").set_input_files(SWALLOWS)
     page.get_by_label("Taken on").fill("2020-02-29")
     record = analyse(page)
@@ -230,7 +230,7 @@ def test_markup_in_a_patient_id_a_note_and_a_file_name_stays_text(demo, page):
     begin(page, "swallow-sound", patient=MARKUP)
     file = {"name": MARKUP, "mimeType": "audio/wav", "buffer": SWALLOWS.read_bytes()}
     page.locator("#files").set_input_files(file)
-    shows_as_text("#tray")
+    shows_as_text(".tray")
     shows_as_text(".banner")
     analyse(page)
     page.get_by_label("Note").fill(MARKUP)

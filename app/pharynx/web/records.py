@@ -17,13 +17,10 @@ from pharynx.web.current_user import Person, current_person
 from pharynx.web.rendering import fragment, page
 
 
-def _outcome_choices(kind: str) -> dict[str, list[bool | int]]:
+def _outcome_types(kind: str) -> dict[str, dict[str, Any]]:
+    """Each outcome's JSON Schema, without the null."""
     fields = ANALYSES[kind].outcomes.model_json_schema()["properties"]
-    types = {name: field["anyOf"][0] for name, field in fields.items()}
-    return {
-        name: list(range(of["minimum"], of["maximum"] + 1)) if "minimum" in of else [True, False]
-        for name, of in types.items()
-    }
+    return {name: field["anyOf"][0] for name, field in fields.items()}
 
 
 def _results(record: Record, latest: Record | None = None) -> dict[str, Any]:
@@ -67,7 +64,7 @@ def router(service: Service) -> APIRouter:
                 c for c in copies if not c.withdrawn and _details_of(c) != _details_of(latest)
             ],
             analysis=analysis,
-            outcome_choices=_outcome_choices(record.kind),
+            outcome_types=_outcome_types(record.kind),
             for_script=record.model_dump(
                 mode="json", exclude={"machine", "reviews", "measurements"}
             )

@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from pharynx.analyses.core.report import counted, visible
+from pharynx.analyses.phonation.schema import LONGEST_SPEECH_S, SHORTEST_SPEECH_S
 from pharynx.exports import wording
 from pharynx.services.auth.accounts import DEMO_LOGIN, SHORTEST_PASSWORD
 from pharynx.store.auth.users import LINK_HOURS
@@ -36,6 +37,14 @@ _templates.globals.update(
     DEMO_LOGIN=DEMO_LOGIN,
     LINK_HOURS=LINK_HOURS,
     SHORTEST_PASSWORD=SHORTEST_PASSWORD,
+    # Where the span of a voice's sentences differs from a clip.
+    SPEECH_SPAN={
+        "noun": "Sentences",
+        "shortest": SHORTEST_SPEECH_S,
+        "longest": LONGEST_SPEECH_S,
+        "usual": LONGEST_SPEECH_S,
+        "most": 1,
+    },
 )
 
 

@@ -3,16 +3,20 @@
 import { mountCamera } from "./camera.js";
 import { find, guardLeaving, html, same } from "./dom.js";
 import { call, json, onSubmit, Problem, UNREACHABLE, userHeader } from "./http.js";
-import { mountRecorder } from "./recorder.js";
-import { Tray } from "./tray.js";
+import { mountRecorders } from "./recorder.js";
+import { acceptDrops, Tray } from "./tray.js";
 import { watchPatient } from "./whose.js";
 
 const POLL_MS = 300;
 
 const form = find("#intake");
-const tray = new Tray(form);
+// The first holds the upload itself, and any other an optional attachment.
+const trays = [...form.querySelectorAll(".task")].map((task) => new Tray(task));
+const [main] = trays;
+const held = () => trays.flatMap((tray) => tray.items);
+const capturing = () => trays.some((tray) => tray.capturing);
 const [progress, refusal] = [find("#progress"), find("#refusal")];
-const settlePatient = watchPatient(form, tray);
+const settlePatient = watchPatient(form, trays);
 let last = {};
 
 function showProgress(text, share) {
@@ -25,18 +29,20 @@ function showProgress(text, share) {
 
 function bodyOf(fields) {
   const body = new FormData();
-  const given = { ...fields, device: tray.items[0].device ?? fields.device };
+  const given = { ...fields, device: main.items[0].device ?? fields.device };
   for (const [name, value] of Object.entries(given)) {
     if (value instanceof File ? value.name : value?.trim()) body.append(name, value);
   }
   // The name often holds a patient's, and the server has no use for it.
-  for (const { file } of tray.items) body.append("file", file, "upload");
+  for (const { field, items } of trays) {
+    for (const { file } of items) body.append(field, file, "upload");
+  }
   return body;
 }
 
 /** The same key for the same submission, so that a retry cannot make a second record. */
 function keyFor(fields) {
-  const content = [Object.values(fields).map((v) => v.name ?? v), tray.items.map(({ url }) => url)];
+  const content = [Object.values(fields).map((v) => v.name ?? v), held().map(({ url }) => url)];
   if (!same(content, last.content)) last = { content, key: crypto.randomUUID() };
   return last.key;
 }
@@ -70,10 +76,11 @@ async function finished(record) {
 }
 
 function check() {
-  const bytes = tray.items.reduce((sum, { file }) => sum + file.size, 0);
-  if (tray.capturing) throw new Error("Stop the recording first.");
-  if (!tray.items.length) throw new Error("Add a file first.");
-  if (tray.items.length > tray.most) throw new Error(tray.tooMany);
+  const bytes = held().reduce((sum, { file }) => sum + file.size, 0);
+  const { subject } = main.root.dataset;
+  if (capturing()) throw new Error("Stop the recording first.");
+  if (!main.items.length) throw new Error(subject ? `Record or choose ${subject} first.` : "Add a file first.");
+  for (const tray of trays) if (tray.overfull) throw new Error(tray.tooMany);
   if (bytes > form.dataset.megabytes * 1e6) {
     throw new Error(`This is over the limit of ${form.dataset.megabytes} MB.`);
   }
@@ -91,9 +98,17 @@ function showRefusal(record, explanations) {
   refusal.hidden = false;
   refusal.focus();
   if (record.status === "failed") last = {};
-  else tray.clear();
+  else main.clear();
+  find("#kept").hidden = !trays[1]?.items.length;
   const needsRate = ({ code }) => ["no_frame_rate", "slow_motion"].includes(code);
   if (record.reasons.some(needsRate)) find("details", form).open = true;
+}
+
+/** Says which file was turned away, where there are two. */
+function explained({ message, errors = [] }) {
+  const unfit = trays.slice(1).find(({ field }) => errors.some((error) => error.field === field));
+  if (!unfit) return message;
+  return `The file of ${unfit.root.dataset.subject} cannot be used. Replace it, or remove it to go on without.`;
 }
 
 onSubmit(form, async (fields) => {
@@ -107,16 +122,17 @@ onSubmit(form, async (fields) => {
     if (record.status !== "done") {
       return showRefusal(record, await json(`/app/records/${record.id}/reasons`));
     }
-    tray.clear();
+    trays.forEach((tray) => tray.clear());
     form.reset();
     location.assign(`/app/records/${record.id}`);
   } catch (problem) {
-    throw Object.assign(problem, { message: `${problem.message} What you entered is still here.` });
+    throw Object.assign(problem, { message: `${explained(problem)} What you entered is still here.` });
   } finally {
     [inputs.disabled, progress.hidden] = [false, true];
   }
 });
 
-guardLeaving(() => tray.capturing || tray.items.length);
-if (find("#recorder")) mountRecorder(find("#recorder"), tray);
-if (find("#camera")) mountCamera(find("#camera"), tray);
+guardLeaving(() => capturing() || held().length);
+acceptDrops(form, trays);
+if (main.recorder) mountRecorders(trays);
+if (find("#camera")) mountCamera(find("#camera"), main);

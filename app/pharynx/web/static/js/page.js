@@ -24,6 +24,9 @@ for (const kind of ["click", "keydown"]) {
   addEventListener(kind, ignoreRepeat, { capture: true });
 }
 
+// Scrolling the page over a number that has the focus would change it.
+addEventListener("wheel", ({ target }) => target.type === "number" && target.blur(), { passive: true });
+
 if (document.body.dataset.login) {
   watchIdleTime();
   const tabs = new BroadcastChannel("sign-out");

@@ -35,9 +35,9 @@ function showLevel(root, peak, seconds) {
   find(".level", root).textContent = `${seconds.toFixed(1)} s · ${level}`;
 }
 
-async function record(root, stopped) {
+async function record(root, stopped, name) {
   const wishes = { ...UNPROCESSED, voiceIsolation: false };
-  const { stream, track } = await openDevice("audio", wishes, find("select", root));
+  const { stream, track } = await openDevice("audio", wishes, find("#microphone"));
   const context = new AudioContext({ sampleRate: track.getSettings().sampleRate });
   try {
     const device = described(track);
@@ -67,31 +67,44 @@ async function record(root, stopped) {
     });
     capture.port.onmessage = null;
     if (!blocks.length) throw new Error("Nothing was recorded. Try again.");
-    return { file: wavFile(blocks, context.sampleRate), device };
+    return { file: wavFile(blocks, context.sampleRate, name), device };
   } finally {
     track.stop();
     context.close();
   }
 }
 
-export function mountRecorder(root, tray) {
-  const control = find("button", root);
-  let stop = null;
-  control.onclick = async () => {
-    if (stop) return stop();
-    const stopped = new Promise((resolve) => (stop = resolve));
-    control.textContent = "Stop";
-    root.classList.add("live");
-    tray.capturing = true;
-    try {
-      const { file, device } = await record(root, stopped);
-      tray.add([file], device);
-    } catch (error) {
-      tray.complain(error.message);
+/** Each tray's task has a recorder. They share one microphone, so only one runs at a time. */
+export function mountRecorders(trays) {
+  const controls = trays.map(({ recorder }) => find("button", recorder));
+  trays.forEach((tray, index) => {
+    const [root, control] = [tray.recorder, controls[index]];
+    const label = control.textContent;
+    let [stop, takes] = [null, 0];
+
+    function show(live) {
+      tray.capturing = live;
+      control.textContent = live ? "Stop" : label;
+      root.classList.toggle("live", live);
+      for (const other of controls) other.disabled = live && other !== control;
+      find("meter", root).value = FLOOR_DB;
+      find(".level", root).textContent = "";
     }
-    [stop, tray.capturing, control.textContent] = [null, false, "Record"];
-    root.classList.remove("live");
-    find("meter", root).value = FLOOR_DB;
-    find(".level", root).textContent = "";
-  };
+
+    control.onclick = async () => {
+      if (stop) return stop();
+      const stopped = new Promise((resolve) => (stop = resolve));
+      // An earlier take must not play into the microphone.
+      for (const player of document.querySelectorAll("audio")) player.pause();
+      show(true);
+      try {
+        const { file, device } = await record(root, stopped, `${root.dataset.name}-${++takes}.wav`);
+        tray.add([file], device);
+      } catch (error) {
+        tray.complain(error.message);
+      }
+      stop = null;
+      show(false);
+    };
+  });
 }

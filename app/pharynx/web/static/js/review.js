@@ -16,9 +16,12 @@ const signed = record.review_status !== "preliminary";
 let [measuring, unmeasurable, leaving] = [null, false, false];
 let measured = { marks: null, outcomes: null };
 
+/** A list's options are JSON, and a number's field is empty while it is not known. */
+const valueOf = ({ type, value }) => (type !== "number" ? JSON.parse(value) : value ? Number(value) : null);
+
 function outcomes() {
   const changed = [...form.querySelectorAll("[data-outcome]")]
-    .map(({ name, value }) => [name, JSON.parse(value)])
+    .map((field) => [field.name, valueOf(field)])
     .filter(([name, value]) => value !== record.outcomes[name]);
   return changed.length ? Object.fromEntries(changed) : null;
 }
@@ -137,8 +140,9 @@ if (form) {
     },
     cancelAmending() {
       workspace.dataset.locked = "";
-      for (const list of form.querySelectorAll("[data-outcome]")) {
-        list.value = JSON.stringify(record.outcomes[list.name]);
+      for (const field of form.querySelectorAll("[data-outcome]")) {
+        const saved = record.outcomes[field.name];
+        field.value = field.type === "number" ? (saved ?? "") : JSON.stringify(saved);
       }
       editor.cancel();
       find("[data-do=amend]", form).focus({ preventScroll: true });

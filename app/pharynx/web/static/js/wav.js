@@ -3,7 +3,7 @@
 const FLOAT_FORMAT = 3;
 
 /** Each block holds one Float32Array for each channel. */
-export function wavFile(blocks, rate) {
+export function wavFile(blocks, rate, name) {
   const channels = blocks[0].length;
   const frames = blocks.reduce((sum, [first]) => sum + first.length, 0);
   const view = new DataView(new ArrayBuffer(44 + 4 * channels * frames));
@@ -30,5 +30,5 @@ export function wavFile(blocks, rate) {
       for (const channel of block) float(channel[frame]);
     }
   }
-  return new File([view], "recording.wav", { type: "audio/wav" });
+  return new File([view], name, { type: "audio/wav" });
 }

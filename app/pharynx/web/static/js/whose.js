@@ -4,7 +4,7 @@ import { answerTo, find, quoted } from "./dom.js";
 import { attempt } from "./http.js";
 
 /** Returns `settle()`, which asks if the ID has changed, and says whether the form is as it was. */
-export function watchPatient(form, tray) {
+export function watchPatient(form, trays) {
   const field = form.elements.patient_id;
   let [owner, asking] = ["", null];
 
@@ -24,10 +24,11 @@ export function watchPatient(form, tray) {
     hint.hidden = !found.similar_ids.length;
   }
 
+  // The choice of vowel is the clinic's, and says nothing of the patient.
+  const isDetail = (other) => other.name && other !== field && other.type !== "radio";
   const holdsMore = () =>
-    tray.capturing ||
-    tray.items.length ||
-    [...form.elements].some((other) => other.name && other !== field && other.value);
+    trays.some((tray) => tray.capturing || tray.items.length) ||
+    [...form.elements].some((other) => isDetail(other) && other.value);
 
   async function ask() {
     const now = field.value.trim();
@@ -37,13 +38,16 @@ export function watchPatient(form, tray) {
       find("#whose-now").textContent = now;
       answer = await answerTo(find("#whose"));
     }
-    if (answer === "other" && tray.capturing) {
-      tray.complain("Stop the recording first.");
+    const live = trays.find((tray) => tray.capturing);
+    if (answer === "other" && live) {
+      live.complain("Stop the recording first.");
       answer = "";
     }
     if (answer === "other") {
+      const chosen = find("[type=radio]:checked", form);
       form.reset();
-      tray.clear();
+      if (chosen) chosen.checked = true;
+      trays.forEach((tray) => tray.clear());
       find("#refusal").hidden = true;
     }
     if (answer) [field.value, owner] = [now, now || owner];

@@ -6,21 +6,25 @@ import { drawSound } from "./plots.js";
 
 const RATE = 24000;
 const CLOSEST_S = 0.25;
+const TICK_PX = 45;
 const TICKS_S = [0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 60, 120, 300];
 
 export class Strip {
+  static #lastPlayed = null;
   cursor = 0;
   #source = null;
 
   constructor(root, duration, onView) {
     Object.assign(this, { root, duration, onView, from: 0, to: duration });
-    [this.plot, this.scroller] = [find(".plot", root), find("#scroller")];
+    [this.plot, this.scroller] = [find(".plot", root), find(".timeline input", root)];
     this.scroller.oninput = () => this.view(this.scroller.valueAsNumber);
   }
 
-  async load(recordId) {
-    const wav = await (await blob(`/v1/analyses/${recordId}/sound.wav`)).arrayBuffer();
+  /** Resolves once the sound is drawn. */
+  async load(address) {
+    const wav = await (await blob(address)).arrayBuffer();
     this.sound = await new OfflineAudioContext(1, 1, RATE).decodeAudioData(wav);
+    this.#drawSound();
     new ResizeObserver(() => this.view(this.from)).observe(this.plot);
   }
 
@@ -63,7 +67,8 @@ export class Strip {
 
   play(start, end) {
     if (!this.sound) return;
-    this.stop();
+    Strip.#lastPlayed?.stop();
+    Strip.#lastPlayed = this;
     this.speaker ??= new AudioContext();
     const source = (this.#source = new AudioBufferSourceNode(this.speaker, { buffer: this.sound }));
     source.connect(this.speaker.destination);
@@ -91,17 +96,17 @@ export class Strip {
 
   #drawSound() {
     const [waveform, spectrogram] = this.plot.querySelectorAll("canvas");
-    drawSound({ waveform, spectrogram }, this.sound, this, Number(this.plot.dataset.windowS));
-    this.root.dataset.ready = "";
+    drawSound({ waveform, spectrogram }, this.sound, this, Number(this.root.dataset.windowS));
   }
 
   #drawCursor() {
     find(".cursor", this.root).style.left = this.along(this.cursor);
-    find("#cursor-time").textContent = `${this.cursor.toFixed(2)} s`;
+    find(".readout", this.root).textContent = `${this.cursor.toFixed(2)} s`;
   }
 
   #drawAxis() {
-    const step = TICKS_S.find((seconds) => this.length / seconds <= 10) ?? TICKS_S.at(-1);
+    const most = clamp(this.plot.clientWidth / TICK_PX, 4, 10);
+    const step = TICKS_S.find((seconds) => this.length / seconds <= most) ?? TICKS_S.at(-1);
     const ticks = [];
     for (let tick = Math.ceil(this.from / step); tick * step < this.to - this.length / 20; tick++) {
       const text = `${Number((tick * step).toFixed(2))} s`;

@@ -1,0 +1,227 @@
+// One recording with its spans, which can be heard, dragged, confirmed, added and deleted.
+
+import { button, drag, find, focusOn, html, onKeys, onPress, redraw } from "../dom.js";
+import { confirmed, stateChip } from "../editor.js";
+import { near, placeAround, shifted } from "./spans.js";
+import { Strip } from "./strip.js";
+
+const NUDGE_S = 0.01;
+const OPENING_VIEW_S = 30;
+const HANDLE_PX = 24;
+
+/** Resolves once the sound is drawn. */
+export function mountTrack(root, editor) {
+  const { field, noun, sound } = root.dataset;
+  const [shortest, longest, usual, most] = ["shortest", "longest", "usual", "most"].map((name) =>
+    Number(root.dataset[name]),
+  );
+  const duration = Math.floor(root.dataset.duration * 1000) / 1000;
+  const limits = { duration, shortest, longest, usual, most };
+  const strip = new Strip(root, duration, drawSpans);
+  const spans = () => editor.draft.spans[field];
+  const spanOf = (id) => spans().find((span) => span.id === id);
+  const nameOf = (span) => (most > 1 ? `${noun} ${spans().indexOf(span) + 1}` : noun);
+  const complain = (message) => (find("[role=alert]", root).textContent = message);
+  let selected = spans()[0]?.id;
+  let lastAdded = 0;
+
+  /** With no peak given, the server takes the loudest moment. */
+  const peakOf = (span) =>
+    span.peak ?? editor.result.swallows?.find(({ start_s }) => start_s === span.start)?.peak_s;
+
+  function move(span, part, by, continues, peak = peakOf(span)) {
+    const from = part === "peak" ? { ...span, peak } : span;
+    const place = shifted(from, part, by, spans(), limits);
+    // A span that could not move is no verdict.
+    const edge = part === "body" ? "start" : part;
+    const moved = !near(place[edge], from[edge]);
+    const after = moved ? { ...place, state: "placed" } : span;
+    editor.change(() => Object.assign(spanOf(span.id), after), continues);
+  }
+
+  function add() {
+    let place;
+    try {
+      place = placeAround(strip.cursor, spans(), limits);
+    } catch (problem) {
+      return complain(problem.message);
+    }
+    selected = --lastAdded;
+    editor.change(() => {
+      spans().push({ id: selected, ...place, state: "placed" });
+      spans().sort((a, b) => a.start - b.start);
+    });
+    focusOn(strip.plot, `body ${selected}`);
+  }
+
+  function confirm(span) {
+    editor.change(() => (span.state = confirmed(span.state)));
+  }
+
+  function remove(id) {
+    editor.change((draft) => (draft.spans[field] = spans().filter((span) => span.id !== id)));
+    strip.plot.focus({ preventScroll: true });
+  }
+
+  function listen(span) {
+    selected = span.id;
+    const length = span.end - span.start;
+    if (length < strip.length / 25) strip.view(span.start - 4 * length, 9 * length);
+    // A swallow is easier to tell from a knock with a little of its surroundings.
+    const margin = span.peak === null ? 0 : 0.2;
+    strip.play(Math.max(span.start - margin, 0), Math.min(span.end + margin, duration));
+    draw();
+  }
+
+  function slider(span, part, seconds, label, attributes, ...children) {
+    return html(
+      "div",
+      {
+        role: "slider",
+        tabindex: span.id === selected ? 0 : -1,
+        "data-key": `${part} ${span.id}`,
+        "aria-label": label,
+        "aria-valuemin": 0,
+        "aria-valuemax": duration,
+        "aria-valuenow": String(seconds),
+        "aria-valuetext": `${seconds.toFixed(2)} seconds`,
+        ...attributes,
+      },
+      ...children,
+    );
+  }
+
+  /** There, a handle outside its span would be out of reach. */
+  function isAtBorder(seconds) {
+    return Math.min(seconds - strip.from, strip.to - seconds) < strip.secondsOf(HANDLE_PX);
+  }
+
+  function drawSpans() {
+    const shapes = spans().map((span, index) => {
+      if (span.id !== selected && (span.end < strip.from || span.start > strip.to)) return [];
+      const name = nameOf(span);
+      const look = `${span.state} ${span.id === selected ? "selected" : ""}`;
+      const width = strip.along(strip.from + span.end - span.start);
+      const edge = (part, seconds) =>
+        seconds != null &&
+        slider(span, part, seconds, `${name}, ${part}`, {
+          class: `edge ${part} ${look} ${isAtBorder(seconds) ? "inside" : ""}`,
+          style: { left: strip.along(seconds) },
+        });
+      const body = { class: `span ${look}`, style: { left: strip.along(span.start), width } };
+      return [
+        slider(span, "body", span.start, name, body, html("b", {}, most > 1 ? `${index + 1}` : noun)),
+        ...(span.id === selected && !editor.locked
+          ? [edge("start", span.start), edge("peak", peakOf(span)), edge("end", span.end)]
+          : []),
+      ];
+    });
+    redraw(find(".spans", root), shapes);
+  }
+
+  function row(span) {
+    const name = nameOf(span);
+    const action = (text, run, look) =>
+      button(text, `${text} ${span.id}`, run, { class: look, "aria-label": `${text}: ${name}` });
+    const adjust = () => {
+      select(span.id);
+      strip.moveCursor(span.start);
+      focusOn(strip.plot, `body ${span.id}`);
+    };
+    return html(
+      "li",
+      { class: `mark-row ${span.id === selected ? "selected" : ""}` },
+      button(name, `select ${span.id}`, adjust, { class: "plain title" }),
+      html("span", { class: "grow" }, `${span.start.toFixed(2)} to ${span.end.toFixed(2)} s`),
+      stateChip(span.state),
+      action("Listen", () => listen(span)),
+      action("Confirm", () => confirm(span), "editing confirm"),
+      action("Delete", () => remove(span.id), "editing"),
+    );
+  }
+
+  function draw() {
+    if (most === 1) {
+      selected = spans()[0]?.id;
+      find("[data-do=add]", root).hidden = spans().length > 0;
+    }
+    drawSpans();
+    redraw(find(".mark-list", root), spans().map(row));
+  }
+
+  function select(id) {
+    selected = id;
+    draw();
+  }
+
+  function partAt(target) {
+    const [part, id] = target.closest("[role=slider]")?.dataset.key.split(" ") ?? [];
+    return [spanOf(Number(id)), part];
+  }
+
+  function edgeToCursor(part) {
+    const span = spanOf(selected);
+    if (!span) return complain(`${most > 1 ? "Select a" : "Mark the"} ${noun.toLowerCase()} first.`);
+    const by = strip.cursor - span[part];
+    if (near(shifted(span, part, by, spans(), limits)[part], strip.cursor)) return move(span, part, by);
+    const length = span.end - span.start + (part === "end" ? by : -by);
+    let why = `it would overlap another ${noun.toLowerCase()}`;
+    if (length > longest) why = `the span may last ${longest} s at most`;
+    if (length < shortest) why = `the span must last at least ${shortest} s`;
+    const advice = `Drag the whole of it${most > 1 ? ", or add another" : ""}.`;
+    complain(`${nameOf(span)} cannot ${part} here: ${why}. ${advice}`);
+  }
+
+  strip.plot.addEventListener("pointerdown", (press) => {
+    if (press.button || !press.isPrimary) return;
+    press.preventDefault();
+    strip.stop();
+    strip.moveCursor(strip.timeAt(press));
+    const [span, part] = partAt(press.target);
+    if (!span || editor.locked) {
+      const from = strip.from;
+      strip.plot.focus({ preventScroll: true });
+      return drag(strip.plot, press, (right) => strip.view(from - strip.secondsOf(right)));
+    }
+    const before = { ...span };
+    const peak = peakOf(span);
+    select(span.id);
+    focusOn(strip.plot, `${part} ${span.id}`);
+    const follow = (right, _, begun) => move(before, part, strip.secondsOf(right), begun, peak);
+    drag(strip.plot, press, follow, part !== "body");
+  });
+
+  function nudge(direction, { target, shiftKey, repeat }) {
+    const [span, part] = partAt(target);
+    const times = direction * (shiftKey ? 10 : 1);
+    if (span) move(span, part, times * NUDGE_S, repeat);
+    else strip.moveCursor(strip.cursor + (times * strip.length) / 100);
+  }
+
+  const onSpan = (action) => (event) => partAt(event.target)[0] && action(partAt(event.target)[0]);
+  onKeys(strip.plot, {
+    ArrowLeft: (event) => nudge(-1, event),
+    ArrowRight: (event) => nudge(1, event),
+    " ": ({ target }) => (partAt(target)[0] ? listen(partAt(target)[0]) : strip.toggle()),
+    Enter: onSpan((span) => confirm(span)),
+    Delete: onSpan(({ id }) => remove(id)),
+  });
+  onPress(root, {
+    play: () => strip.toggle(),
+    zoomIn: () => strip.zoom(2),
+    zoomOut: () => strip.zoom(0.5),
+    add,
+    startHere: () => edgeToCursor("start"),
+    endHere: () => edgeToCursor("end"),
+  });
+
+  editor.addEventListener("draft", () => {
+    complain("");
+    draw();
+  });
+  editor.addEventListener("result", drawSpans);
+  const { start = 0, end = 0 } = spanOf(selected) ?? {};
+  strip.view(start - 2, Math.max(OPENING_VIEW_S, end - start + 4));
+  draw();
+  return strip.load(sound);
+}
