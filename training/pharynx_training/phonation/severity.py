@@ -60,6 +60,10 @@ def train_number(request: TrainingRequest) -> Card | None:
     by_model = [one for one in everything if len({e.patient for e in one.examples}) >= MIN_PATIENTS]
     validated = [validate(ratings, entries, request) for ratings in by_model]
     fitted = [fit_regression(ratings, request.seed, request.effort) for ratings in by_model]
+    for model, one in zip(fitted, validated, strict=True):
+        # A good result on one vowel must not carry the other.
+        if len(proven := one.proven_vowels()) == 1:
+            model.config.limits["front_vowel"] = (float(proven == ["i"]),) * 2
     served, ages = as_served(validated, entries), [example.capped_age for example in examples]
     config = SeverityConfig(
         feature_set=FEATURE_SET,

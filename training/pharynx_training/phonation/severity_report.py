@@ -13,6 +13,14 @@ from pharynx_training.report.parts import Cell, Report, Section, Table
 from pharynx_training.scores.estimates import Estimates
 from pharynx_training.scores.number_report import number_report
 
+_CONDITIONS = {
+    "front_vowel": "vowel",
+    "lossy": "lossy coding",
+    "telephone_band": "telephone band",
+    "noise_floor_db": "background, against the speech",
+    "decay_db": "change of level within 60 ms of a sound's end",
+}
+
 
 def training_report(card: Card, served: Estimates, validated: Sequence[Validated]) -> Report:
     assert card.gain
@@ -87,9 +95,19 @@ def _shifts(card: Card, validated: Sequence[Validated]) -> Table:
 
 def _limits(card: Card) -> Table:
     rows = [
-        [f"{name}: {condition}", f"{low:g} to {high:g}"]
+        [f"{name.replace('_', ' ').capitalize()}: {_CONDITIONS[key]}", _allowed(key, *ends)]
         for name, model in SeverityConfig.of(card).models.items()
-        for condition, (low, high) in model.limits.items()
+        for key, ends in model.limits.items()
     ]
-    caption = "Beyond these, copies shift by over a tenth of the scale, or none was met."
+    caption = (
+        "Otherwise copies shift by over a tenth of the scale, none was met, or the vowel shows no "
+        "gain."
+    )
     return Table(["Condition", "The score is given for"], rows, caption)
+
+
+def _allowed(key: str, low: float, high: float) -> str:
+    if key.endswith("_db"):
+        return f"Up to {high:g} dB"
+    words = ("[a]", "[i]") if key == "front_vowel" else ("no", "yes")
+    return " or ".join(words[int(low) : int(high) + 1])

@@ -48,6 +48,11 @@ class Validated:
         groups = {vowel: self.scored & (self.ratings.vowels == vowel) for vowel in "ai"}
         return {vowel: rows for vowel, rows in groups.items() if rows.sum() >= MIN_CASES}
 
+    def proven_vowels(self) -> list[str]:
+        """Those on which the model beats the baseline."""
+        gains = {vowel: self.estimates(rows).gain() for vowel, rows in self.by_vowel().items()}
+        return [vowel for vowel, gain in gains.items() if gain.interval and gain.interval[0] > 0]
+
     def estimates(self, rows: Flags, labelled: int | None = None) -> Estimates:
         return self.held_out.among(rows[self.scored], labelled)
 

@@ -100,6 +100,7 @@ SEVERITY = Score(
             trend=lambda given: f"Hoarseness estimate, from {_HEARD[given.model]}",
         ),
     ),
+    shipped=True,
     effects=("What moved the hoarseness estimate most", "Points; plus is hoarser"),
     rests_on=lambda given: CLIPS if given.model == "vowel" else (*CLIPS, SPEECH),
 )

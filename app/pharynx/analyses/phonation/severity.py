@@ -25,7 +25,8 @@ Inputs = Mapping[str, float | None]
 
 # By an input that describes the recording, what it means if a pack's limits exclude it.
 CONDITIONS = {
-    "front_vowel": "The model did not learn from this vowel. Record the other one.",
+    "front_vowel": "The estimate is not proven for this vowel alone. Add read sentences, or "
+    "record the other vowel.",
     "telephone_band": "The sound stops at 4 kHz, as a telephone's does, which shifts the estimate. "
     "Record at 44100 Hz.",
     "lossy": "Lossy coding shifts the estimate. Send WAV or FLAC as recorded.",
