@@ -4,6 +4,7 @@ import re
 
 from pharynx.analyses.cephalogram.landmarks import LANDMARKS
 from pharynx.analyses.pack_checks import SCORES
+from pharynx.analyses.phonation import severity
 from pharynx.packs.card import Card, Metric
 
 _TITLES = {
@@ -21,7 +22,27 @@ _SETS = {
     "sensitivity": "Share of good photos accepted, in cross-validation",
     "specificity": "Share of unfit photos refused, in cross-validation",
     "right_hint": "Share of unfit photos for which it named the fault",
+    "vowel_and_speech_a": "From “ah” and the sentences",
+    "vowel_and_speech_i": "From “ee” and the sentences",
+    "vowel_a": "From “ah” alone",
+    "vowel_i": "From “ee” alone",
+    "vowel_and_speech_shift": "How far a poorer recording shifts it, with the sentences",
+    "vowel_shift": "How far a poorer recording shifts it, from the vowel alone",
 }
+# On a rating scale, where a third decimal would be false precision.
+_IN_POINTS = {
+    "rmse": "Root mean square error",
+    "mae": "Mean error",
+    "interval_width": "Mean width of the 90% interval",
+    "gain": "How much less it errs than a guess from age and sex",
+    "room_noise": "Typical shift with simulated background noise",
+    "reverberation": "Typical shift with a simulated echoing room",
+    "phone_response": "Typical shift with a simulated phone's microphone",
+    "lossy_coding": "Typical shift with compressed sound, such as MP3",
+    "telephone_band": "Typical shift with a simulated telephone line",
+    "all_together": "Typical shift with noise, echo, a phone's microphone and compression",
+}
+_OTHER_SITE = "site_left_out_"
 _METRICS = {
     "assessed": "Share of films that it accepted",
     "ratio_given": "Share of films that got a ratio",
@@ -67,7 +88,10 @@ _METRICS = {
     "real": "Real photos",
     "uncropped": "Simulated: uncropped",
     "tongue_only": "Simulated: only the tongue",
-}
+    "r": "Correlation with clinicians' ratings: 1 is perfect",
+    "interval_coverage": "Share of clinicians' ratings within the 90% interval",
+    "scored": "Share of recordings that got an estimate",
+} | {name: f"{words}, points" for name, words in _IN_POINTS.items()}
 _PATTERNS = {
     r"gap_(\w+?)_(\d+)_to_(\d+)": r"Gap to the observed share: \1, \2 to \3 years",
     r"(ramus|hyoid)_error_(frames|s)": r"Mean error of the \1 mark, \2",
@@ -79,6 +103,12 @@ _PATTERNS = {
     r"recall_(\w+)": r"Share of \1 cases graded correctly",
     rf"({'|'.join(LANDMARKS)})_error_mm": r"Mean error of \1, mm",
 }
+_QUOTED = {
+    "pas": "PAS",
+    "hyodo": "Hyodo score",
+    "dysphonia_severity": "hoarseness",
+    "capev_severity": "clinicians' CAPE-V overall severity",
+}
 
 
 def title(card: Card) -> str:
@@ -88,28 +118,54 @@ def title(card: Card) -> str:
 
 
 def prose(text: str) -> str:
-    named = text.replace("`pas`", "PAS").replace("`hyodo`", "Hyodo score")
-    return re.sub(r"`([^`]*)`", lambda name: name[1].replace("_", " "), named)
+    return re.sub(r"`([^`]*)`", lambda name: _QUOTED.get(name[1], name[1].replace("_", " ")), text)
 
 
-def held_out_set(name: str) -> str:
-    return _SETS.get(name) or _spaced(name)
+def held_out_set(name: str, card: Card) -> str:
+    words = _SETS.get(name) or _spaced(name)
+    return f"{words}: tried, but no estimate is given" if name in _withheld_sets(card) else words
 
 
 def metric(name: str) -> str:
     if part := re.fullmatch(r"(.+)_(photos|age_and_sex)_alone", name):
         return f"{metric(part[1]).split(':')[0]}, from {_spaced(part[2]).lower()} alone"
+    if name.startswith(_OTHER_SITE):
+        words = metric(name.removeprefix(_OTHER_SITE)).split(":")[0]
+        return f"At a clinic left out of its training: {words[0].lower()}{words[1:]}"
     for pattern, words in _PATTERNS.items():
         if found := re.fullmatch(pattern, name):
             return found.expand(words).replace("_", " ")
     return _METRICS.get(name) or _spaced(name)
 
 
-def estimate(figure: Metric) -> str:
+def numbers(name: str, *values: float) -> str:
+    """A value of the metric, or the ends of an interval."""
+    digits = 1 if name.removeprefix(_OTHER_SITE) in _IN_POINTS else 3
+    return " to ".join(f"{value:.{digits}f}" for value in values)
+
+
+def estimate(figure: Metric, name: str = "") -> str:
     if figure.value is None:
         return str(figure)
-    interval = " ({:.3f} to {:.3f})".format(*figure.interval) if figure.interval else ""
-    return f"{figure.value:.3f}{interval}"
+    interval = f" ({numbers(name, *figure.interval)})" if figure.interval else ""
+    return numbers(name, figure.value) + interval
+
+
+def is_of_a_number(card: Card) -> bool:
+    """Its gain is then in error, and not in AUROC."""
+    return "rmse" in card.baseline
+
+
+def _withheld_sets(card: Card) -> set[str]:
+    """A voice's card also has figures for a vowel that its model declines."""
+    if card.name != severity.PACK:
+        return set()
+    return {
+        f"{name}_{vowel}"
+        for name, model in severity.SeverityConfig.of(card).models.items()
+        for is_front, vowel in enumerate("ai")
+        if is_front not in model.limits.get("front_vowel", (0, 1))
+    }
 
 
 def _spaced(name: str) -> str:
