@@ -37,14 +37,16 @@ def test_a_voice_gets_measures_and_a_comparison_but_no_score(admin, voice):
     answer = send(admin, "phonation", voice, **PATIENT)
     record, result = answer.json(), answer.json()["result"]
     assert (answer.status_code, record["status"], record["demo"]) == (201, "done", False)
-    assert (result["aspiration_risk"], list(record["unavailable"])) == (None, ["aspiration_risk"])
+    assert (result["aspiration_risk"], result["dysphonia_severity"]) == (None, None)
+    assert list(record["unavailable"]) == ["aspiration_risk", "dysphonia_severity"]
     assert result["features"]["f0_mean_hz"] == pytest.approx(130, abs=1)
     assert result["features"]["hnr_db"] == pytest.approx(
         np.mean([clip["features"]["hnr_db"] for clip in result["clips"]]), abs=0.001
     )
     comparison = result["comparison"]
-    assert (comparison["sex"], comparison["speakers"]) == ("male", 15)
-    assert comparison["measures"]["cpps_db"]["value"] == result["features"]["cpps_db"]
+    jitter = comparison["measures"]["jitter_local"]
+    assert (comparison["sex"], jitter["value"]) == ("male", result["features"]["jitter_local"])
+    assert (jitter["speakers"]["count"] >= 40, jitter["high"] < 0.02) == (True, True)
     assert send(admin, "phonation", voice).json()["result"]["comparison"] is None
 
 

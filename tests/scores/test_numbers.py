@@ -1,0 +1,58 @@
+"""A site learns a number from its own rated voices."""
+
+import numpy as np
+import pytest
+
+from pharynx.analyses.analyser import Analyser
+from pharynx.analyses.pack_checks import admit
+from pharynx.analyses.phonation.schema import PhonationForm
+from pharynx.cli.main import app
+from pharynx.errors import PharynxError
+from pharynx.packs.pack import read_card
+from pharynx.packs.registry import PackRegistry
+from pharynx.settings import Settings
+from tests.media.sounds import saved, vowel
+
+pytestmark = pytest.mark.full
+pytest.importorskip("torch", reason="`make test-full` installs it")
+
+
+def command(*words):
+    app([str(word) for word in words], standalone_mode=False)
+
+
+def cohort(folder, count, seed):
+    """The breathier, the higher the rating. Every tenth voice has no cycles at all."""
+    random, rows = np.random.default_rng(seed), ["file,vowel,patient_id,age,sex,capev_severity"]
+    for n in range(count):
+        rating = 95 if n % 10 == 0 else random.uniform(0, 80)
+        voice = {"f0_hz": random.uniform(100, 220), "breath": 30 if n % 10 == 0 else rating / 100}
+        saved(folder / f"{seed}-{n}.wav", vowel(random.uniform(1.1, 1.3), vowel="a", **voice))
+        rows.append(f"{seed}-{n}.wav,a,{seed}-{n},{random.integers(20, 80)},female,{rating:.0f}")
+    (folder / f"{seed}.csv").write_text("\n".join(rows))
+    return folder / f"{seed}.csv"
+
+
+def test_a_sites_ratings_are_learnt_with_the_aphonic_and_replace_the_shipped_pack(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setenv("PHARYNX_DATA_DIR", str(tmp_path / "data"))
+    pack, manifest = tmp_path / "pack", cohort(tmp_path, 40, seed=1)
+    training = "train", "phonation", manifest, "--out", pack, "--evidence", "clinical"
+    with pytest.raises(PharynxError, match="is not learnt from"):
+        command(*training, "--outcome", "aspiration_risk", "--number", "capev_severity")
+    command(*training, "--outcome", "dysphonia_severity", "--effort", 0.5)
+
+    card = read_card(pack)[0]
+    figures = card.metrics["out_of_fold"]
+    assert (figures["scored"].value, figures["r"].value > 0.85) == (1, True)
+    assert list(card.files) == ["vowel.onnx"]
+    command("evaluate", pack, cohort(tmp_path, 12, seed=2), "--out", tmp_path / "apart.html")
+    assert "RMSE" in (tmp_path / "apart.html").read_text()
+
+    admit(pack, settings := Settings())
+    PackRegistry(settings.data_dir).install(pack, lambda _: None)
+    analyser = Analyser(settings, ["phonation"])
+    findings, _ = analyser.analyse("phonation", [tmp_path / "2-0.wav"], PhonationForm(vowel="a"))
+    assert findings.models[0].version == card.version
+    assert findings.result["dysphonia_severity"]["score"] > 70
