@@ -1,5 +1,7 @@
 """A site learns a number from its own rated voices."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -11,7 +13,8 @@ from pharynx.errors import PharynxError
 from pharynx.packs.pack import read_card
 from pharynx.packs.registry import PackRegistry
 from pharynx.settings import Settings
-from tests.media.sounds import saved, vowel
+from pharynx_training.phonation.synthesis import Voice, sustained
+from tests.media.sounds import RATE, saved
 
 pytestmark = pytest.mark.full
 pytest.importorskip("torch", reason="`make test-full` installs it")
@@ -26,8 +29,13 @@ def cohort(folder, count, seed):
     random, rows = np.random.default_rng(seed), ["file,vowel,patient_id,age,sex,capev_severity"]
     for n in range(count):
         rating = 95 if n % 10 == 0 else random.uniform(0, 80)
-        voice = {"f0_hz": random.uniform(100, 220), "breath": 30 if n % 10 == 0 else rating / 100}
-        saved(folder / f"{seed}-{n}.wav", vowel(random.uniform(1.1, 1.3), vowel="a", **voice))
+        voice = Voice(f0_hz=random.uniform(100, 220), jitter=0.004, shimmer=0.02, vowel="a")
+        saved(
+            folder / f"{seed}-{n}.wav",
+            sustained(
+                replace(voice, breath=30 if n % 10 == 0 else rating / 100), 0.9, RATE, random
+            ),
+        )
         rows.append(f"{seed}-{n}.wav,a,{seed}-{n},{random.integers(20, 80)},female,{rating:.0f}")
     (folder / f"{seed}.csv").write_text("\n".join(rows))
     return folder / f"{seed}.csv"

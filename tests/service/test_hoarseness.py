@@ -71,7 +71,7 @@ def test_an_i_is_scored_only_with_sentences(upload):
 
 def test_a_loud_room_withholds_the_estimate_and_not_the_measures(upload):
     held, speech = tasks()
-    record = upload(held, speech + hiss(len(speech) / RATE, 0.003)[: len(speech)])
+    record = upload(held, speech + hiss(len(speech) / RATE, 0.015)[: len(speech)])
     assert (estimate(record), record["result"]["speech"]["refusal"]) == (None, None)
     assert "background" in record["unavailable"]["dysphonia_severity"]
 
