@@ -133,6 +133,10 @@ def test_the_cut_off_is_the_sites_for_the_language(both, language, expected):
     assert (index.language, index.cut_off) == expected
 
 
+def test_a_child_is_not_held_to_an_adults_cut_off(both):
+    assert both(cut_offs={"Dutch": 2.43}, age=6).result.avqi.cut_off is None
+
+
 def test_the_avqi_of_a_voice_whose_index_is_known(data):
     held, speech = (heard(data / "voice_avqi" / name) for name in ("a.flac", "speech.flac"))
     rate = held.rate

@@ -60,10 +60,12 @@ def train_number(request: TrainingRequest) -> Card | None:
     by_model = [one for one in everything if len({e.patient for e in one.examples}) >= MIN_PATIENTS]
     validated = [validate(ratings, entries, request) for ratings in by_model]
     fitted = [fit_regression(ratings, request.seed, request.effort) for ratings in by_model]
-    for model, one in zip(fitted, validated, strict=True):
+    judged = [one.held_out for one in validated]
+    for at, (model, one) in enumerate(zip(fitted, validated, strict=True)):
         # A good result on one vowel must not carry the other.
         if len(proven := one.proven_vowels()) == 1:
             model.config.limits["front_vowel"] = (float(proven == ["i"]),) * 2
+            judged[at] = one.estimates(one.by_vowel()[proven[0]])
     served, ages = as_served(validated, entries), [example.capped_age for example in examples]
     config = SeverityConfig(
         feature_set=FEATURE_SET,
@@ -73,7 +75,7 @@ def train_number(request: TrainingRequest) -> Card | None:
         models={r.model: model.config for r, model in zip(by_model, fitted, strict=True)},
     )
     # Each model must beat the baseline, so the card has the lesser gain.
-    weakest = min((one.held_out for one in validated), key=lambda one: one.gain().interval or ())
+    weakest = min(judged, key=lambda one: one.gain().interval or ())
 
     def build(folder: Path) -> TrainedPack:
         files = {

@@ -21,8 +21,12 @@ def healthy() -> dict[str, dict[str, Comparison]]:
     return RANGES.validate_json(files(__package__).joinpath(FILE).read_bytes())
 
 
+def is_child(age: float | None) -> bool:
+    return age is not None and age < ADULT_FROM
+
+
 def compare(result: PhonationResult, sex: Sex | None, age: float | None) -> Comparison | None:
-    if result.features is None or (age is not None and age < ADULT_FROM):
+    if result.features is None or is_child(age):
         return None
     if (group := healthy().get(result.conditions["vowel"], {}).get(sex or "")) is None:
         return None
@@ -42,6 +46,6 @@ def healthy_range(healthy: Comparison | None, key: str) -> list[ReferenceRange]:
     who = "{} healthy {} aged {:g} to {:g}".format(group.count, sex, *group.ages)
     if healthy.sources:
         low, high = healthy.percentiles
-        who += f", {low:g}th to {high:g}th percentile, from {' and '.join(healthy.sources)}"
+        who += f", {low:g}th to {high:g}th percentile, from {', '.join(healthy.sources)}"
     ends = span.model_dump(include={"low", "median", "high"})
     return [ReferenceRange(**ends, label="Healthy speakers' range", applies_to=who)]

@@ -12,7 +12,7 @@ from pharynx.analyses.core.report import Conclusion, Fact, Section, counted
 from pharynx.analyses.core.units import POINTS
 from pharynx.analyses.declaration import Assessment, Viewer
 from pharynx.analyses.phonation import risk, severity
-from pharynx.analyses.phonation.comparison import WHO_GETS_ONE, compare
+from pharynx.analyses.phonation.comparison import WHO_GETS_ONE, compare, is_child
 from pharynx.analyses.phonation.feedback import PhonationFeedback
 from pharynx.analyses.phonation.outcomes import PhonationOutcomes
 from pharynx.analyses.phonation.refusals import SPEECH_DELETED, SPEECH_UNREADABLE
@@ -204,7 +204,8 @@ class Phonation(
         if result.speech and result.speech.refusal:
             result.unmeasured["avqi"] = result.speech.refusal
         elif sentences and result.features:
-            add_avqi(result, marks, audio, sentences, case.limits.avqi_cut_offs, form.language)
+            cut_offs = {} if is_child(form.age) else case.limits.avqi_cut_offs
+            add_avqi(result, marks, audio, sentences, cut_offs, form.language)
         result.comparison = compare(result, form.sex, form.age)
         return Assessment("done" if result.features else "not_assessable", result, reasons)
 

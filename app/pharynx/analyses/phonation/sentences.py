@@ -23,7 +23,8 @@ TRIMMED_S = 0.3
 
 def propose_speech(audio: Audio, aphonic: bool = False) -> SpeechMarks:
     """`aphonic` is whether the vowel was, so that the sentences may be a whisper."""
-    marks = SpeechMarks(recording=Recording.of(audio), refusal=refusals.NO_SPEECH)
+    recording = Recording.of(audio)
+    marks = SpeechMarks(recording=recording, refusal=refusals.NO_SPEECH)
     if audio.rate < refusals.LOWEST_RATE_HZ or audio.duration_s < LEAST_SPEECH_S:
         return marks
     narrow = audio.resampled(frames.RATE)
@@ -33,7 +34,7 @@ def propose_speech(audio: Audio, aphonic: bool = False) -> SpeechMarks:
         start, stop = max(start, loud[0] - MARGIN), min(stop, loud[-1] + 1 + MARGIN)
         stop = min(stop, start + LONGEST_SPEECH_S * PER_SECOND)
         if _is_speech(powers[start:stop], aphonic):
-            marks.span = avqi_span(start, stop, marks.recording)
+            marks.span = avqi_span(start, stop, recording)
             marks.refusal = None
     return marks
 
