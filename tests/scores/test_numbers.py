@@ -61,6 +61,8 @@ def test_a_sites_ratings_are_learnt_with_the_aphonic_and_replace_the_shipped_pac
     admit(pack, settings := Settings())
     PackRegistry(settings.data_dir).install(pack, lambda _: None)
     analyser = Analyser(settings, ["phonation"])
-    findings, _ = analyser.analyse("phonation", [tmp_path / "2-0.wav"], PhonationForm(vowel="a"))
-    assert findings.models[0].version == card.version
+    findings, (model,) = analyser.analyse(
+        "phonation", [tmp_path / "2-0.wav"], PhonationForm(vowel="a")
+    )
+    assert model.version == card.version
     assert findings.result["dysphonia_severity"]["score"] > 70
