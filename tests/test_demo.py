@@ -16,6 +16,9 @@ def records_of(client):
     return client.get("/v1/analyses").json()["items"]
 
 
+SIMULATED = [name for name in SCORERS if name != "dysphonia-severity"]
+
+
 @pytest.fixture(scope="module")
 def client(demo):
     return demo.client()
@@ -29,16 +32,18 @@ def test_every_kind_has_a_signed_and_a_waiting_record_and_one_is_refused(client)
     assert [r["status"] for r in records if r["status"] != "done"] == ["not_assessable"]
 
 
-def test_every_pack_is_at_work_and_every_score_is_simulated(client):
+def test_every_pack_is_at_work_and_every_score_that_is_not_shipped_is_simulated(client):
     records = [record for record in records_of(client) if record["status"] == "done"]
     assert {model["name"] for record in records for model in record["models"]} == {
         *SCORERS,
         *(name for analysis in ANALYSES.values() for name in analysis.packs),
     }
     for record in records:
-        if score := ANALYSES[record["kind"]].score:
+        if record["result"].get("vowel") == "a":
+            assert record["result"]["dysphonia_severity"]["model"] == "vowel_and_speech"
+        elif score := ANALYSES[record["kind"]].score:
             assert record["result"][score.outcome]
-            assert [m["evidence"] for m in record["models"] if m["name"] in SCORERS] == [
+            assert [m["evidence"] for m in record["models"] if m["name"] in SIMULATED] == [
                 "simulated"
             ]
 
@@ -77,7 +82,7 @@ def test_a_start_that_was_cut_short_adds_nothing_twice(demo, client):
     assert len(before) == len(VISITS)
 
 
-@pytest.mark.parametrize("name", SCORERS)
+@pytest.mark.parametrize("name", SIMULATED)
 def test_a_demo_pack_is_refused_outside_the_demo(name):
     with pytest.raises(PharynxError, match="only in the demo"):
         admit(shipped_folder("demo") / name, Settings())

@@ -69,6 +69,8 @@ def test_every_record_of_the_demo_is_valid_and_stamped(demo, records):
             assert resource["subject"]["identifier"]["value"] == record["patient_id"]
             assert resource["meta"]["security"][0]["code"] == "HTEST"
         scored = record["kind"] in SCORED and record["status"] == "done"
+        # Hoarseness is no risk, and the aspiration pack reads only [i].
+        scored &= record["result"].get("vowel") != "a"
         assert len(of_type(bundle, "RiskAssessment")) == scored
 
 

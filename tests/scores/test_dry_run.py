@@ -40,7 +40,7 @@ from tests.scores.examples import example
 HEADER = "file,patient_id,age,sex,hyodo,start_s,end_s,evidence\n"
 HYODO = DESIGNS["two-class"]
 WITHOUT_TRAINING = (
-    "import sys; sys.modules.update(torch=None, sklearn=None, scipy=None, onnx=None); "
+    "import sys; sys.modules.update(torch=None, sklearn=None, onnx=None); "
     "from pharynx.cli.main import main; main()"
 )
 

@@ -31,9 +31,11 @@ def analyse(tmp_path):
 
     def analyse(name="i", codec="pcm_s16le", **form):
         path = saved(tmp_path / "voice.mka", scene(vowel(1, vowel=name)), codec=codec)
-        return analyser.analyse(
-            "phonation", [path], PhonationForm(**{"age": 70, "sex": "male"} | form)
-        )
+        form = PhonationForm(**{"age": 70, "sex": "male"} | form)
+        findings, models = analyser.analyse("phonation", [path], form)
+        # The shipped hoarseness pack has tests of its own.
+        findings.unavailable.pop("dysphonia_severity", None)
+        return findings, [model for model in models if model.name == "phonation"]
 
     return analyse
 

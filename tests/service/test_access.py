@@ -92,7 +92,13 @@ def test_stored_files_are_private(server, admin):
 def test_models_name_their_evidence_and_provider(admin):
     models = {model["name"]: model for model in admin.get("/v1/models").json()["items"]}
     model = models["cephalogram"]
-    assert models.keys() == {"cephalogram", "vfss", "pharyngeal-gate", "population-rate"}
+    assert models.keys() == {
+        "cephalogram",
+        "vfss",
+        "pharyngeal-gate",
+        "population-rate",
+        "dysphonia-severity",
+    }
     assert models["vfss"]["evidence"] == "simulated"
     assert (model["evidence"], model["provider"]) == ("model-labelled", "CPUExecutionProvider")
     assert {source["name"] for source in model.pop("card")["training_data"]} >= {

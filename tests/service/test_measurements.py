@@ -109,8 +109,12 @@ def test_a_record_from_before_a_measure_or_a_feature_lacks_it():
 
 def test_a_null_feature_that_needs_no_cycles_calls_no_voice_irregular():
     voice = {"f0_mean_hz": 120, "jitter_local": 0.004, "shimmer_local": 0.02, "hnr_db": 25}
-    assert _caveats({"vowel": "i"}, voice | {"naq_sd": None}) == []
-    assert _caveats({"vowel": "i"}, voice | {"jitter_local": None})[0].code == "irregular_voice"
+    regular, irregular = (
+        VOICE.result.model_construct(conditions={"vowel": "i"}, score_inputs=voice | {name: None})
+        for name in ("naq_sd", "jitter_local")
+    )
+    assert _caveats(regular, "i") == []
+    assert _caveats(irregular, "i")[0].code == "irregular_voice"
 
 
 def test_an_implausible_time_is_neither_summed_up_nor_charted(server, admin):

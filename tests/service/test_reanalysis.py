@@ -37,7 +37,7 @@ def test_the_new_record_has_the_new_pack_and_the_old_one_stays(site, tmp_path):
         [],
     )
     assert all(new[name] == old[name] for name in (*FIELDS, "files"))
-    assert [model["version"] for model in new["models"]] == ["v2"]
+    assert new["models"][0]["version"] == "v2"
     assert new["result"]["aspiration_risk"]
     assert old["result"]["aspiration_risk"] is None
     assert client.get(f"/v1/analyses/{old['id']}").json() == old

@@ -61,7 +61,7 @@ def test_moved_clips_are_measured_again_from_the_recording(admin, voice):
         admin, same, marks={"clips": [{"start_s": 4.1, "end_s": 4.9}]}, outcomes={"pas": 7}
     )
     assert moved["result"]["features"]["hnr_db"] < record["result"]["features"]["hnr_db"] - 5
-    assert (moved["machine"]["result"], moved["outcomes"]) == (record["result"], {"pas": 7})
+    assert (moved["machine"]["result"], moved["outcomes"]["pas"]) == (record["result"], 7)
 
     silent = review(admin, moved, marks={"clips": [{"start_s": 0, "end_s": 0.8}]})
     assert (silent["status"], silent["result"]["features"]) == ("not_assessable", None)
