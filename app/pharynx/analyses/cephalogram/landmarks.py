@@ -1,10 +1,10 @@
-"""The landmarks: the 19 of the ISBI 2015 challenge, and two more for the A/N ratio."""
+"""The landmarks: the 19 of the ISBI 2015 challenge, two for the A/N ratio, and ten of Aariz's."""
 
 from typing import Literal, get_args
 
 LandmarkName = Literal[
     "S", "N", "Or", "Po", "A", "B", "Pog", "Me", "Gn", "Go", "L1", "U1", "UL", "LL", "Sn", "PogS",
-    "PNS", "ANS", "Ar", "Ba", "Ad",
+    "PNS", "ANS", "Ar", "Ba", "Ad", "Pn", "NS", "Co", "Ra", "U1A", "L1A", "U5", "L5", "U6", "L6",
 ]  # fmt: skip
 
 LANDMARKS: tuple[LandmarkName, ...] = get_args(LandmarkName)
@@ -34,4 +34,14 @@ TITLES = {
     "Sn": "Subnasale",
     "PogS": "Soft-tissue pogonion",
     "ANS": "Anterior nasal spine",
+    "Pn": "Tip of the nose",
+    "NS": "Soft-tissue nasion",
+    "Co": "Condylion",
+    "Ra": "Ramus point",
+    "U1A": "Upper incisor's apex",
+    "L1A": "Lower incisor's apex",
+    "U5": "Upper second premolar's cusp",
+    "L5": "Lower second premolar's cusp",
+    "U6": "Upper molar's cusp",
+    "L6": "Lower molar's cusp",
 }
