@@ -5,7 +5,7 @@ from typing import get_args
 import pytest
 
 from pharynx.analyses.cephalogram import schema as cephalogram
-from pharynx.analyses.cephalogram.landmarks import LANDMARKS
+from pharynx.analyses.cephalogram.landmarks import AIRWAY_POINTS, LANDMARKS
 from pharynx.analyses.findings import Status
 from pharynx.analyses.registry import ANALYSES
 from pharynx.analyses.swallow_sound.grading import FOUR_CLASSES, TWO_CLASSES
@@ -24,7 +24,7 @@ MEASURES = {m.key: m for a in ANALYSES.values() for m in (*a.measures, *a.part_m
         (get_args(vfss.Finding), ANALYSES["vfss"].question.answers),
         (get_args(vfss.Consistency), CONSISTENCIES),
         (TWO_CLASSES | FOUR_CLASSES, ANALYSES["swallow-sound"].score.question.answers),
-        (LANDMARKS, ANALYSES["cephalogram"].mark_names),
+        ((*LANDMARKS, *AIRWAY_POINTS), ANALYSES["cephalogram"].mark_names),
         ([name for a in ANALYSES.values() for name in a.outcomes.model_fields], wording.OUTCOMES),
     ],
 )

@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 from PIL import Image
 from pydantic import BaseModel, Field
 
-ScaleSource = Literal["calibrated", "pixel_spacing", "detector", "scanned_film", "caller", "review"]
+ScaleSource = Literal[
+    "calibrated", "pixel_spacing", "detector", "scanned_film", "caller", "review", "ruler"
+]
 
 
 class Scale(BaseModel):

@@ -163,6 +163,8 @@ class Cephalogram(
         marks = propose(case.files[0], case.packs[PACK], case.limits)
         if case.form.mm_per_px:
             marks.scale = Scale(mm_per_px=case.form.mm_per_px, source="caller")
+        if marks.scale:
+            marks.ruler = None
         return marks
 
     def frame(self, marks: CephalogramMarks, case: Case[CephalogramForm], number: int) -> bytes:

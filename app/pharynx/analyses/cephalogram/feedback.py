@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from pharynx.analyses.case import Case
-from pharynx.analyses.cephalogram.landmarks import LANDMARKS, RATIO_LANDMARKS
+from pharynx.analyses.cephalogram.landmarks import AIRWAY_POINTS, LANDMARKS, RATIO_LANDMARKS
 from pharynx.analyses.cephalogram.schema import PACK, CephalogramMarks, CephalogramResult
 from pharynx.analyses.feedback import (
     UNCONFIRMED,
@@ -28,7 +28,7 @@ class CephalogramFeedback(Feedback[CephalogramMarks, CephalogramResult]):
         points = {
             f"{name}_{axis}": getattr(point, axis)
             for name, point in record.marks.landmarks.items()
-            if point.state != "proposed"
+            if point.state != "proposed" and name in LANDMARKS
             for axis in "xy"
         }
         if not points:
@@ -40,9 +40,11 @@ class CephalogramFeedback(Feedback[CephalogramMarks, CephalogramResult]):
         pixels = {
             name: math.hypot(after.x - before.x, (after.y - before.y) * marks.image.pixel_aspect)
             for name, before in record.proposed.landmarks.items()
-            if (after := marks.landmarks.get(name)) and after.state != "proposed"
+            if name in LANDMARKS
+            and (after := marks.landmarks.get(name))
+            and after.state != "proposed"
         }
-        deleted = record.proposed.landmarks.keys() - marks.landmarks.keys()
+        deleted = record.proposed.landmarks.keys() - marks.landmarks.keys() - {*AIRWAY_POINTS}
         yield Move(
             PACK, "marks_changed", [*(px > 0 for px in pixels.values()), *[1] * len(deleted)]
         )
@@ -62,5 +64,5 @@ class CephalogramFeedback(Feedback[CephalogramMarks, CephalogramResult]):
 
 def _mm_per_px(record: Film) -> float | None:
     """Only a scale that the skull's size bears out."""
-    scale = record.marks.scale
+    scale = record.result.scale
     return scale.mm_per_px if scale and record.result.adenoid_depth_mm is not None else None

@@ -10,6 +10,8 @@ _ENLARGED = "Magnification is uncorrected, so lengths read larger than they are 
 SCALES = {
     "review": "set by a reviewer. Magnification is uncorrected unless the known length lay in the "
     "patient's midline.",
+    "ruler": "taken from a ruler on the film, which a reviewer checked. Magnification is "
+    "uncorrected unless the ruler lay in the patient's midline.",
     "caller": "given with the upload. Magnification is uncorrected unless the sender allowed "
     "for it.",
     "calibrated": "taken from the file's calibration. Magnification is corrected.",

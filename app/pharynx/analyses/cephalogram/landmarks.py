@@ -10,6 +10,11 @@ LandmarkName = Literal[
 LANDMARKS: tuple[LandmarkName, ...] = get_args(LandmarkName)
 RATIO_LANDMARKS: tuple[LandmarkName, ...] = ("Ba", "Ar", "PNS", "Ad")
 
+# Found at the edge of the air, not learnt, so they are no part of a pack or of its training data.
+AirwayPointName = Literal["Ad1", "Ad2", "SP", "PW"]
+AIRWAY_POINTS: tuple[AirwayPointName, ...] = get_args(AirwayPointName)
+PointName = Literal[LandmarkName, AirwayPointName]
+
 LabelOrigin = Literal["clinician", "model-labelled", "simulated"]
 
 TITLES = {
@@ -17,6 +22,10 @@ TITLES = {
     "Ar": "Articulare",
     "PNS": "Posterior nasal spine",
     "Ad": "Adenoid's greatest convexity",
+    "Ad1": "Adenoid or back wall, on the line from PNS to Ba",
+    "Ad2": "Adenoid or back wall, on the perpendicular from PNS to S-Ba",
+    "SP": "Soft palate's upper back",
+    "PW": "Pharyngeal wall, nearest to SP",
     "S": "Sella",
     "N": "Nasion",
     "Or": "Orbitale",

@@ -47,7 +47,8 @@ def measure(marks: CephalogramMarks, age: float | None) -> Assessment[Cephalogra
     covered = None if age is None else CUT_OFF_AGES[0] <= int(age) <= CUT_OFF_AGES[1]
     result = CephalogramResult(
         image=marks.image,
-        scale=marks.scale,
+        scale=marks.scale_in_use,
+        ruler=marks.ruler,
         landmarks=marks.landmarks,
         cut_off=CutOff(an_ratio=CUT_OFF, ages=CUT_OFF_AGES, covers_patient=covered, margin=MARGIN),
     )
@@ -73,8 +74,8 @@ def measure(marks: CephalogramMarks, age: float | None) -> Assessment[Cephalogra
     reasons = [*warnings, OTHER_AGE] if covered is False else warnings
     adenoid, whole = nasopharynx.depths()
     result.adenoid_depth, result.nasopharynx_depth = round(adenoid, 2), round(whole, 2)
-    if marks.scale:
-        mm = marks.scale.mm_per_px
+    if result.scale:
+        mm = result.scale.mm_per_px
         if BA_TO_PNS_MM[0] <= abs(nasopharynx.pns - nasopharynx.ba) * mm <= BA_TO_PNS_MM[1]:
             result.adenoid_depth_mm = round(adenoid * mm, 2)
             result.nasopharynx_depth_mm = round(whole * mm, 2)

@@ -1,11 +1,12 @@
 """What goes into and comes out of a cephalogram analysis."""
 
-from typing import Annotated, Literal
+import math
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
-from pharynx.analyses.cephalogram.landmarks import LabelOrigin, LandmarkName
-from pharynx.analyses.core.marks import Point
+from pharynx.analyses.cephalogram.landmarks import LabelOrigin, PointName
+from pharynx.analyses.core.marks import SAME_PLACE_PX, Point, State
 from pharynx.analyses.core.reasons import Reason
 from pharynx.analyses.declaration import Form, Input
 from pharynx.media.picture import Scale
@@ -26,12 +27,28 @@ class Position(Input):
     y: float
 
 
+class KnownLength(Input):
+    start: Position
+    end: Position
+    length_mm: float = Field(ge=1, le=1000, description="Between the two ends.")
+
+
 class CephalogramCorrections(Input):
-    landmarks: dict[LandmarkName, Position | None] = Field(
+    landmarks: dict[PointName, Position | None] = Field(
         default={},
         description="A point's present position confirms it, another moves it, null deletes it.",
     )
     mm_per_px: MmPerPx | None = Field(default=None, description="Null withdraws the scale.")
+    ruler: KnownLength | None = Field(
+        default=None,
+        description="The present ends and length confirm it, others place it, null deletes it.",
+    )
+
+    @model_validator(mode="after")
+    def _one_scale(self) -> Self:
+        if self.ruler and "mm_per_px" in self.model_fields_set:
+            raise ValueError("give either ruler or mm_per_px, not both")
+        return self
 
 
 class CephalogramOutcomes(Input):
@@ -52,8 +69,29 @@ class Landmark(Point):
         "the point."
     )
     training_labels: LabelOrigin | None = Field(
-        description="Who labelled this point in the training films. Null if a person placed it."
+        description="Who labelled this point in the training films. Null if a person placed it, "
+        "and for Ad1, Ad2, SP and PW, which no model learns."
     )
+
+
+class Ruler(BaseModel):
+    """A known length on the film. It gives the scale once it is no longer `proposed`."""
+
+    start: Position
+    end: Position
+    length_mm: float = Field(description="Between the two ends.")
+    state: State = "proposed"
+
+    def is_at(self, other: Self) -> bool:
+        ends = (self.start, other.start), (self.end, other.end)
+        moved = max(math.hypot(one.x - two.x, one.y - two.y) for one, two in ends)
+        allowed = 0 if self.state == "placed" else SAME_PLACE_PX
+        return moved <= allowed and self.length_mm == other.length_mm
+
+    def length_px(self, image: Frame) -> float:
+        """In pixel widths."""
+        across, down = self.end.x - self.start.x, self.end.y - self.start.y
+        return math.hypot(across, down * image.pixel_aspect)
 
 
 class CephalogramMarks(BaseModel):
@@ -61,10 +99,19 @@ class CephalogramMarks(BaseModel):
 
     image: Frame
     scale: Scale | None
-    landmarks: dict[LandmarkName, Landmark] = {}
+    ruler: Ruler | None = None
+    landmarks: dict[PointName, Landmark] = {}
     interval_factor: float
     from_clinical_pack: bool = False
     refusal: Reason | None = None
+
+    @property
+    def scale_in_use(self) -> Scale | None:
+        """A checked ruler overrides `scale`, which is back in use if the ruler is deleted."""
+        if self.ruler is None or self.ruler.state == "proposed":
+            return self.scale
+        width_mm = self.ruler.length_mm / self.ruler.length_px(self.image)
+        return Scale(mm_per_px=round(width_mm, 7), source="ruler")
 
 
 class CutOff(BaseModel):
@@ -79,7 +126,8 @@ class CutOff(BaseModel):
 class CephalogramResult(BaseModel):
     image: Frame
     scale: Scale | None
-    landmarks: dict[LandmarkName, Landmark]
+    ruler: Ruler | None = None
+    landmarks: dict[PointName, Landmark]
     adenoid_depth: float | None = Field(default=None, description="A, in pixel widths.")
     nasopharynx_depth: float | None = Field(default=None, description="N, in pixel widths.")
     adenoid_depth_mm: float | None = None

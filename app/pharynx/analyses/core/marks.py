@@ -1,7 +1,8 @@
 """Marks say where something is. A model proposes them, and a clinician confirms or moves them."""
 
 import math
-from typing import Literal, Self, TypeVar
+from collections.abc import Mapping
+from typing import Any, Literal, Protocol, Self, TypeVar
 
 from pydantic import BaseModel
 
@@ -46,13 +47,23 @@ class Outline(BaseModel):
 
 
 Mark = Point | Event | Span | Outline
-MarkT = TypeVar("MarkT", bound=Mark)
+
+
+class Correctable(Protocol):
+    state: State
+
+    def is_at(self, other: Self) -> bool: ...
+
+    def model_copy(self, *, update: Mapping[str, Any]) -> Self: ...
+
+
+MarkT = TypeVar("MarkT", bound=Correctable)
 
 
 def corrected(before: MarkT | None, given: MarkT, confirm: bool = True) -> MarkT:
     """The one way to correct a mark: sent where it is, it is confirmed, and elsewhere placed."""
-    if before is None or not before.is_at(given):  # type: ignore[arg-type]
-        return given.model_copy(update={"state": "placed"})  # type: ignore[return-value]
+    if before is None or not before.is_at(given):
+        return given.model_copy(update={"state": "placed"})
     if confirm and before.state == "proposed":
-        return before.model_copy(update={"state": "confirmed"})  # type: ignore[return-value]
+        return before.model_copy(update={"state": "confirmed"})
     return before
