@@ -45,10 +45,11 @@ def topics_of(analysis: AnyAnalysis, result: Any) -> Iterator[Topic]:
 def calculate(analysis: AnyAnalysis, result: Any) -> dict[str, float | None]:
     """The values of the measures that have a formula, to be stored with the result."""
     return {
-        measure.stored_as(topic.subject): measure.calculate(topic.subject)
+        name: value
         for topic in topics_of(analysis, result)
         for measure in topic.measures
         if measure.formula
+        for name, value in measure.calculate(topic.subject).items()
     }
 
 
@@ -58,10 +59,11 @@ def measurements_of(
     """`stored` are the findings that hold `result`."""
     if stored["status"] != "done":
         why = stored["reasons"][0]["code"] if stored.get("reasons") else "not_finished"
+        whole = analysis.whole(result) if result else None
         apart = (
-            measure.take(analysis.whole(result), result, stored.get("calculated", {}))
+            measure.take(whole, result, stored.get("calculated", {}))
             for measure in analysis.measures
-            if measure.needs_only_its_marks and result
+            if measure.needs_only_its_marks and whole
         )
         missing = (_missing(measure, why) for measure in analysis.measures if measure.main)
         return [*missing, *(found for found in apart if found and found.value is not None)]

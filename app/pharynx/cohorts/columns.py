@@ -19,6 +19,7 @@ LEFT_OUT = {
     "score_inputs",
     "unscorable",
     "references",
+    "norms",
     "population_rate",
     "population_rate_note",
 }

@@ -8,8 +8,11 @@ from pharynx.analyses.core.report import facts
 from pharynx.analyses.registry import ANALYSES
 from pharynx.exports import wording
 from pharynx.exports.report import Entry
-from pharynx.exports.section import result_section
+from pharynx.exports.section import INTERVAL, NORM, WHY_NOT, result_section
 from pharynx.records import Change, Record, Review
+
+# They change with the value, and would tell each change several times.
+_BESIDE_A_VALUE = {column.lower() for column in (INTERVAL, NORM, WHY_NOT)}
 
 
 def history_of(record: Record) -> Iterator[Entry]:
@@ -93,7 +96,11 @@ def _values(kind: str, review: Review) -> dict[str | int, tuple[str, dict[str, s
         for row in table.rows:
             if not row.minor and row.effect is None:
                 name, cells = table.read(row)
-                tagged = {column: cell + _tag(row.proposed) for column, cell in cells.items()}
+                tagged = {
+                    column: cell + _tag(row.proposed)
+                    for column, cell in cells.items()
+                    if column not in _BESIDE_A_VALUE
+                }
                 values[name if row.id is None else row.id] = name, tagged
     return values
 

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from string import ascii_lowercase
 from typing import Any
 
-from pharynx.analyses.core.measures import Measure, Measurement
+from pharynx.analyses.core.measures import Measure, Measurement, Norm, ReferenceRange, Subject
 from pharynx.analyses.core.report import Conclusion, Fact, Row, Section, Table
 from pharynx.analyses.measurements import Topic, by_key, topics_of
 from pharynx.analyses.registry import AnyAnalysis
 
 STRONGEST_EFFECTS = 4
+INTERVAL, NORM, WHY_NOT = "90% interval", "Norm", "Why not"
 Taken = Sequence[tuple[Measure, Measurement]]
 
 
@@ -28,7 +29,14 @@ def result_section(
         fact for topic in (whole, *scores) for fact in _facts(topic, topic.among(values))
     ]
     listed = taken if any(found.value is not None for _, found in taken) else []
-    tables = [_measures(analysis.title, listed), *(_effects(s, taken) for s in scores)]
+    tables = [
+        _measures(analysis.title, [pair for pair in listed if not pair[0].table]),
+        *(
+            _titled(title, [pair for pair in listed if pair[0].table == title], whole.subject)
+            for title in dict.fromkeys(measure.table for measure, _ in listed if measure.table)
+        ),
+        *(_effects(score, taken) for score in scores),
+    ]
     if analysis.parts_table and parts:
         tables.append(_parts(analysis.parts_table, parts))
         section.notes[:0] = [
@@ -60,7 +68,7 @@ def _facts(topic: Topic, taken: Taken) -> Iterator[Fact]:
         proposed = not found.confirmed
         yield Fact(label=measure.label, value=measure.text(found.value, digits), proposed=proposed)
         if found.interval:
-            yield Fact(label="90% interval", value=measure.span(*found.interval), proposed=proposed)
+            yield Fact(label=INTERVAL, value=measure.span(*found.interval), proposed=proposed)
         for limit in references:
             margin = f" ± {measure.text(limit.margin)}" if limit.margin else ""
             yield Fact(label=limit.label, value=measure.text(limit.high, digits) + margin)
@@ -80,7 +88,7 @@ def _measures(title: str, taken: Taken) -> Table:
         proposed = found.value is not None and not found.confirmed
         cells = [measure.label, measure.text(found.value)]
         row = Row(cells=cells, proposed=proposed, minor=measure.shown == "more")
-        if (usual := found.reference) and usual.low is not None:
+        if isinstance(usual := found.reference, ReferenceRange) and usual.low is not None:
             letter = f" ({letters[usual.applies_to]})" if len(groups) > 1 else ""
             row.cells += [measure.span(usual.low, usual.high) + letter, measure.text(usual.median)]
             if found.value is not None:
@@ -89,6 +97,39 @@ def _measures(title: str, taken: Taken) -> Table:
             row.cells += ["", ""]
         table.rows.append(row)
     return table
+
+
+def _titled(title: str, taken: Taken, subject: Subject) -> Table:
+    """One part of a report. A column that no row fills is left out."""
+    rows, sources = [], dict[str, list[str]]()
+    for measure, found in taken:
+        cells = {"Measure": measure.label, "Value": measure.text(found.value)}
+        if found.value is None:
+            cells[WHY_NOT] = measure.why_missing(subject)[0].for_clinicians
+        elif isinstance(norm := found.reference, Norm):
+            spread = f" ± {measure.text(norm.high - norm.mean)}" if norm.high is not None else ""
+            cells[NORM] = measure.number(norm.mean) + (spread or measure.unit.symbol)
+            whose = f"{norm.label} for {norm.applies_to} ({norm.source})."
+            sources.setdefault(whose, []).append(measure.label)
+        if found.interval:
+            cells[INTERVAL] = measure.span(*found.interval)
+        rows.append((cells, found.value is not None and not found.confirmed))
+    filled = {column for cells, _ in rows for column in cells}
+    columns = [name for name in ("Measure", "Value", INTERVAL, NORM, WHY_NOT) if name in filled]
+    notes = [f"{', '.join(labels)}: {whose}" for whose, labels in sources.items()]
+    if notes:
+        notes.append("A norm is context, and may not hold for other people.")
+    if INTERVAL in filled:
+        notes.append("An interval covers only the model's doubt about the points still proposed.")
+    return Table(
+        title=title,
+        columns=columns,
+        rows=[
+            Row(cells=[cells.get(column, "") for column in columns], proposed=proposed)
+            for cells, proposed in rows
+        ],
+        note=" ".join(notes),
+    )
 
 
 def _effects(score: Topic, taken: Taken) -> Table:

@@ -14,6 +14,7 @@ from pharynx.services.records import access, reviews
 from pharynx.services.service import Service
 from pharynx.store.records.loading import History
 from pharynx.web.current_user import Person, current_person
+from pharynx.web.readings import readings_of
 from pharynx.web.rendering import fragment, page
 
 
@@ -29,9 +30,10 @@ def _results(record: Record, latest: Record | None = None) -> dict[str, Any]:
     return {"record": record, "report": report_of(record, latest), "needs_review": unconfirmed}
 
 
-def _lines(record: Record) -> list[dict[str, Any]]:
+def _drawn(record: Record) -> dict[str, Any]:
+    """What a viewer shows that it must not work out for itself."""
     lines = ANALYSES[record.kind].lines(record.result) if record.result else []
-    return [line.model_dump() for line in lines]
+    return {"lines": [line.model_dump() for line in lines], "readings": readings_of(record)}
 
 
 def _details_of(record: Record) -> dict[str, Any]:
@@ -68,7 +70,7 @@ def router(service: Service) -> APIRouter:
             for_script=record.model_dump(
                 mode="json", exclude={"machine", "reviews", "measurements"}
             )
-            | {"viewer": told, "lines": _lines(record)},
+            | {"viewer": told, **_drawn(record)},
         )
 
     @routes.get("/reasons")
@@ -83,7 +85,7 @@ def router(service: Service) -> APIRouter:
         html = {part: fragment(f"results/{part}.html", **shown) for part in ("results", "tables")}
         return {
             "result": record.model_dump(mode="json", include={"result"})["result"],
-            "lines": _lines(record),
+            **_drawn(record),
             "html": html,
         }
 

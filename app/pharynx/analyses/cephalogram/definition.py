@@ -10,7 +10,7 @@ from pharynx.analyses.cephalogram import figures
 from pharynx.analyses.cephalogram.feedback import CephalogramFeedback
 from pharynx.analyses.cephalogram.landmarks import RATIO_LANDMARKS, TITLES
 from pharynx.analyses.cephalogram.measures import measure
-from pharynx.analyses.cephalogram.ratio import angle
+from pharynx.analyses.cephalogram.scale import scale_note
 from pharynx.analyses.cephalogram.schema import (
     PACK,
     CephalogramCorrections,
@@ -19,11 +19,12 @@ from pharynx.analyses.cephalogram.schema import (
     CephalogramOutcomes,
     CephalogramResult,
 )
+from pharynx.analyses.cephalogram.tracing import AIRWAY, TRACED, subject_of
 from pharynx.analyses.core.findings import Answer, Question, awaiting
 from pharynx.analyses.core.measures import NOT_MEASURABLE, Code, Measure, ReferenceRange, Subject
 from pharynx.analyses.core.reasons import Reason
 from pharynx.analyses.core.report import Section, Shape
-from pharynx.analyses.core.units import DEGREES, MM, PIXELS
+from pharynx.analyses.core.units import MM, PIXELS
 from pharynx.analyses.declaration import PICTURE, Analysis, Assessment, Viewer
 from pharynx.errors import PharynxError
 from pharynx.media.picture import Scale
@@ -48,9 +49,9 @@ def _depth(key: str, label: str, code: str, definition: str) -> tuple[Measure, M
         Code(f"{code}-depth", label, f"{definition}."),
         RATIO_LANDMARKS,
         missing=lambda result: NOT_MEASURABLE if result.an_ratio is None else NO_SCALE,
-        caveat=figures.scale_note,
+        caveat=scale_note,
         shown="summary",
-        trend=lambda result: f"{label}. {figures.scale_note(result)}",
+        trend=lambda result: f"{label}. {scale_note(result)}",
     )
     pixels = Measure(
         key,
@@ -93,16 +94,7 @@ MEASURES = (
         "nasoph",
         "From the posterior nasal spine to the foot of A on the Ba-Ar line",
     ),
-    Measure(
-        "sna_deg",
-        "SNA",
-        DEGREES,
-        1,
-        Code("sna", "SNA angle", "At nasion, between sella and subspinale."),
-        needs=("S", "N", "A"),
-        formula=angle,
-        trend=True,
-    ),
+    *(traced.measure for traced in TRACED),
 )
 SIZE = Question(
     Code("adenoid-finding", "Adenoid size", "The A/N ratio against its cut-off."),
@@ -121,20 +113,31 @@ SIZE = Question(
     RATIO_LANDMARKS,
 )
 
+# What the viewer can draw and confirm. The first is what it opens on.
+CHOICES = [
+    {"key": "an_ratio", "label": "A/N ratio", "part": AIRWAY, "points": RATIO_LANDMARKS},
+    *(
+        {"key": m.key, "label": m.label, "part": m.table, "points": m.needs, "slides": slides}
+        for m, _, slides in TRACED
+    ),
+]
+
 
 class Cephalogram(
     Analysis[CephalogramForm, CephalogramMarks, CephalogramCorrections, CephalogramResult]
 ):
     kind = "cephalogram"
-    summary = "Landmarks and the adenoid-nasopharynx ratio on a lateral cephalogram"
+    summary = (
+        "The adenoid, the airway, and the skeletal and dental measures on a lateral cephalogram"
+    )
     title = "Cephalogram"
     description = (
-        "The size of the adenoid on a lateral skull X-ray, by the A/N ratio in Zhao's "
-        "four-point form."
+        "The adenoid by the A/N ratio in Zhao's four-point form, the airway, and the jaws and "
+        "teeth, on a lateral skull X-ray."
     )
     procedure = Code(kind, "Adenoid measurement on a lateral cephalogram", description)
     is_x_ray = True
-    viewer = Viewer("cephalogram", {"main": RATIO_LANDMARKS})
+    viewer = Viewer("cephalogram", {"measures": CHOICES})
     mark_names = TITLES
     measures = MEASURES
     question = SIZE
@@ -187,8 +190,7 @@ class Cephalogram(
         return measure(marks, case.form.age)
 
     def whole(self, result: CephalogramResult) -> Subject:
-        marks = {str(name): [point] for name, point in result.landmarks.items()}
-        return Subject(result, marks, places=figures.places(result))
+        return subject_of(result)
 
     def illustrate(self, result: CephalogramResult) -> Section:
         return figures.illustrate(result)

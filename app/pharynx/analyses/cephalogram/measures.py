@@ -1,13 +1,12 @@
 """From marks to the result: depths, ratio, interval and finding."""
 
 from pharynx.analyses.cephalogram.landmarks import RATIO_LANDMARKS
+from pharynx.analyses.cephalogram.norms import norms_for
 from pharynx.analyses.cephalogram.ratio import CUT_OFF, CUT_OFF_AGES, MARGIN, Nasopharynx
+from pharynx.analyses.cephalogram.scale import plausible_mm_per_px
 from pharynx.analyses.cephalogram.schema import CephalogramMarks, CephalogramResult, CutOff, Finding
 from pharynx.analyses.core.reasons import Reason, lasting_warnings
 from pharynx.analyses.declaration import Assessment
-
-# Wide enough for an infant and for a magnified adult; the training films span 31 to 52 mm.
-BA_TO_PNS_MM = (20, 75)
 
 IMPLAUSIBLE_LINE = Reason(
     code="implausible_ba_ar_line",
@@ -51,7 +50,19 @@ def measure(marks: CephalogramMarks, age: float | None) -> Assessment[Cephalogra
         ruler=marks.ruler,
         landmarks=marks.landmarks,
         cut_off=CutOff(an_ratio=CUT_OFF, ages=CUT_OFF_AGES, covers_patient=covered, margin=MARGIN),
+        norms=norms_for(age),
     )
+    mm = plausible_mm_per_px(result)
+    assessment = _with_ratio(result, marks, mm)
+    if result.scale and not mm:
+        assessment.reasons.append(IMPLAUSIBLE_SCALE)
+    return assessment
+
+
+def _with_ratio(
+    result: CephalogramResult, marks: CephalogramMarks, mm: float | None
+) -> Assessment[CephalogramResult]:
+    """The status is the ratio's. The other measures need only their own points."""
     warnings = lasting_warnings(marks.refusal)
     if missing := [name for name in RATIO_LANDMARKS if name not in marks.landmarks]:
         # Points belong on a skull, so none are asked for where none was seen.
@@ -71,16 +82,12 @@ def measure(marks: CephalogramMarks, age: float | None) -> Assessment[Cephalogra
         result.finding = "needs_review"
         return Assessment("done", result, [*warnings, IMPLAUSIBLE_LINE])
 
-    reasons = [*warnings, OTHER_AGE] if covered is False else warnings
+    reasons = [*warnings, OTHER_AGE] if result.cut_off.covers_patient is False else warnings
     adenoid, whole = nasopharynx.depths()
     result.adenoid_depth, result.nasopharynx_depth = round(adenoid, 2), round(whole, 2)
-    if result.scale:
-        mm = result.scale.mm_per_px
-        if BA_TO_PNS_MM[0] <= abs(nasopharynx.pns - nasopharynx.ba) * mm <= BA_TO_PNS_MM[1]:
-            result.adenoid_depth_mm = round(adenoid * mm, 2)
-            result.nasopharynx_depth_mm = round(whole * mm, 2)
-        else:
-            reasons.append(IMPLAUSIBLE_SCALE)
+    if mm:
+        result.adenoid_depth_mm = round(adenoid * mm, 2)
+        result.nasopharynx_depth_mm = round(whole * mm, 2)
 
     # The finding follows the rounded figures, so that it never contradicts what is shown.
     ratio = result.an_ratio = round(adenoid / whole, 4)

@@ -8,6 +8,9 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from pharynx.analyses.cephalogram.geometry import foot
+from pharynx.analyses.core.propagation import propagated
+
 CUT_OFF = 0.60
 CUT_OFF_AGES = (6, 12)
 # For a reader's repeatability: a ratio this near the cut-off decides nothing.
@@ -35,8 +38,7 @@ class Nasopharynx(NamedTuple):
 
     def foot(self) -> complex:
         """Where A and N meet, on the Ba-Ar line."""
-        line = self.ar - self.ba
-        return self.ba + line * ((self.ad - self.ba) / line).real
+        return foot(self.ad, self.ba, self.ar)
 
     def ratio(self) -> float:
         adenoid, nasopharynx = self.depths()
@@ -44,13 +46,7 @@ class Nasopharynx(NamedTuple):
 
     def ratio_spread(self, radii: Sequence[float]) -> float:
         """How far the ratio moves if each point is off by its radius, independently."""
-        step, ratio, variance = abs(self.pns - self.ba) * 1e-6, self.ratio(), 0.0
-        for index, radius in enumerate(radii):
-            for direction in (1, 1j):
-                moved = list(self)
-                moved[index] += step * direction
-                variance += ((Nasopharynx(*moved).ratio() - ratio) / step * radius) ** 2
-        return math.sqrt(variance)
+        return propagated(lambda *four: Nasopharynx(*four).ratio(), self, radii) or 0
 
     def is_measurable(self) -> bool:
         """Whether the points give a line, with an adenoid between it and PNS."""
@@ -68,10 +64,3 @@ class Nasopharynx(NamedTuple):
         low, high = BA_AR_DEGREES_FROM_BA_PNS
         degrees = abs(math.degrees(cmath.phase(relative)))
         return abs(relative) <= BA_AR_SHARE_OF_BA_PNS[1] and low <= degrees <= high
-
-
-def angle(one: complex, vertex: complex, other: complex) -> float | None:
-    """In degrees, from 0 to 180."""
-    if vertex in (one, other):
-        return None
-    return abs(math.degrees(cmath.phase((one - vertex) / (other - vertex))))

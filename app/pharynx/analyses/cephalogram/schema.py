@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, model_validator
 
 from pharynx.analyses.cephalogram.landmarks import LabelOrigin, PointName
 from pharynx.analyses.core.marks import SAME_PLACE_PX, Point, State
+from pharynx.analyses.core.measures import Norm
 from pharynx.analyses.core.reasons import Reason
 from pharynx.analyses.declaration import Form, Input
 from pharynx.media.picture import Scale
@@ -140,3 +141,17 @@ class CephalogramResult(BaseModel):
     )
     finding: Finding | None = None
     cut_off: CutOff
+    norms: dict[str, Norm] | None = Field(
+        default=None,
+        description="By a measurement's key: those of people of the patient's age. Null in a "
+        "result that was stored with the ratio alone.",
+    )
+
+    @property
+    def is_traced(self) -> bool:
+        return self.norms is not None
+
+    def places(self) -> dict[str, complex]:
+        """In square pixels."""
+        aspect = self.image.pixel_aspect
+        return {name: complex(point.x, point.y * aspect) for name, point in self.landmarks.items()}

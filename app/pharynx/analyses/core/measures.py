@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, Field
 
 from pharynx.analyses.core.marks import Mark
+from pharynx.analyses.core.propagation import REACH_ON_LINE, propagated
 from pharynx.analyses.core.reasons import Reason
 from pharynx.analyses.core.units import RATIO, Unit
 
@@ -41,6 +42,21 @@ class ReferenceRange(BaseModel):
     applies_to: str
 
 
+class Norm(BaseModel):
+    """A published value, as context. It gives no finding, and no flag."""
+
+    mean: float
+    low: float | None = _optional("The mean less its spread, where the source gives one.")
+    high: float | None = _optional("The mean plus its spread.")
+    label: str
+    applies_to: str
+    source: str
+
+    @classmethod
+    def around(cls, mean: float, spread: float, **words: str) -> Self:
+        return cls(mean=mean, low=round(mean - spread, 4), high=round(mean + spread, 4), **words)
+
+
 class Measurement(BaseModel):
     key: str
     of: int | None = Field(description="The `id` of its swallow, or null for the whole upload.")
@@ -49,7 +65,7 @@ class Measurement(BaseModel):
     confirmed: bool = Field(description="Whether every mark that it needs is.")
     missing: str | None = Field(description="A reason's code, where `value` is null.")
     interval: tuple[float, float] | None = _optional("90%.")
-    reference: ReferenceRange | None = _optional("Where just one applies to the patient.")
+    reference: ReferenceRange | Norm | None = _optional("Where just one applies to the patient.")
 
 
 @dataclass(frozen=True)
@@ -61,8 +77,10 @@ class Subject:
     # By the names that measures need. One name can stand for several, such as all the clips.
     marks: Mapping[str, Sequence[Mark]]
     id: int | None = None
-    # What a `formula` is given for each mark: a point in square pixels, or a time.
+    # What a `formula` is given for each mark: a point as a complex number, or a time.
     places: Mapping[str, Any] = field(default_factory=dict)
+    # A point's standard error on each axis, where it is known: 0 once a clinician has checked it.
+    errors: Mapping[str, float] = field(default_factory=dict)
     reasons: Sequence[Reason] = ()
     # By a mark's name: why it is missing, where that is known.
     absent: Mapping[str, Reason | None] = field(default_factory=dict)
@@ -90,18 +108,26 @@ class Measure:
     needs: tuple[str, ...] = ()
     # From the places of the marks that it needs. The value is stored, so older records lack it.
     formula: Callable[..., float | None] | None = None
+    # From the result, once those marks are there: why the formula must not be used.
+    unless: Callable[[Any], Reason | None] | None = None
+    # The formula's value can be negative, and so can its interval.
+    signed: bool = False
     # Or from the stored result. With neither, it is the result's field of its key.
     read: Callable[[Any], float | None] | None = None
     # Whether it applies to this result at all.
     when: Callable[[Any], object] | None = None
     # Why it can be null, if not for the subject's own reasons.
     missing: Callable[[Any], Reason] = lambda _: NOT_MEASURABLE
+    # With a `formula`, it follows from the points' errors instead.
     interval: Callable[[Any], tuple[float, float] | None] | None = None
     # From the whole result.
     references: Callable[[Any], Sequence[ReferenceRange]] = lambda _: ()
+    norm: Callable[[Any], Norm | None] = lambda _: None
     caveat: Callable[[Any], str] = lambda _: ""
     # Beside the conclusion, in a table, among a page's further measures, or only as data.
     shown: Literal["summary", "table", "more", "data"] = "table"
+    # The title of its table, where a report has several parts.
+    table: str = ""
     # The result stands or falls with it.
     main: bool = False
     # It is given even where the main result is refused, as one with a formula always is.
@@ -115,11 +141,30 @@ class Measure:
     def needs_only_its_marks(self) -> bool:
         return self.independent or self.formula is not None
 
-    def calculate(self, subject: Subject) -> float | None:
+    def calculate(self, subject: Subject) -> dict[str, float | None]:
+        """What is stored: the value, and the ends of its 90% interval if it has one."""
         assert self.formula
-        places = [subject.places.get(name) for name in self.needs]
-        value = None if None in places else self.formula(*places)
-        return None if value is None else round(value, self.digits + 2)
+        key, places = self.stored_as(subject), [subject.places.get(name) for name in self.needs]
+        value = None if None in places or self.objection(subject) else self.formula(*places)
+        if value is None:
+            return {key: None}
+        values = {key: value}
+        if reach := self._reach(subject):
+            low = value - reach if self.signed else max(value - reach, 0)
+            values |= {f"{key}/low": low, f"{key}/high": value + reach}
+        return {name: round(number, self.digits + 2) for name, number in values.items()}
+
+    def objection(self, subject: Subject) -> Reason | None:
+        has_marks = all(map(subject.marks.get, self.needs))
+        return self.unless(subject.data) if self.unless and has_marks else None
+
+    def _reach(self, subject: Subject) -> float | None:
+        """None unless every point's error is known: one left out would narrow the interval."""
+        if not (self.formula and subject.errors.keys() >= set(self.needs)):
+            return None
+        points = [subject.places[name] for name in self.needs]
+        spread = propagated(self.formula, points, [subject.errors[name] for name in self.needs])
+        return spread and REACH_ON_LINE * spread
 
     def stored_as(self, subject: Subject) -> str:
         return self.key if subject.id is None else f"{self.key}/{subject.id}"
@@ -144,13 +189,23 @@ class Measure:
             unit=self.unit.stored,
             confirmed=subject.is_confirmed(self.needs),
             missing=self.why_missing(subject)[0].code if value is None else None,
-            interval=self.interval(subject.data) if self.interval else None,
-            reference=references[0] if len(references) == 1 else None,
+            interval=self._interval(subject, calculated),
+            reference=references[0] if len(references) == 1 else self.norm(result),
         )
+
+    def _interval(
+        self, subject: Subject, calculated: Mapping[str, float | None]
+    ) -> tuple[float, float] | None:
+        if self.interval:
+            return self.interval(subject.data)
+        low, high = (calculated.get(f"{self.stored_as(subject)}/{end}") for end in ("low", "high"))
+        return None if low is None or high is None else (low, high)
 
     def why_missing(self, subject: Subject) -> Sequence[Reason]:
         if not all(map(subject.marks.get, self.needs)):
             return [next(filter(None, map(subject.absent.get, self.needs)), MARK_MISSING)]
+        if why := self.objection(subject):
+            return [why]
         return subject.reasons or [self.missing(subject.data)]
 
     def number(self, value: float, extra_digits: int = 0) -> str:

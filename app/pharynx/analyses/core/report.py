@@ -76,6 +76,10 @@ class Shape(BaseModel):
     points: list[Position]
     label: str = ""
     proposed: bool = False
+    # The key of the measure whose construction it belongs to.
+    of: str = ""
+    # A line that only leads to what is measured is drawn finer.
+    guide: bool = False
 
 
 class Figure(BaseModel):
@@ -89,6 +93,8 @@ class Figure(BaseModel):
     view: Rectangle = (0, 0, 1, 1)
     ticks: list[tuple[float, str]] = []
     heat_map: tuple[Rectangle, list[list[float]]] | None = None
+    # The title of the table that it is printed with.
+    table: str = ""
 
 
 class Section(BaseModel):

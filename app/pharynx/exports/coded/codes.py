@@ -50,7 +50,8 @@ def _declared_by(analysis: AnyAnalysis) -> Iterator[Code]:
         *(m for s in scores for m in s.measures),
     ):
         if measure.code:
-            yield from (measure.code, *(interval_of(measure.code) if measure.interval else ()))
+            yield measure.code
+            yield from interval_of(measure.code) if measure.interval or measure.formula else ()
     for question in filter(None, (analysis.question, *(score.question for score in scores))):
         yield question.code
         yield from (answer.code for answer in question.answers.values() if answer.code_value)

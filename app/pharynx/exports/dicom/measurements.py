@@ -122,7 +122,9 @@ def _landmarks(
     record, analysis = document.record, ANALYSES[document.record.kind]
     marks = analysis.whole(record.result).marks if record.result and not record.withdrawn else {}
     image = sr.SourceImageForRegion(film.SOPClassUID, film.SOPInstanceUID)
-    for name in dict.fromkeys(name for one in analysis.measures if one.main for name in one.needs):
+    given = {found.key for found in record.measurements if found.value is not None}
+    stated = [one for one in analysis.measures if one.main or one.key in given]
+    for name in dict.fromkeys(name for one in stated for name in one.needs):
         for point in (mark for mark in marks.get(name, ()) if isinstance(mark, Point)):
             label = f"{name}: {analysis.mark_names[name]}, {point.state}"
             yield sr.PlanarROIMeasurementsAndQualitativeEvaluations(

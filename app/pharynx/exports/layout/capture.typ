@@ -2,7 +2,8 @@
 // It names no patient: a viewer shows that from the header, and an anonymiser can remove it there.
 
 #import "style.typ": *
-#import "figures.typ": gallery
+#import "figures.typ": figures-of, gallery
+#import "parts.typ": part
 
 #let report = json(bytes(sys.inputs.report))
 #let section = report.section
@@ -11,6 +12,7 @@
 #set page(width: 170mm, height: auto, margin: 6mm, fill: white)
 #set text(font: ("Noto Sans", "Noto Sans CJK SC"), size: 9.5pt, fill: ink, lang: "en")
 #set par(leading: 0.6em, spacing: 0.9em)
+#show heading: set text(size: 10pt, weight: 600, fill: teal)
 
 #if report.stamp != none {
   block(width: 100%, fill: crimson, inset: 6pt, align(center, text(fill: white, strong(report.stamp))))
@@ -29,7 +31,11 @@
     strong(fact.value) + if fact.proposed { h(4pt) + proposed-tag },
   )))
 }
-#if section.figures != () { gallery(section, json(bytes(sys.inputs.pictures))) }
+#let pictures = json(bytes(sys.inputs.pictures))
+#gallery(section, pictures)
+#for data in section.tables {
+  if figures-of(section, pictures, data.title) != () { part(data, section, pictures) }
+}
 #if section.notes != () { small(list(..section.notes)) }
 
 #line(length: 100%, stroke: hairline)

@@ -8,7 +8,7 @@
   paint: if mark.proposed { rgb(if dark { "#ffc145" } else { "#b36200" }) } else {
     rgb(if dark { "#4fe3d0" } else { "#0b7a85" })
   },
-  thickness: 1.1pt,
+  thickness: if mark.at("guide", default: false) { 0.6pt } else { 1.1pt },
   dash: if mark.proposed { "densely-dashed" },
 )
 
@@ -44,10 +44,10 @@
   }
 }
 
-#let marked(figure, picture) = layout(cell => {
+#let marked(figure, picture, tallest: TALLEST) = layout(cell => {
   let (view-x, view-y, view-width, view-height) = figure.view
   let aspect = figure.aspect * view-width / view-height
-  let width = calc.min(cell.width, TALLEST * aspect)
+  let width = calc.min(cell.width, tallest * aspect)
   let (whole-width, whole-height) = (width / view-width, width / aspect / view-height)
   let on-page((x, y)) = ((x - view-x) * whole-width, (y - view-y) * whole-height)
   let dark = figure.frame != none
@@ -78,17 +78,32 @@
   h(4pt) + words + h(10pt)
 }
 
-#let gallery(section, pictures) = {
+#let legend(section) = {
   let states = section.figures.map(figure => figure.marks.map(mark => mark.proposed)).flatten()
-  grid(
-    columns: (1fr,) * section.figures_across,
-    gutter: 8pt,
-    ..section.figures.zip(pictures).map(pair => block(breakable: false, width: 100%, marked(..pair))),
-  )
   block(above: 8pt, small({
     if true in states { key(true, "Dashed or hollow: proposed") }
     if false in states { key(false, "Solid: set by a clinician") }
     if section.legend != "" and states != () { linebreak() }
     section.legend
   }))
+}
+
+// Each with its picture. One whose table is not printed belongs to none.
+#let figures-of(section, pictures, title) = {
+  let titles = section.tables.map(data => data.title)
+  let home(figure) = if figure.table in titles { figure.table } else { none }
+  section.figures.zip(pictures).filter(((figure, _)) => home(figure) == title)
+}
+
+#let gallery(section, pictures) = {
+  let loose = figures-of(section, pictures, none)
+  if loose == () { return }
+  block(above: 12pt, {
+    grid(
+      columns: (1fr,) * section.figures_across,
+      gutter: 8pt,
+      ..loose.map(pair => block(breakable: false, width: 100%, marked(..pair))),
+    )
+    legend(section)
+  })
 }

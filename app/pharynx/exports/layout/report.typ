@@ -2,6 +2,7 @@
 
 #import "style.typ": *
 #import "figures.typ": gallery
+#import "parts.typ": part
 
 #let report = json(bytes(sys.inputs.report))
 #let section = report.section
@@ -72,23 +73,6 @@
   ..facts.map(fact => (text(fill: muted, fact.label), typed(fact.value))).flatten(),
 )
 
-#let tabled(data) = {
-  let cells(row) = if row.proposed { (..row.cells.map(emph), proposed-tag, "") } else {
-    (..row.cells, "", "")
-  }
-  let gap = if data.columns.len() > 4 { 12pt } else { 24pt }
-  set text(size: 8.5pt)
-  heading(data.title)
-  table(
-    columns: (auto,) * (data.columns.len() + 1) + (1fr,),
-    stroke: (x: none, top: none, bottom: hairline),
-    inset: (x, _) => (right: if x < data.columns.len() { gap } else { 0pt }, left: 0pt, y: 4.5pt),
-    table.header(..data.columns.map(small), "", ""),
-    ..data.rows.filter(row => not row.minor).map(cells).flatten(),
-  )
-  if data.note != "" { block(above: 6pt, small(data.note)) }
-}
-
 #let reviewed(entry) = layout(area => {
   let body = grid(
     columns: (38mm, 1fr),
@@ -126,10 +110,9 @@
   block(above: 11pt, proposed-tag + h(4pt) + small("marks a value " + report.proposed_note + "."))
 }
 #if section.notes != () { block(above: 11pt, list(..section.notes)) }
-#if section.figures != () {
-  block(above: 12pt, gallery(section, json(bytes(sys.inputs.pictures))))
-}
-#section.tables.map(tabled).join()
+#let pictures = json(bytes(sys.inputs.pictures))
+#gallery(section, pictures)
+#for data in section.tables { part(data, section, pictures) }
 
 #if report.models != () {
   heading("Model")

@@ -17,7 +17,8 @@ export class Editor extends EventTarget {
    */
   constructor(record, kind, locked, held) {
     super();
-    Object.assign(this, { record, kind, locked, held, result: record.result, lines: record.lines });
+    const { result, lines, readings } = record;
+    Object.assign(this, { record, kind, locked, held, result, lines, readings });
     this.saved = kind.draftOf(record.result);
     this.draft = structuredClone(this.saved);
   }
@@ -65,8 +66,8 @@ export class Editor extends EventTarget {
   }
 
   /** What the server measured from the draft. */
-  measured({ result, lines }) {
-    Object.assign(this, { result, lines });
+  measured({ result, lines, readings }) {
+    Object.assign(this, { result, lines, readings });
     this.dispatchEvent(new Event("result"));
   }
 }

@@ -83,7 +83,7 @@ function agreedToSign() {
   }
   find("#signing .summary").replaceChildren(
     ...results.cloneNode(true).children,
-    find("table", tables)?.cloneNode(true) ?? "",
+    ...[...tables.querySelectorAll("[data-signed] > table")].map((table) => table.cloneNode(true)),
   );
   return agreed(find("#signing"));
 }

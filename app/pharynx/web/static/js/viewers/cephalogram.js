@@ -3,77 +3,115 @@
 import { arrows, button, drag, find, focusOn, html, onKeys, onPress, redraw, same } from "../dom.js";
 import { confirmed, stateChip } from "../editor.js";
 import { blob } from "../http.js";
+import { choicesOf, counted, listed, SCALE } from "./choices.js";
 import { mountTone } from "./lens.js";
+import { RULER_ENDS, rulerAdvice, rulerOf, scaleCorrections, scaleReading } from "./ruler.js";
 import { Stage } from "./stage.js";
-import { constructions, handle, line, uncertainty } from "./tracing.js";
+import { constructions, handle, line, nearestOn, uncertainty } from "./tracing.js";
 
-const RULER_ENDS = ["from", "to"];
-
-export function draftOf({ landmarks, image }) {
+export function draftOf(result) {
+  const { landmarks, image } = result;
   const points = Object.entries(landmarks).map(([name, { x, y, state, uncertainty_px }]) => [
     name,
     { x, y: y * image.pixel_aspect, state, radius: uncertainty_px },
   ]);
-  return { image, points: Object.fromEntries(points), ruler: null, noScale: false };
+  return { image, points: Object.fromEntries(points), ruler: rulerOf(result), noScale: false };
 }
 
-export function correctionsOf({ image, points, ruler, noScale }, saved) {
+export function correctionsOf(draft, saved) {
+  const { image, points } = draft;
+  const inFrame = ({ x, y }) => ({ x, y: Math.min(y / image.pixel_aspect, image.height) });
   const landmarks = {};
   for (const name of Object.keys({ ...saved.points, ...points })) {
-    const point = points[name];
-    if (same(point, saved.points[name])) continue;
-    const y = point && Math.min(point.y / image.pixel_aspect, image.height);
-    landmarks[name] = point ? { x: point.x, y } : null;
+    if (same(points[name], saved.points[name])) continue;
+    landmarks[name] = points[name] ? inFrame(points[name]) : null;
   }
-  if (noScale) return { landmarks, mm_per_px: null };
-  if (!ruler?.mm) return { landmarks };
-  const length = Math.hypot(ruler.to.x - ruler.from.x, ruler.to.y - ruler.from.y);
-  return { landmarks, mm_per_px: ruler.mm / Math.max(length, 1) };
+  return { landmarks, ...scaleCorrections(draft, saved, inFrame) };
 }
 
 export function mount(root, editor, report) {
   const { width, height, pixel_aspect } = editor.draft.image;
-  const { main } = editor.record.viewer;
+  const choices = choicesOf(editor.record.viewer.measures);
+  const [ratio, scale] = [choices[0], choices.find(({ key }) => key === SCALE.key)];
   const [surface, film] = [find("svg.stage", root), find("image", root)];
   const [showAll, chooser, length] = ["#show-all", "#landmark", "#ruler-mm"].map((id) => find(id));
   const titles = Object.fromEntries([...chooser.options].map(({ value, text }) => [value, text]));
   const stage = new Stage(surface, width, height * pixel_aspect, drawMarks);
-  const pointOf = (key) => editor.draft.points[key] ?? editor.draft.ruler?.[key];
-  let [selected, placing] = [main.at(-1), false];
+  const isEnd = (key) => RULER_ENDS.includes(key);
+  const pointOf = (key) => (isEnd(key) ? editor.draft.ruler?.[key] : editor.draft.points[key]);
+  let [chosen, selected, placing] = [ratio, ratio.points.at(-1), false];
 
   function drawMarks() {
     const { points, ruler } = editor.draft;
+    const isChosen = (name) => chosen.points.includes(name);
     const shown = Object.keys(titles).filter(
-      (name) => points[name] && (showAll.checked || name === selected || main.includes(name)),
+      (name) => points[name] && (showAll.checked || name === selected || isChosen(name)),
     );
-    const mark = (key, text, title, minor) =>
-      handle(key, pointOf(key), stage.unit, { text, title, minor, selected: key === selected });
+    const mark = (key, point, text, title, minor) =>
+      handle(key, point, stage.unit, { text, title, minor, selected: key === selected });
+    const end = (key, index) =>
+      mark(key, { ...ruler[key], state: ruler.state }, `${index + 1}`, `Ruler end ${index + 1}`);
+    const lines = editor.lines.filter(({ of }) => chosen.draws.includes(of));
+    const many = chosen.draws.length > 1;
     redraw(find(".marks", root), [
-      shown.map((name) => main.includes(name) && uncertainty(points[name])),
-      constructions(editor.lines, stage.unit),
-      shown.map((name) => mark(name, name, titles[name], !main.includes(name))),
-      ruler && line(ruler.from, ruler.to, "ruler"),
-      ruler && RULER_ENDS.map((end, index) => mark(end, `${index + 1}`, `Ruler end ${index + 1}`)),
+      shown.map((name) => isChosen(name) && uncertainty(points[name])),
+      constructions(lines, stage.unit),
+      shown.map((name) => mark(name, points[name], name, titles[name], many || !isChosen(name))),
+      ruler && line(ruler.from, ruler.to, `ruler ${ruler.state}`),
+      ruler && chosen === scale && RULER_ENDS.map(end),
     ]);
   }
 
+  function drawMeasures() {
+    const readings = { ...editor.readings, [SCALE.key]: scaleReading(editor.result) };
+    redraw(find(".choices", root), listed(choices, readings, chosen, choose));
+    const missing = chosen.points.filter((name) => !pointOf(name));
+    find("#checking p").textContent = missing.length
+      ? `Place ${missing.join(", ")}: choose a point below, then click on the film.`
+      : (readings[chosen.key]?.why ?? `Check these ${counted(chosen.points)}, and drag any that is off.`);
+  }
+
+  function drawRuler() {
+    const { ruler } = editor.draft;
+    find("#ruler").hidden = !(ruler && chosen === scale);
+    if (!ruler) return;
+    find("#ruler p").textContent = rulerAdvice(ruler);
+    find("[data-do=confirmRuler]", root).hidden = ruler.state !== "proposed";
+    if (document.activeElement !== length) length.value = ruler.mm ?? "";
+  }
+
   function draw() {
-    const { points, ruler } = editor.draft;
+    if (isEnd(selected) && !editor.draft.ruler) selected = chooser.value;
     drawMarks();
-    const rows = main.map((name) =>
+    drawMeasures();
+    drawRuler();
+    const rows = chosen.points.map((name) =>
       html(
         "li",
         { class: name === selected ? "selected" : null },
         button(titles[name], `go-${name}`, () => goTo(name), { class: "plain" }),
-        stateChip(points[name]?.state ?? "missing"),
+        stateChip(pointOf(name)?.state ?? "missing"),
       ),
     );
     redraw(find(".mark-list", root), rows);
-    find("#ruler").hidden = !ruler;
-    if (document.activeElement !== length) length.value = ruler?.mm ?? "";
+    find("#checking").hidden = chosen === scale;
+    find("[data-do=confirmChosen]", root).textContent = `Confirm the ${counted(chosen.points)}`;
     if (selected in titles) chooser.value = selected;
     find("[data-do=place]", root).ariaPressed = placing;
     surface.classList.toggle("placing", placing);
+  }
+
+  function choose(choice) {
+    [chosen, placing] = [choice, false];
+    const keys = choice === scale ? RULER_ENDS : choice.points;
+    selected = keys.find(pointOf) ?? choice.points[0] ?? chooser.value;
+    if (choice.part === ratio.part) showNasopharynx();
+    else stage.fit();
+    // All that is confirmed together must be in view.
+    const points = keys.map(pointOf).filter(Boolean);
+    const close = choice.part === ratio.part && points.every((point) => stage.shows(point));
+    if (!close && points.length > 1) stage.enclose(points, width / 6);
+    draw();
   }
 
   function select(key) {
@@ -88,11 +126,21 @@ export function mount(root, editor, report) {
     else surface.focus({ preventScroll: true });
   }
 
-  function put(key, { x, y }, continues) {
+  /** A point that is defined on a line stays on it, wherever the pointer is. */
+  function onItsLine(key, point) {
+    const measure = choices.find(({ slides }) => slides === key);
+    const hasLine = measure?.points.every((name) => name === key || pointOf(name));
+    const guide = hasLine && editor.lines.find(({ of }) => of === measure.key);
+    return guide ? nearestOn(guide, point) : point;
+  }
+
+  function put(key, wanted, continues) {
+    const { x, y } = onItsLine(key, wanted);
     // At the film's edge a point cannot move, and trying does not make it the clinician's.
-    if (pointOf(key)?.x === x && pointOf(key).y === y) return;
-    editor.change((draft) => {
-      (RULER_ENDS.includes(key) ? draft.ruler : draft.points)[key] = { x, y, state: "placed" };
+    if (pointOf(key) && Math.hypot(pointOf(key).x - x, pointOf(key).y - y) < 1e-6) return;
+    editor.change(({ points, ruler }) => {
+      if (isEnd(key)) Object.assign(ruler, { [key]: { x, y }, state: "placed" });
+      else points[key] = { x, y, state: "placed" };
     }, continues);
   }
 
@@ -102,18 +150,18 @@ export function mount(root, editor, report) {
     focusOn(surface, selected);
   }
 
-  function confirm(names) {
-    editor.change(({ points }) => {
-      for (const name of names) if (points[name]) points[name].state = confirmed(points[name].state);
+  function confirm(keys) {
+    editor.change(({ points, ruler }) => {
+      const marks = keys.map((key) => (isEnd(key) ? ruler : points[key]));
+      for (const mark of marks.filter(Boolean)) mark.state = confirmed(mark.state);
     });
   }
 
-  function remove() {
+  function remove(key = selected) {
     editor.change((draft) => {
-      if (RULER_ENDS.includes(selected)) draft.ruler = null;
-      else delete draft.points[selected];
+      if (isEnd(key)) draft.ruler = null;
+      else delete draft.points[key];
     });
-    selected = chooser.value;
     surface.focus({ preventScroll: true });
   }
 
@@ -127,8 +175,8 @@ export function mount(root, editor, report) {
   surface.addEventListener("pointerdown", (press) => {
     if (press.button || !press.isPrimary) return;
     press.preventDefault();
-    const key = press.target.closest(".point")?.dataset.key;
     if (placing) return place(stage.pointAt(press));
+    const key = press.target.closest(".point") && nearestTo(stage.pointAt(press));
     if (!key || editor.locked) return stage.panFrom(press);
     const start = pointOf(key);
     goTo(key);
@@ -138,6 +186,13 @@ export function mount(root, editor, report) {
   root.addEventListener("focusin", ({ target: { dataset } }) => {
     if (pointOf(dataset.key) && dataset.key !== selected) select(dataset.key);
   });
+
+  /** The handles of opposing cusps overlap, and the upper one is not always the one meant. */
+  function nearestTo({ x, y }) {
+    const away = (key) => Math.hypot(pointOf(key).x - x, pointOf(key).y - y) - (key === selected) * stage.unit;
+    const keys = [...surface.querySelectorAll(".point")].map(({ dataset }) => dataset.key);
+    return keys.sort((one, other) => away(one) - away(other))[0];
+  }
 
   onKeys(surface, {
     ...arrows((right, down, { target, shiftKey, repeat }) => {
@@ -164,29 +219,38 @@ export function mount(root, editor, report) {
     zoomOut: () => stage.zoom(1 / 1.4),
     fit: () => stage.fit(),
     nasopharynx: showNasopharynx,
-    confirmFour: () => confirm(main),
+    confirmChosen: () => confirm(chosen.points),
     confirm: () => confirm([selected]),
-    remove,
+    remove: () => remove(),
     place() {
       placing = !placing;
       draw();
       surface.focus({ preventScroll: true });
     },
     ruler() {
-      if (editor.draft.ruler) return goTo("from");
-      const end = (right) => ({ ...stage.moved(stage.centre, right, -120), state: "placed" });
-      const ruler = { from: end(-80), to: end(80), mm: null };
-      editor.change((draft) => Object.assign(draft, { ruler, noScale: false }));
-      goTo("from");
+      if (editor.draft.ruler) choose(scale);
+      else {
+        const end = (right) => stage.moved(stage.centre, right, -120);
+        const ruler = { from: end(-80), to: end(80), mm: null, state: "placed" };
+        chosen = scale;
+        editor.change((draft) => Object.assign(draft, { ruler }));
+      }
+      if (editor.draft.ruler) goTo("from");
     },
+    confirmRuler() {
+      confirm(RULER_ENDS);
+      focusOn(surface, "from");
+    },
+    removeRuler: () => remove("from"),
     noScale() {
-      selected = chooser.value;
       editor.change((draft) => Object.assign(draft, { ruler: null, noScale: true }));
+      choose(ratio);
     },
   });
 
   length.oninput = () => {
-    editor.change(({ ruler }) => (ruler.mm = length.valueAsNumber > 0 ? length.valueAsNumber : null));
+    const mm = length.valueAsNumber > 0 ? length.valueAsNumber : null;
+    editor.change(({ ruler }) => Object.assign(ruler, { mm, state: "placed" }));
   };
   chooser.onchange = () => select(chooser.value);
   showAll.onchange = drawMarks;
@@ -198,11 +262,11 @@ export function mount(root, editor, report) {
     film.setAttribute("href", URL.createObjectURL(picture));
     root.dataset.ready = "";
   }, report);
-  editor.addEventListener("draft", () => {
-    if (RULER_ENDS.includes(selected) && !editor.draft.ruler) selected = chooser.value;
-    draw();
+  editor.addEventListener("draft", draw);
+  editor.addEventListener("result", () => {
+    drawMarks();
+    drawMeasures();
   });
-  editor.addEventListener("result", drawMarks);
   showNasopharynx();
   draw();
   new ResizeObserver(() => stage.view()).observe(surface);

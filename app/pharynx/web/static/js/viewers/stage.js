@@ -57,9 +57,21 @@ export class Stage {
     drag(this.element, press, (right, down) => this.view(this.moved(start, -right, -down)));
   }
 
-  reveal(point) {
+  /** Shows these points with a margin, and no less than `least` each way. */
+  enclose(points, least) {
+    const [x, y] = ["x", "y"].map((axis) => {
+      const [low, high] = [Math.min, Math.max].map((end) => end(...points.map((point) => point[axis])));
+      return { middle: (low + high) / 2, extent: Math.max(1.3 * (high - low), least) };
+    });
+    this.frame({ x: x.middle, y: y.middle }, x.extent, y.extent);
+  }
+
+  shows(point) {
     const { x, y, width, height } = this.element.viewBox.baseVal;
-    const inside = point.x > x && point.x < x + width && point.y > y && point.y < y + height;
-    if (!inside) this.view(point);
+    return point.x > x && point.x < x + width && point.y > y && point.y < y + height;
+  }
+
+  reveal(point) {
+    if (!this.shows(point)) this.view(point);
   }
 }

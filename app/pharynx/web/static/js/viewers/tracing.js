@@ -1,9 +1,10 @@
 // Draws a cephalogram's landmarks and lines. It measures nothing: the server does.
 
-import { svg } from "../dom.js";
+import { clamp, svg } from "../dom.js";
 import { stateName } from "../editor.js";
 
 const between = (a, b, share) => ({ x: a.x + (b.x - a.x) * share, y: a.y + (b.y - a.y) * share });
+const endsOf = (points) => points.map(([x, y]) => ({ x, y }));
 const at = ({ x, y }, unit) => `translate(${x} ${y}) scale(${unit})`;
 
 export const line = (from, to, kind) =>
@@ -20,10 +21,17 @@ function labelled(from, to, name, unit) {
 
 /** The server's construction lines. */
 export const constructions = (lines, unit) =>
-  lines.flatMap(({ points, label }) => {
-    const [from, to] = points.map(([x, y]) => ({ x, y }));
-    return label ? labelled(from, to, label, unit) : line(from, to, "base");
+  lines.flatMap(({ points, label, guide }) => {
+    const [from, to] = endsOf(points);
+    return label ? labelled(from, to, label, unit) : line(from, to, guide ? "base" : "length");
   });
+
+export function nearestOn({ points }, { x, y }) {
+  const [from, to] = endsOf(points);
+  const [right, down] = [to.x - from.x, to.y - from.y];
+  const share = ((x - from.x) * right + (y - from.y) * down) / (right ** 2 + down ** 2);
+  return between(from, to, clamp(share || 0, 0, 1));
+}
 
 export function uncertainty({ x, y, state, radius }) {
   return state === "proposed" && radius && svg("circle", { cx: x, cy: y, r: radius, class: "doubt" });
