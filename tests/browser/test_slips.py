@@ -96,7 +96,7 @@ def test_the_scale_outlives_its_button_and_an_amendment_can_be_cancelled(page):
     expect(page.get_by_label("known length")).to_have_value("20")
     ratio = f"{sign(page)['result']['an_ratio']:.2f}"
     expect(fact(page, "Scale")).to_contain_text("mm per pixel")
-    assert "set by a reviewer. Magnification is uncorrected" in pdf_text(page)
+    assert "which a reviewer checked. Magnification is uncorrected" in pdf_text(page)
 
     press(page, "Amend the marks")
     drag(page, page.locator("[data-key=Ad] .dot"), 20, 20)

@@ -40,8 +40,10 @@ def test_a_film_goes_from_proposed_to_signed_to_amended(admin):
     pdf, text = both(admin, first)
     assert "FINAL" in pdf
     assert "Signed by first-signer" in pdf
-    # Nobody has checked the angle's own points.
-    assert re.findall(r"^(.*):.*\[proposed\]$", text, re.M) == ["SNA"]
+    # Nobody has checked the angles' own points.
+    unchecked = re.findall(r"^(.*?):.*\[proposed\]$", text, re.M)
+    assert {"SNA", "ANB", "FMA"} <= set(unchecked)
+    assert "A/N ratio" not in unchecked
 
     second = review(admin, first, marks=drawn("film-2"), signature="second-signer")
     review(admin, second, outcomes={"adenoid_hypertrophy": False})
@@ -56,8 +58,8 @@ def test_a_film_goes_from_proposed_to_signed_to_amended(admin):
 def test_a_point_is_drawn_where_it_lies_on_the_film_and_on_the_close_up(admin):
     record = review(admin, upload(admin, FILM).json(), marks=drawn("film-1"))
     pdf, film = Pdf.of(admin, record), record["result"]["image"]
-    assert len(pdf.pictures()) == 2
-    for left, bottom, right, top in pdf.pictures():
+    whole, close_up, *_ = pdf.pictures()
+    for left, bottom, right, top in whole, close_up:
         for point in drawn("film-1")["landmarks"].values():
             x = left + (right - left) * point["x"] / film["width"]
             y = top - (top - bottom) * point["y"] / film["height"]

@@ -96,7 +96,8 @@ def test_only_signed_points_that_a_clinician_touched_are_labels(site):
     film = Image.open(SAMPLES / "film-1.jpg")
     turned = encoded(film.transpose(Image.Transpose.ROTATE_90), "TIFF", exif=exif(6))
     signed = site.upload("cephalogram", turned, mm_per_px=0.2, age=93)
-    site.review(signed, marks={"landmarks": POINTS}, signature=NAME)
+    airway = {"SP": {"x": 440, "y": 760}, "PW": {"x": 400, "y": 770}}
+    site.review(signed, marks={"landmarks": POINTS | airway}, signature=NAME)
     site.review(site.upload("cephalogram", sample("film-2.jpg")), marks={"landmarks": POINTS})
 
     wrong = site.upload("cephalogram", sample("film-3.jpg"))

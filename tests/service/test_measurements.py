@@ -2,6 +2,7 @@
 
 import csv
 import math
+import re
 from dataclasses import replace
 
 import pytest
@@ -51,7 +52,7 @@ def test_sna_is_everywhere_and_unconfirmed_while_one_of_its_points_is(server, ad
     person, shown = signed_in(server), f"{sna['value']:.1f}°"
     pages = (person.get(f"/app/records/{film['id']}{page}").text for page in ("", "/patient"))
     assert all(f'class="unconfirmed">{shown}' in page for page in pages)
-    assert f"SNA {shown} PROPOSED" in Pdf.of(admin, film).text
+    assert re.search(rf"SNA {shown} [\d.]+ to [\d.]+° PROPOSED", Pdf.of(admin, film).text)
     numbers = [
         e.value[0]
         for e in structured_report(admin, film).iterall()

@@ -132,10 +132,14 @@ class Cephalogram(
     )
     title = "Cephalogram"
     description = (
-        "The adenoid by the A/N ratio in Zhao's four-point form, the airway, and the jaws and "
-        "teeth, on a lateral skull X-ray."
+        "The adenoid (Zhao's four-point A/N ratio), airway, jaws and teeth on a skull X-ray."
     )
-    procedure = Code(kind, "Adenoid measurement on a lateral cephalogram", description)
+    procedure = Code(
+        kind,
+        "Adenoid measurement on a lateral cephalogram",
+        "The size of the adenoid on a lateral skull X-ray, by the A/N ratio in Zhao's four-point "
+        "form, with the airway's lengths and the skeletal and dental measures.",
+    )
     is_x_ray = True
     viewer = Viewer("cephalogram", {"measures": CHOICES})
     mark_names = TITLES

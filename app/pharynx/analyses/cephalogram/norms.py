@@ -22,7 +22,7 @@ def norms_for(age: float | None) -> dict[str, Norm]:
             norms[key] = Norm.around(
                 ideal,
                 STEINER_SPREAD,
-                label="Steiner's ideal",
+                label="Ideal",
                 applies_to="white North American children",
                 source="Steiner's analysis",
             )

@@ -23,7 +23,7 @@
   let own = figures-of(section, pictures, data.title)
   if own == () { return heading(data.title) + tabled(data) }
   let is-first = own.first().first() == section.figures.first()
-  let tallest = if own.len() == 1 and not is-first { 112mm } else { 62mm }
+  let tallest = if own.len() == 1 and not is-first { 98mm } else { 62mm }
   block(breakable: false, above: 14pt, {
     heading(data.title)
     grid(
@@ -32,6 +32,6 @@
       ..own.map(pair => marked(..pair, tallest: tallest)),
     )
     if is-first { legend(section) }
-    tabled(data)
   })
+  tabled(data)
 }

@@ -65,10 +65,15 @@ export function mount(root, editor, report) {
   function drawMeasures() {
     const readings = { ...editor.readings, [SCALE.key]: scaleReading(editor.result) };
     redraw(find(".choices", root), listed(choices, readings, chosen, choose));
+    find("#checking p").textContent = advice(readings[chosen.key]);
+  }
+
+  function advice(reading) {
+    if (chosen === scale) return "To measure a known length on the film, press “Set the scale”.";
     const missing = chosen.points.filter((name) => !pointOf(name));
-    find("#checking p").textContent = missing.length
-      ? `Place ${missing.join(", ")}: choose a point below, then click on the film.`
-      : (readings[chosen.key]?.why ?? `Check these ${counted(chosen.points)}, and drag any that is off.`);
+    if (missing.length) return `Place ${missing.join(", ")}: choose a point below, then click on the film.`;
+    const check = `Check these ${counted(chosen.points)}, and drag any that is off.`;
+    return [reading?.why, check].filter(Boolean).join(" ");
   }
 
   function drawRuler() {
@@ -94,8 +99,11 @@ export function mount(root, editor, report) {
       ),
     );
     redraw(find(".mark-list", root), rows);
-    find("#checking").hidden = chosen === scale;
-    find("[data-do=confirmChosen]", root).textContent = `Confirm the ${counted(chosen.points)}`;
+    find("#checking").hidden = chosen === scale && Boolean(editor.draft.ruler);
+    Object.assign(find("[data-do=confirmChosen]", root), {
+      hidden: chosen === scale,
+      textContent: `Confirm the ${counted(chosen.points)}`,
+    });
     if (selected in titles) chooser.value = selected;
     find("[data-do=place]", root).ariaPressed = placing;
     surface.classList.toggle("placing", placing);

@@ -3,6 +3,9 @@
 import { clamp, svg } from "../dom.js";
 import { stateName } from "../editor.js";
 
+// Each has another point just below it.
+const NAMED_ABOVE = ["U5", "U6", "L1", "Ad2"];
+
 const between = (a, b, share) => ({ x: a.x + (b.x - a.x) * share, y: a.y + (b.y - a.y) * share });
 const endsOf = (points) => points.map(([x, y]) => ({ x, y }));
 const at = ({ x, y }, unit) => `translate(${x} ${y}) scale(${unit})`;
@@ -52,6 +55,6 @@ export function handle(key, point, unit, { text, title, selected, minor }) {
     svg("circle", { r: 18, class: "reach" }),
     svg("circle", { r: minor ? 5 : 8, class: "ring" }),
     svg("circle", { r: 1.5, class: "dot" }),
-    svg("text", { x: 0, y: 24 }, text),
+    svg("text", { x: 0, y: NAMED_ABOVE.includes(key) ? -14 : 24 }, text),
   );
 }
