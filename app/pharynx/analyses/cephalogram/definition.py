@@ -170,7 +170,7 @@ class Cephalogram(
         marks = propose(case.files[0], case.packs[PACK], case.limits)
         if case.form.mm_per_px:
             marks.scale = Scale(mm_per_px=case.form.mm_per_px, source="caller")
-        if marks.scale:
+        if marks.scale or not marks.landmarks:
             marks.ruler = None
         return marks
 
