@@ -34,6 +34,8 @@ benchmark: .venv/installed .venv-train/installed
 	.venv/bin/python -m benchmarks.cephalogram_accuracy $(DATA)
 	.venv/bin/python -m benchmarks.cephalogram_robustness $(DATA)
 	.venv/bin/python -m benchmarks.cephalogram_two_skulls $(DATA)
+	.venv/bin/python -m benchmarks.cephalogram_airway $(DATA)
+	.venv/bin/python -m benchmarks.cephalogram_ruler $(DATA)
 	.venv/bin/python -m benchmarks.phonation_egg $(DATA)
 	.venv/bin/python -m benchmarks.phonation_praat $(DATA)
 	.venv/bin/python -m benchmarks.phonation_gates $(DATA)

@@ -30,3 +30,16 @@ def analyser() -> Analyser:
 def marks_for(path: Path) -> CephalogramMarks:
     findings, _ = analyser().analyse("cephalogram", [path], CephalogramForm())
     return CephalogramMarks.model_validate(findings.marks)
+
+
+def films_of_both_sets(description: str | None) -> list[Case]:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="holds cephalogram and cephalogram_aariz")
+    parser.add_argument("--split", choices=["test", "train"], default="test")
+    arguments = parser.parse_args()
+    sets = (read_cohort(arguments.data / name) for name in ("cephalogram", "cephalogram_aariz"))
+    return [case for cases in sets for case in cases if case.split == arguments.split]
+
+
+def device_of(case: Case) -> str:
+    return case.row.text("device") or case.source

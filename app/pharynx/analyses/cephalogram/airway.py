@@ -58,7 +58,9 @@ def find_airway(
     back = landmarks["Ba"] - landmarks["PNS"]
     degrees = np.degrees(np.arctan2(back[1], back[0])) + VIEW_DEGREES
     to_film = similarity(px_per_unit, degrees, *landmarks["PNS"]) @ np.diag([1, -1, 1])
-    in_view = dict(zip(landmarks, apply(np.linalg.inv(to_film), np.array([*landmarks.values()])), strict=True))
+    in_view = dict(
+        zip(landmarks, apply(np.linalg.inv(to_film), np.array([*landmarks.values()])), strict=True)
+    )
 
     view = _view(film, to_film)
     if _is_covered(view):
@@ -121,6 +123,7 @@ def _wall_prior(adenoid: Floats | None) -> Floats:
         # Heavy tails let a clear edge overrule a misplaced Ad.
         prior[row] -= 3 * np.log1p(((COLUMNS - adenoid[0]) / 1.5) ** 2)
     return prior
+
 
 def _palate_prior() -> Floats:
     usual = np.interp(ROWS, [0, 4, 10, 20, 32], [2, 5, 7, 6, 2])

@@ -5,11 +5,13 @@ from pathlib import Path
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from pharynx.analyses.cephalogram.airway import RADII, find_airway
 from pharynx.analyses.cephalogram.config import InferenceConfig
-from pharynx.analyses.cephalogram.film import WORKING_SIDE, Film, apply, similarity
+from pharynx.analyses.cephalogram.film import WORKING_SIDE, Film, Floats, apply, similarity
 from pharynx.analyses.cephalogram.finder import Detection, LandmarkDetector
-from pharynx.analyses.cephalogram.landmarks import RATIO_LANDMARKS
-from pharynx.analyses.cephalogram.schema import CephalogramMarks, Frame, Landmark
+from pharynx.analyses.cephalogram.landmarks import RATIO_LANDMARKS, LandmarkName
+from pharynx.analyses.cephalogram.ruler import find_ruler
+from pharynx.analyses.cephalogram.schema import CephalogramMarks, Frame, Landmark, Position, Ruler
 from pharynx.analyses.cephalogram.second_skull import has_two_skulls
 from pharynx.analyses.core.reasons import Reason
 from pharynx.media.limits import Limits
@@ -48,6 +50,11 @@ def propose(file: Path, pack: Pack, limits: Limits) -> CephalogramMarks:
     marks = marks_from(picture, detection, config)
     if has_two_skulls(film, detection, detector, config.calibration.max_typical_spread):
         marks.landmarks, marks.refusal = {}, SEVERAL_SKULLS
+    if detection and marks.landmarks:
+        points = dict(zip(config.template, detection.points, strict=True))
+        _add_airway(marks, detection, points)
+        if marks.scale is None and "N" in points:
+            _add_ruler(marks, detection, points["N"])
     marks.from_clinical_pack = pack.card.evidence == "clinical"
     return marks
 
@@ -70,7 +77,7 @@ def marks_from(
 
     film = detection.film
     positions = apply(film.to_upload, detection.points).round(2)
-    pixel_widths_per_unit = detection.px_per_unit * np.abs(film.to_upload[0, :2]).sum()
+    pixel_widths_per_unit = _pixel_widths_per_unit(detection)
     for name, (x, y), spread, on_film in zip(
         config.template, positions, detection.spreads, film.holds(detection.points), strict=True
     ):
@@ -88,6 +95,33 @@ def marks_from(
     if not marks.landmarks.keys() >= set(RATIO_LANDMARKS):
         marks.refusal = NASOPHARYNX_NOT_VISIBLE
     return marks
+
+
+def _add_airway(
+    marks: CephalogramMarks, detection: Detection, points: dict[LandmarkName, Floats]
+) -> None:
+    film = detection.film
+    trusted = {name: point for name, point in points.items() if name in marks.landmarks}
+    for name, point in find_airway(film, trusted, detection.px_per_unit).items():
+        x, y = apply(film.to_upload, point).round(2)
+        marks.landmarks[name] = Landmark(
+            x=x,
+            y=y,
+            state="proposed",
+            uncertainty_px=round(RADII[name] * _pixel_widths_per_unit(detection), 2),
+            training_labels=None,
+        )
+
+
+def _add_ruler(marks: CephalogramMarks, detection: Detection, nasion: Floats) -> None:
+    if span := find_ruler(detection.film, nasion, detection.px_per_unit):
+        ends = apply(detection.film.to_upload, span.ends).round(2)
+        start, end = (Position(x=x, y=y) for x, y in ends)
+        marks.ruler = Ruler(start=start, end=end, length_mm=span.length_mm)
+
+
+def _pixel_widths_per_unit(detection: Detection) -> float:
+    return float(detection.px_per_unit * np.abs(detection.film.to_upload[0, :2]).sum())
 
 
 def _is_blank_around(detection: Detection, index: int) -> bool:

@@ -21,7 +21,9 @@ MIN_LENGTH_MM = {1: 20, 5: 30, 10: 40}
 MM_PER_UNIT = (0.72, 1.4)
 # Where to look, in units from nasion: left, top, right, bottom.
 REGION = np.array([8, -110, 95, 25])
-MAX_PX_PER_UNIT = 6.0
+# On a coarser film, millimetre ticks alias into a moiré that passes for wider ticks.
+MIN_PX_PER_UNIT = 2.9
+MAX_PX_PER_UNIT = 6.5
 TILTS = np.radians(np.arange(-24, 25, 2))
 # The strip that is read, in units.
 HALF_LENGTH = 55
@@ -30,7 +32,7 @@ ACROSS = np.linspace(-6, 6, 31)
 MIN_PERIOD_PX = 2.4
 SAMPLES = 8  # to a period
 MIN_TICKS = 5
-MIN_LIKENESS = 0.85
+MIN_LIKENESS = 0.9
 MAX_JITTER = 0.08  # of a period
 MIN_LONG_TICK = 1.15  # times a short one's ink
 
@@ -69,35 +71,50 @@ class _Ticks:
     line: _Line
     numbers: Floats
     likeness: float
+    are_thin: bool
     jitter: float
 
 
 def find_ruler(film: Film, nasion: Floats, px_per_unit: float) -> Span | None:
     left, top, right, bottom = (np.tile(nasion, 2) + REGION * px_per_unit).clip(0).astype(int)
     region = film.pixels[top:bottom, left:right]
-    if min(region.shape) < 4 * px_per_unit:
+    if px_per_unit < MIN_PX_PER_UNIT or min(region.shape) < 4 * px_per_unit:
         return None
     shrink = int(np.ceil(px_per_unit / MAX_PX_PER_UNIT))
     if shrink > 1:
         region = np.asarray(cv2.resize(region, None, None, 1 / shrink, 1 / shrink, cv2.INTER_AREA))
     unit = px_per_unit / shrink
-    width = max(1, round(0.8 * unit))
-    columns = np.asarray(cv2.blur(region, (width, 1))[:, ::width], np.float32)
-    for spacing in MIN_LENGTH_MM:
+    for picture, spacing in _pictures(region, unit):
         periods = spacing * unit / np.array(MM_PER_UNIT[::-1])
-        for seed in _seeds(columns, periods):
-            line = _strongest_line(region, seed * [width, 1], periods, unit)
-            if span := _ends(region, line, spacing, unit):
+        for seed in _seeds(picture, periods, unit):
+            line = _strongest_line(picture, seed, periods, unit)
+            if span := _ends(picture, line, spacing, unit):
                 return Span((span.ends + 0.5) * shrink + [left, top], span.length_mm)
     return None
 
 
-def _seeds(columns: Planes, periods: Floats) -> Iterator[Floats]:
+def _pictures(region: Pixels, unit: float) -> Iterator[tuple[Pixels, int]]:
+    """What to search for each spacing. Sparse ticks are lost among edges unless those are removed."""
+    yield region, 1
+    kernel = np.ones((2 * round(0.7 * unit) + 1, 1), np.uint8)
+    dark, light = (
+        cv2.morphologyEx(region, how, kernel) for how in (cv2.MORPH_BLACKHAT, cv2.MORPH_TOPHAT)
+    )
+    thin_lines = np.asarray(cv2.blur(cv2.max(dark, light), (1, len(kernel))), np.uint8)
+    yield thin_lines, 5
+    yield thin_lines, 10
+
+
+def _seeds(region: Pixels, periods: Floats, unit: float) -> Iterator[Floats]:
     """The places where a column comes nearest to a strong, pure wave of such a period."""
     height, window, hop = max(1, round(periods.mean() / 4.5)), 28, 7
-    if len(columns) // height <= window:
+    if len(region) // height <= window:
         return
-    slopes = np.diff(_block_means(columns, height), axis=0)
+    width = round(0.8 * unit)
+    columns = np.asarray(cv2.blur(region, (width, 1))[:, ::width], np.float32)
+    # Smoothing turns a row of thin lines into a wave.
+    smooth = columns if height == 1 else cv2.blur(columns, (1, 2 * height))
+    slopes = np.diff(_block_means(np.asarray(smooth), height), axis=0)
     windows = sliding_window_view(slopes, window, axis=0)[::hop].swapaxes(1, 2)
     turns = np.outer(np.linspace(*height / periods, 9), np.arange(window))
     waves = np.concatenate([np.cos(2 * np.pi * turns), np.sin(2 * np.pi * turns)])
@@ -109,7 +126,7 @@ def _seeds(columns: Planes, periods: Floats) -> Iterator[Floats]:
         row, column = np.unravel_index(scores.argmax(), scores.shape)
         if not scores[row, column]:
             return
-        yield np.array([column, (row * hop + window / 2) * height])
+        yield np.array([column * width, (row * hop + window / 2) * height])
         scores[:, max(0, column - 8) : column + 9] = 0
 
 
@@ -184,7 +201,9 @@ def _follow(region: Pixels, line: _Line, unit: float) -> _Ticks | None:
     # Ticks are square to the ruler, so turning the line must not stretch it.
     step *= (1 + drift) * line.period / np.linalg.norm(step)
     origin = line.at(middle * (1 + drift) + shift) + (side + lean * middle) * line.normal
-    return _Ticks(_Line(origin, step), numbers - middle, np.median(likeness[kept]), jitter)
+    are_thin = np.count_nonzero(abs(profile) > abs(profile).max() / 2) <= 3
+    alike = np.median(likeness[kept])
+    return _Ticks(_Line(origin, step), numbers - middle, alike, bool(are_thin), jitter)
 
 
 def _fit(x: Floats, y: Floats) -> tuple[float, float]:
@@ -209,9 +228,11 @@ def _ends(region: Pixels, line: _Line, spacing: int, unit: float) -> Span | None
         return None
     if spacing == 1:
         marks = _long_ticks(region, ticks, unit)
+    # With no long ticks to vouch for them, these must differ from teeth, vertebrae and text.
+    elif ticks.are_thin and ticks.likeness >= MIN_LIKENESS and ticks.jitter <= MAX_JITTER / 3:
+        marks = ticks.numbers
     else:
-        # With no long ticks to vouch for them, these must be much alike. Lines of text are not.
-        marks = ticks.numbers if ticks.likeness >= MIN_LIKENESS else ticks.numbers[:0]
+        return None
     y = ticks.line.at(marks)[:, 1]
     marks = marks[(y > unit / 2) & (y < len(region) - unit / 2)]
     if not len(marks) or (length := round(marks[-1] - marks[0]) * spacing) < MIN_LENGTH_MM[spacing]:
