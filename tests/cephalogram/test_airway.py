@@ -14,7 +14,7 @@ UP_AND_BACK = np.array([-np.sqrt(3) / 2, -0.5])
 
 
 def drawn(wall=24, adenoid=0, to_film=UPRIGHT, noise=3, contrast=40):
-    """An upright wall under a round roof, an adenoid that bulges from it, and a round soft palate."""
+    """An upright wall under a round roof, a bulging adenoid, and a round soft palate."""
     pixels = np.dstack(np.meshgrid(np.arange(500), np.arange(500))) + 0.5
     at = apply(np.linalg.inv(to_film), pixels) @ [1, 1j]
     tissue = (at.real < -wall) | (abs(at - complex(-wall, -10)) < adenoid) | (abs(at - 14j) < 14)

@@ -117,7 +117,7 @@ def _edges(view: Planes) -> Floats:
 def _wall_prior(adenoid: Floats | None) -> Floats:
     """Log-probabilities by row and column."""
     usual = np.interp(ROWS, [-8, 0, 10, 32], [17, 19, 20, 15])
-    prior = -0.5 * ((COLUMNS - usual[:, None]) / 10) ** 2
+    prior: Floats = -0.5 * ((COLUMNS - usual[:, None]) / 10) ** 2
     if adenoid is not None:
         row = np.abs(ROWS - adenoid[1]).argmin()
         # Heavy tails let a clear edge overrule a misplaced Ad.
@@ -128,7 +128,7 @@ def _wall_prior(adenoid: Floats | None) -> Floats:
 def _palate_prior() -> Floats:
     usual = np.interp(ROWS, [0, 4, 10, 20, 32], [2, 5, 7, 6, 2])
     spread = np.interp(ROWS, [0, 10, 20], [3, 6, 9])
-    return -0.5 * ((COLUMNS - usual[:, None]) / spread[:, None]) ** 2
+    return np.asarray(-0.5 * ((COLUMNS - usual[:, None]) / spread[:, None]) ** 2)
 
 
 def _trace(edges: Floats, prior: Floats) -> _Curve:

@@ -61,7 +61,7 @@ class _Line:
         return np.array([self.step[1], -self.step[0]]) / self.period
 
     def at(self, periods: Floats) -> Floats:
-        return self.origin + np.multiply.outer(periods, self.step)
+        return np.asarray(self.origin + np.multiply.outer(periods, self.step))
 
 
 @dataclass(frozen=True)
@@ -76,6 +76,7 @@ class _Ticks:
 
 
 def find_ruler(film: Film, nasion: Floats, px_per_unit: float) -> Span | None:
+    """None unless the ticks leave no doubt of their spacing."""
     left, top, right, bottom = (np.tile(nasion, 2) + REGION * px_per_unit).clip(0).astype(int)
     region = film.pixels[top:bottom, left:right]
     if px_per_unit < MIN_PX_PER_UNIT or min(region.shape) < 4 * px_per_unit:
@@ -94,7 +95,7 @@ def find_ruler(film: Film, nasion: Floats, px_per_unit: float) -> Span | None:
 
 
 def _pictures(region: Pixels, unit: float) -> Iterator[tuple[Pixels, int]]:
-    """What to search for each spacing. Sparse ticks are lost among edges unless those are removed."""
+    """What to search for each spacing. Sparse ticks would be lost among the edges of bone."""
     yield region, 1
     kernel = np.ones((2 * round(0.7 * unit) + 1, 1), np.uint8)
     dark, light = (
@@ -116,7 +117,7 @@ def _seeds(region: Pixels, periods: Floats, unit: float) -> Iterator[Floats]:
     smooth = columns if height == 1 else cv2.blur(columns, (1, 2 * height))
     slopes = np.diff(_block_means(np.asarray(smooth), height), axis=0)
     windows = sliding_window_view(slopes, window, axis=0)[::hop].swapaxes(1, 2)
-    turns = np.outer(np.linspace(*height / periods, 9), np.arange(window))
+    turns = np.outer(np.linspace(height / periods[0], height / periods[1], 9), np.arange(window))
     waves = np.concatenate([np.cos(2 * np.pi * turns), np.sin(2 * np.pi * turns)])
     parts = (waves.astype(np.float32) @ windows) ** 2
     power = (parts[:, :9] + parts[:, 9:]).max(1) * 2 / window
@@ -165,7 +166,7 @@ def _strip(region: Pixels, line: _Line, along: Floats, across: Floats) -> Planes
 def _follow(region: Pixels, line: _Line, unit: float) -> _Ticks | None:
     """The run of periods that look like those at the line's origin, and a line fitted to them."""
     reach, fine = int(HALF_LENGTH * unit / line.period) + 1, int(np.ceil(line.period / SAMPLES))
-    numbers = np.arange(-reach, reach + 1)
+    numbers: Floats = np.arange(-reach, reach + 1, dtype=float)
     within = (np.arange(SAMPLES * fine) - (fine - 1) / 2) / (SAMPLES * fine)
     across = ACROSS * unit
     strip = _strip(region, line, (numbers[:, None] + within).ravel(), across)
@@ -185,8 +186,9 @@ def _follow(region: Pixels, line: _Line, unit: float) -> _Ticks | None:
     if len(kept) < MIN_TICKS:
         return None
 
-    waves = np.exp(2j * np.pi * np.arange(SAMPLES) / SAMPLES) @ np.vstack([[typical], cells[kept]])
-    usual, waves, numbers = waves[0], waves[1:], numbers[kept]
+    # Each period's phase refines the spacing, and the middle of its ink refines the tilt.
+    turn = np.exp(2j * np.pi * np.arange(SAMPLES) / SAMPLES)
+    usual, waves, numbers = turn @ typical, turn @ cells[kept], numbers[kept]
     phases = np.angle(waves[:, inked] @ usual[inked].conj()) / (2 * np.pi)
     drift, shift = _fit(numbers, phases)
     jitter = np.median(abs(phases - drift * numbers - shift))
@@ -213,7 +215,7 @@ def _fit(x: Floats, y: Floats) -> tuple[float, float]:
     return slope, statistics.median((y - slope * x).tolist())
 
 
-def _longest_run(good: NDArray[np.bool_]) -> Floats:
+def _longest_run(good: NDArray[np.bool_]) -> NDArray[np.intp]:
     """Its indices. It may skip one in five, since a long tick differs from the rest."""
     indices = np.flatnonzero(good)
     run = max(np.split(indices, np.flatnonzero(np.diff(indices) > 2) + 1), key=len)
