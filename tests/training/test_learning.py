@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from pharynx.analyses.cephalogram.landmarks import RATIO_LANDMARKS
+from pharynx.analyses.cephalogram.landmarks import AIRWAY_POINTS, RATIO_LANDMARKS
 from pharynx.analyses.cephalogram.ratio import Nasopharynx
 from pharynx.errors import PharynxError
 from pharynx_training.cephalogram import card as cards
@@ -100,7 +100,7 @@ def test_a_site_with_four_landmarks_trains_a_pack_that_gives_findings(site, data
 
     result, model = analysed_with(pack, data)
     assert model.evidence == "clinical"
-    assert set(result["landmarks"]) == set(RATIO_LANDMARKS)
+    assert set(result["landmarks"]) - set(AIRWAY_POINTS) == set(RATIO_LANDMARKS)
     assert result["finding"] in ("normal", "borderline")
 
 

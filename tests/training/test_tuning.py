@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from pharynx.analyses.cephalogram.landmarks import LANDMARKS
+from pharynx.analyses.cephalogram.landmarks import AIRWAY_POINTS, LANDMARKS
 from pharynx.errors import PharynxError
 from pharynx.packs.pack import read_card, shipped_folder
 from pharynx_training.cephalogram import from_pack
@@ -73,7 +73,7 @@ def test_it_learns_the_sites_way_and_keeps_the_rest(pack):
 def test_below_the_floor_it_serves_every_landmark_for_review(pack, data):
     result, model = analysed_with(pack, data)
     assert model.evidence == "model-labelled"
-    assert set(result["landmarks"]) == set(LANDMARKS)
+    assert set(result["landmarks"]) - set(AIRWAY_POINTS) == set(LANDMARKS)
     assert result["finding"] == "needs_review"
 
 

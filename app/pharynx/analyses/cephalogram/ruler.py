@@ -58,7 +58,7 @@ class _Line:
 
     @property
     def normal(self) -> Floats:
-        return np.array([self.step[1], -self.step[0]]) / self.period
+        return np.array([self.step[1] / self.period, -self.step[0] / self.period])
 
     def at(self, periods: Floats) -> Floats:
         return np.asarray(self.origin + np.multiply.outer(periods, self.step))
