@@ -103,3 +103,12 @@ def test_a_film_with_its_adenoid_covered_keeps_its_skeletal_measures(admin):
 def test_a_bad_ruler_is_refused(admin, marks, code):
     answer = review(admin, upload(admin).json(), marks=marks)
     assert (answer.status_code, answer.json()["code"]) == (422, code)
+
+
+def test_a_measure_whose_points_are_not_marked_says_so_and_is_not_charted(admin):
+    points = {name: at for name, at in skull().items() if name != "PW"}
+    marks = {"landmarks": positions(points), "ruler": RULER}
+    record = review(admin, upload(admin).json(), marks=marks).json()
+    assert measured(record, "airway_gap_mm")["missing"] == "mark_missing"
+    assert "Airway gap: not measurable; why not: PW is not marked." in summary(admin, record)
+    assert observed(admin, record, "airway-gap") == []

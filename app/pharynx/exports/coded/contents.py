@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from pharynx.analyses.core.findings import Score
-from pharynx.analyses.core.measures import Code, Measure, Measurement
+from pharynx.analyses.core.measures import MARK_MISSING, Code, Measure, Measurement
 from pharynx.analyses.core.units import COUNT, POINTS
 from pharynx.analyses.measurements import Topic, by_key, scores_due, topics_of
 from pharynx.analyses.registry import ANALYSES
@@ -122,7 +122,9 @@ def _measured(record: Record) -> Iterator[Group]:
 def _items(topic: Topic, taken: Sequence[tuple[Measure, Measurement]], result: Any) -> list[Item]:
     subject, items = topic.subject, {}
     for measure, found in taken:
-        if measure.code:
+        # A chart has no use for an empty entry for each point that nobody marked.
+        untraced = measure.formula and found.missing == MARK_MISSING.code
+        if measure.code and not untraced:
             item = _number(measure, measure.code, found.value, topic)
             limits = [] if topic.score else measure.references(result)
             items[measure.key] = replace(
