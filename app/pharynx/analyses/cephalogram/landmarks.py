@@ -49,8 +49,8 @@ TITLES = {
     "Ra": "Ramus point",
     "U1A": "Upper incisor's apex",
     "L1A": "Lower incisor's apex",
-    "U5": "Upper second premolar's cusp",
-    "L5": "Lower second premolar's cusp",
+    "U5": "Upper 2nd premolar's cusp",
+    "L5": "Lower 2nd premolar's cusp",
     "U6": "Upper molar's cusp",
     "L6": "Lower molar's cusp",
 }
