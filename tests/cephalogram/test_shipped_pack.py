@@ -126,6 +126,12 @@ def test_an_adenoid_under_a_mask_is_not_guessed(analyse, film, case):
     assert analyse(film).reasons[0].code == "nasopharynx_not_visible"
 
 
+@pytest.mark.parametrize("number", ["013", "016", "028", "029"])
+def test_a_clean_film_of_another_maker_is_not_refused(analyse, data, number):
+    findings = analyse(data / f"cephalogram_aariz/images/aariz_{number}.jpg")
+    assert findings.result["landmarks"].keys() >= set(LANDMARKS)
+
+
 def test_a_thumbnail_is_refused(analyse, film):
     assert analyse(film.reduce(8)).reasons[0].code == "resolution_too_low"
 

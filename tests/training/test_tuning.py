@@ -19,6 +19,7 @@ pytestmark = pytest.mark.full
 torch = pytest.importorskip("torch", reason="`make test-full` installs it")
 
 from pharynx_training.cephalogram.networks import PyramidNet  # noqa: E402
+from pharynx_training.cephalogram.warm_start import warm_start  # noqa: E402
 from pharynx_training.marks.weights import load_weights, store_weights  # noqa: E402
 
 SHIPPED = shipped_folder("cephalogram")
@@ -47,7 +48,7 @@ def pack(site):
 
 def test_the_shipped_weights_come_into_torch_and_go_back_unchanged(tmp_path):
     views, file = torch.randn(2, 2, 160, 224), SHIPPED / "nasopharynx.onnx"
-    network, again = (PyramidNet(5, ENCODER, pretrained=False) for _ in range(2))
+    network, again = (PyramidNet(6, ENCODER, pretrained=False) for _ in range(2))
     load_weights(network, file, views, PARITY)
     store_weights(network, file, views, PARITY, tmp_path / file.name)
     load_weights(again, tmp_path / file.name, views, PARITY)
@@ -55,6 +56,16 @@ def test_the_shipped_weights_come_into_torch_and_go_back_unchanged(tmp_path):
     again.sharpening = 1
     with pytest.raises(PharynxError, match="not of the design"):
         load_weights(again, file, views, PARITY)
+
+
+def test_a_warm_start_answers_as_its_pack_does_and_has_room_for_a_new_landmark():
+    views, file = torch.randn(4, 2, 160, 224), SHIPPED / "nasopharynx.onnx"
+    known = read_card(SHIPPED)[0].preprocessing["stages"][1]["landmarks"]
+    served, started = (PyramidNet(len(known) + n, ENCODER, pretrained=False) for n in (0, 1))
+    load_weights(served, file, views, PARITY)
+    warm_start(started, ["S", *known], file, known, views)
+    torch.testing.assert_close(started.eval()(views)[0][:, 1:], served(views)[0], atol=0.1, rtol=0)
+    assert not started.train().encoder.bn1.training
 
 
 def test_it_learns_the_sites_way_and_keeps_the_rest(pack):
@@ -65,7 +76,7 @@ def test_it_learns_the_sites_way_and_keeps_the_rest(pack):
     assert after["wrong_input_refused"].value >= before["wrong_input_refused"].value > 0.8
     assert after["an_ratio_interval_width"].value > 0.9 * before["an_ratio_interval_width"].value
     kept = {name for name in card.files if card.files[name] == start.files[name]}
-    assert kept == {"locator.onnx", "profile.onnx"}
+    assert kept == {"locator.onnx"}
     for limit in "max_spread", "max_typical_spread":
         assert card.preprocessing["calibration"][limit] == start.preprocessing["calibration"][limit]
 

@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 class Muon(Optimizer):
     """Momentum with each layer's update orthogonalised (Jordan et al., 2024).
 
-    torch's own Muon takes no convolutions, and works in bfloat16, which most CPUs emulate.
+    torch's own Muon takes no convolutions, and works in bfloat16 even where a CPU emulates it.
     """
 
     def __init__(self, parameters: Iterable[Tensor], lr: float, weight_decay: float) -> None:
@@ -38,9 +38,10 @@ class Muon(Optimizer):
 def _orthogonalised(matrix: Tensor) -> Tensor:
     tall = matrix.shape[0] > matrix.shape[1]
     x: Tensor = (matrix.T if tall else matrix) / (matrix.norm() + 1e-12)
-    for _ in range(5):
-        gram = x @ x.T
-        x = 3.4445 * x + (-4.775 * gram + 2.0315 * gram @ gram) @ x
+    with mixed_precision(x.device):
+        for _ in range(5):
+            gram = x @ x.T
+            x = 3.4445 * x + (-4.775 * gram + 2.0315 * gram @ gram) @ x
     return x.T if tall else x
 
 
@@ -48,6 +49,7 @@ def muon_with_adamw(network: nn.Module, rate: float) -> list[Optimizer]:
     """Muon for the hidden, ungrouped convolutions; AdamW for everything else."""
     convolutions = [m for m in network.modules() if isinstance(m, nn.Conv2d) and m.groups == 1]
     hidden = [m.weight for m in convolutions if min(m.in_channels, m.out_channels) >= 16]
+    hidden = [weight for weight in hidden if weight.requires_grad]
     rest = [p for p in network.parameters() if all(p is not weight for weight in hidden)]
     return [Muon(hidden, rate, weight_decay=0.05), torch.optim.AdamW(rest, rate, weight_decay=0)]
 
@@ -59,6 +61,12 @@ def training_device() -> torch.device:
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
     torch.use_deterministic_algorithms(True, warn_only=True)
     return torch.device("cuda")
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    """bfloat16 on a CPU that has it. One that emulates it is far slower."""
+    native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast(device.type, torch.bfloat16, enabled=native)
 
 
 def linear_decay(progress: float) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from pharynx.analyses.cephalogram.config import Calibration, InferenceConfig
 from pharynx.analyses.cephalogram.film import Film, Floats
 from pharynx.analyses.cephalogram.finder import Detection, LandmarkDetector
-from pharynx.analyses.cephalogram.landmarks import LANDMARKS, RATIO_LANDMARKS
+from pharynx.analyses.cephalogram.landmarks import LANDMARKS, RATIO_LANDMARKS, LandmarkName
 from pharynx.analyses.cephalogram.measures import ratio_spread
 from pharynx.analyses.cephalogram.proposal import marks_from
 from pharynx.errors import PharynxError
@@ -53,7 +53,9 @@ def compare(reserved: Sequence[Prediction], config: InferenceConfig) -> list[Com
     ]
 
 
-def calibrate(reserved: Sequence[Prediction], config: InferenceConfig) -> Calibration:
+def calibrate(
+    reserved: Sequence[Prediction], config: InferenceConfig, unseen_device: str = ""
+) -> Calibration:
     """`config` must still be uncalibrated, so that a point's radius is its raw spread."""
     films = compare(reserved, config)
     if sum(not np.isnan(film.raw_ratio + film.labelled_ratio) for film in films) < MIN_FILMS:
@@ -73,22 +75,36 @@ def calibrate(reserved: Sequence[Prediction], config: InferenceConfig) -> Calibr
         )
     )
     scores = np.array([film.errors_px / film.radii_px for film in films])
+    unseen = np.array([bool(unseen_device) and film.case.device == unseen_device for film in films])
     calibration = Calibration(
         max_typical_spread=MARGIN * max(detection.typical_spread() for detection in detections),
         max_spread={name: MARGIN * widest[name] for name in RATIO_LANDMARKS},
     )
-    for name in config.template:
-        own = scores[:, LANDMARKS.index(name)]
-        sample = own if np.isfinite(own).sum() >= MIN_FILMS else scores
-        calibration.radius_per_spread[name] = tolerance_bound(
-            sample[np.isfinite(sample)], COVERAGE, 0.5
-        )
-
+    at_home = _radius_factors(scores[~unseen] if not unseen.all() else scores, config)
+    pooled = tolerance_bound(scores[np.isfinite(scores)], COVERAGE, 0.5)
+    calibration.radius_per_spread = dict.fromkeys(config.template, pooled) | at_home
     films = compare(reserved, config.model_copy(update={"calibration": calibration}))
     calibration.interval_factor = tolerance_bound(
         _ratio_residuals(films), COVERAGE, INTERVAL_CONFIDENCE
     )
+    # The interval grows with the radii. One that the unseen device lacks grows as the rest do.
+    elsewhere = _radius_factors(scores[unseen], config)
+    ratios = [elsewhere[name] / at_home[name] for name in elsewhere if name in at_home]
+    growth = max(1, float(np.median(ratios or [1])))
+    for name, factor in calibration.radius_per_spread.items():
+        calibration.radius_per_spread[name] = elsewhere.get(name, factor * growth)
     return calibration
+
+
+def _radius_factors(scores: Floats, config: InferenceConfig) -> dict[LandmarkName, float]:
+    """Of the landmarks that enough films label. `scores` are errors over spreads."""
+    by_name = {name: scores[:, LANDMARKS.index(name)] for name in config.template}
+    known = {name: own[np.isfinite(own)] for name, own in by_name.items()}
+    return {
+        name: tolerance_bound(own, COVERAGE, 0.5)
+        for name, own in known.items()
+        if len(own) >= MIN_FILMS
+    }
 
 
 def recalibrate(

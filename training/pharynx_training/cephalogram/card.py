@@ -19,7 +19,10 @@ PUBLIC_CREDITS = {
     "labelled 19 landmarks; Ba and Ad are model-labelled.",
     "hamedan": "V. Pour Amin. Drs Mollabashi and Farhadifar labelled 19 landmarks; Ba and Ad are "
     "model-labelled.",
+    "aariz": "Khalid et al., Scientific Data 12:1336, 2025. Two orthodontists labelled 29 "
+    "landmarks.",
 }
+PUBLIC_TERMS = {"aariz": "CC BY 4.0, as a third party reports it"}
 BASIS = (
     "The figures are from reserved patients, whom this run never learnt from. Each film's "
     "interval and radii were calibrated on other reserved patients."
@@ -31,7 +34,7 @@ def sources_of_films(films: list[Case], after_name: str = "") -> list[DataSource
         (
             film.source + after_name,
             film.row.text("credit") or PUBLIC_CREDITS.get(film.source, "not stated"),
-            film.row.text("terms") or NO_TERMS,
+            film.row.text("terms") or PUBLIC_TERMS.get(film.source, NO_TERMS),
         )
         for film in films
     }
@@ -67,6 +70,10 @@ def describe(
         name for name, origin in config.training_labels.items() if origin != "clinician"
     ]:
         limitations.append(f"Not every label behind {', '.join(unchecked)} is a clinician's.")
+    if others := config.source_offsets:
+        sources = " and ".join(sorted(others))
+        limitations.append(f"Some points are placed by another rule than that of {sources}.")
+    own = sources_of_films(cases)
     patients = len({case.patient for case in cases})
     counts = ", ".join(f"{n} from {name}" for name, n in Counter(c.source for c in cases).items())
     return Card(
@@ -74,12 +81,12 @@ def describe(
         version=version_of(files),
         outcome="cephalometric-landmarks",
         evidence=level.evidence,
-        intended_use="Proposes landmarks on a lateral cephalogram, from which the adenoid-"
-        "nasopharynx ratio is measured. For screening by a clinician; not a certified "
+        intended_use="Proposes landmarks on a lateral cephalogram, from which the airway, "
+        "the jaws and the incisors are measured. For screening by a clinician; not a certified "
         "medical device.",
         population=f"Lateral cephalograms of {patients} patients: {counts}.",
         limitations=limitations,
-        training_data=[*sources_of_films(cases), *initial],
+        training_data=[*own, *(source for source in initial if source not in own)],
         metrics={"reserved": metrics},
         baseline=baseline,
         thresholds={"an_ratio": CUT_OFF},

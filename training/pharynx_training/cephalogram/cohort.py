@@ -49,6 +49,10 @@ class Case(ManifestCase):
         return self.row.text("source") or self.entry.site or "unnamed"
 
     @property
+    def device(self) -> str:
+        return self.row.text("device")
+
+    @property
     def points(self) -> Floats:
         """The raters' mean for each name in LANDMARKS; NaN where there is no label."""
         return np.array(

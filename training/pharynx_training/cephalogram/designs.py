@@ -26,7 +26,7 @@ class LocatorPlan:
     name: str = "locator"
     encoder: str = "mobilenetv2_100.ra_in1k"
     side: int = 128
-    steps: int = 1200
+    steps: int = 900
     batch: int = 16
     rate: float = 3e-3
 
@@ -59,31 +59,22 @@ class StagePlan:
 
 
 LOCATOR = LocatorPlan()
-FACE = StagePlan("face", (320, 320), steps=1700, batch=6, rate=3e-3)
+FACE = StagePlan("face", (352, 320), steps=2600, batch=8, rate=2.5e-3, margin_units=15)
 # Brief: longer training does no better on Ar and Ad, whose labels are noisy.
 NASOPHARYNX = StagePlan(
     "nasopharynx",
     (224, 160),
-    steps=450,
+    steps=900,
     batch=8,
-    rate=3e-3,
-    landmarks=("Po", "PNS", "Ar", "Ba", "Ad"),
+    rate=2e-3,
+    landmarks=("Po", "PNS", "Ar", "Ba", "Ad", "Co"),
     margin_units=14,
     ratio_weight=5,
-)
-PROFILE = StagePlan(
-    "profile",
-    (160, 352),
-    steps=1400,
-    batch=6,
-    rate=3e-3,
-    landmarks=tuple(name for name in LANDMARKS if name not in ("S", "Go", *NASOPHARYNX.landmarks)),
-    margin_units=13,
 )
 HEADNET = StagePlan("headnet", (256, 256), steps=2000, batch=10, rate=2e-2, encoder=None)
 
 # Each stage, with the number of TTA views that it averages in service.
-DESIGNS = {"cascade": ((FACE, 2), (NASOPHARYNX, 3), (PROFILE, 2)), "headnet": ((HEADNET, 1),)}
+DESIGNS = {"cascade": ((FACE, 1), (NASOPHARYNX, 1)), "headnet": ((HEADNET, 1),)}
 
 
 def template_rows(template: Template) -> Floats:

@@ -139,6 +139,8 @@ def evaluate(films: Sequence[Comparison]) -> dict[str, Metric]:
     by_clinician = np.array(
         [[(n, "clinician") in f.case.origins for n in LANDMARKS] for f in films]
     )
+    # A point that was refused is a miss.
+    judged = by_clinician & np.isfinite([[film.mm_per_px] for film in films])
     truth = np.array([film.labelled_ratio for film in films])
     ratio = np.array([result.an_ratio for result in results], float)
     low, high = np.array([result.an_ratio_interval or (None, None) for result in results], float).T
@@ -147,6 +149,7 @@ def evaluate(films: Sequence[Comparison]) -> dict[str, Metric]:
     means = {
         "ratio_points_error_percent": errors_px[:, four] * [[f.percent_per_px] for f in films],
         "clinician_landmarks_error_mm": np.where(by_clinician, errors, np.nan),
+        "clinician_landmarks_within_2_mm": np.where(judged, errors <= 2, np.nan),
         **{f"{name}_error_mm": errors[:, index] for index, name in enumerate(LANDMARKS)},
         "landmark_radius_coverage": np.where(np.isnan(errors_px), np.nan, errors_px <= radii_px),
         "an_ratio_error": abs(ratio - truth),

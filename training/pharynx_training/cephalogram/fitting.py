@@ -2,7 +2,8 @@
 
 import logging
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +14,7 @@ from torch.nn import functional
 from torch.optim import Optimizer
 from torch.utils.data import default_collate
 
-from pharynx.analyses.cephalogram.config import Stage
+from pharynx.analyses.cephalogram.config import InferenceConfig, Stage
 from pharynx.analyses.cephalogram.film import Floats
 from pharynx.analyses.cephalogram.finder import NOT_A_FILM
 from pharynx_training.cache import Cache
@@ -21,14 +22,23 @@ from pharynx_training.cephalogram import losses
 from pharynx_training.cephalogram.designs import LocatorPlan, StagePlan
 from pharynx_training.cephalogram.headnet import HeadNet
 from pharynx_training.cephalogram.networks import LandmarkNetwork, Locator, PyramidNet
+from pharynx_training.cephalogram.oversampling import oversampled
 from pharynx_training.cephalogram.samples import (
     Example,
     Sample,
     locator_sample,
     stage_sample,
 )
+from pharynx_training.cephalogram.warm_start import warm_start
 from pharynx_training.marks.checkpoints import fit_or_restore
-from pharynx_training.optimise import fit, linear_decay, muon_with_adamw, training_device
+from pharynx_training.marks.starting_pack import StartingPack
+from pharynx_training.optimise import (
+    fit,
+    linear_decay,
+    mixed_precision,
+    muon_with_adamw,
+    training_device,
+)
 
 # timm warns of the ImageNet classifier's weights, which we leave out on purpose.
 logging.getLogger("timm").setLevel(logging.ERROR)
@@ -54,39 +64,41 @@ class Trainer:
     cache: Cache
     # The films and labels behind `examples`.
     cache_key: object
+    start: StartingPack | None = None
 
     def __post_init__(self) -> None:
         self._device = training_device()
         torch.set_flush_denormal(True)
 
-    def locator(self, plan: LocatorPlan, landmarks: int) -> Fitted:
+    def locator(self, plan: LocatorPlan, names: Sequence[str]) -> Fitted:
         torch.manual_seed(self.seed)
-        network = Locator(landmarks, NOT_A_FILM + 1, plan.encoder, pretrained=True)
+        network = Locator(len(names), NOT_A_FILM + 1, plan.encoder, not self._known(plan.name))
 
         def draw(random: Generator, example: Example) -> Sample:
             return locator_sample(random, example, self.template, plan.side)
 
         def loss(batch: list[Tensor], _: float) -> Tensor:
             views, truth, weights, pose = batch
-            heatmaps, poses = network.heatmaps_and_poses(views)
+            with self._precision():
+                heatmaps, poses = network.heatmaps_and_poses(views)
             placing = losses.localisation_loss(heatmaps, network.points(heatmaps), truth, weights)
-            return placing + 2 * functional.cross_entropy(poses, pose, label_smoothing=0.01)
+            return placing + 2 * functional.cross_entropy(poses.float(), pose, label_smoothing=0.01)
 
-        return Fitted(network, self._fit(network, plan, draw, loss))
+        return Fitted(network, self._fit(network, names, plan, self.examples, draw, loss))
 
     def stage(self, plan: StagePlan, stage: Stage) -> Fitted:
         torch.manual_seed(self.seed)
         names: list[str] = list(stage.landmarks)
-        network = (
-            PyramidNet(len(names), plan.encoder, True) if plan.encoder else HeadNet(len(names))
-        )
+        count, pretrained = len(names), not self._known(plan.name)
+        network = PyramidNet(count, plan.encoder, pretrained) if plan.encoder else HeadNet(count)
 
         def draw(random: Generator, example: Example) -> Sample:
             return stage_sample(random, example, self.template, stage)
 
         def our_loss(batch: list[Tensor], progress: float) -> Tensor:
             views, truth, weights, _ = batch
-            (heatmaps,) = network.heatmaps(views)
+            with self._precision():
+                (heatmaps,) = network.heatmaps(views)
             points = network.points(heatmaps)
             loss = losses.localisation_loss(heatmaps, points, truth, weights)
             if plan.ratio_weight:
@@ -102,14 +114,28 @@ class Trainer:
                 terms += losses.line_losses(points, truth, weights, names)
             return torch.stack(terms).sum()
 
-        return Fitted(
-            network, self._fit(network, plan, draw, our_loss if plan.encoder else papers_loss)
-        )
+        loss = our_loss if plan.encoder else papers_loss
+        examples = oversampled(self.examples, plan)
+        return Fitted(network, self._fit(network, names, plan, examples, draw, loss))
+
+    def _precision(self) -> AbstractContextManager[object]:
+        """Only with frozen depthwise kernels is bfloat16 the faster."""
+        return mixed_precision(self._device) if self.start else nullcontext()
+
+    def _known(self, name: str) -> list[str]:
+        """The landmarks of the starting pack's network of this name, if it has one."""
+        if not self.start:
+            return []
+        config = InferenceConfig.model_validate(self.start.pack.card.preprocessing)
+        by_file = {stage.file: stage.landmarks for stage in config.stages}
+        return [*(by_file | {config.locator_file: [*config.template]}).get(f"{name}.onnx", [])]
 
     def _fit(
         self,
         network: LandmarkNetwork,
+        names: Sequence[str],
         plan: LocatorPlan | StagePlan,
+        examples: Sequence[Example],
         draw: Callable[[Generator, Example], Sample],
         loss: Callable[[list[Tensor], float], Tensor],
     ) -> Tensor:
@@ -119,12 +145,16 @@ class Trainer:
 
         def batch() -> list[Tensor]:
             while len(order) < plan.batch:
-                order.extend(random.permutation(len(self.examples)))
-            samples = [draw(random, self.examples[order.pop()]) for _ in range(plan.batch)]
+                order.extend(random.permutation(len(examples)))
+            samples = [draw(random, examples[order.pop()]) for _ in range(plan.batch)]
             views, *labels = (tensor.to(self._device) for tensor in default_collate(samples))
             return [views.contiguous(memory_format=torch.channels_last), *labels]
 
         def train() -> None:
+            if self.start and (known := self._known(plan.name)):
+                assert isinstance(network, PyramidNet)
+                views = torch.cat([batch()[0].cpu() for _ in range(3)])
+                warm_start(network, names, self.start.folder / f"{plan.name}.onnx", known, views)
             network.to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
             optimisers: list[Optimizer]
             if plan.encoder:

@@ -12,7 +12,7 @@ from pharynx.analyses.cephalogram.finder import LandmarkDetector
 from pharynx.analyses.cephalogram.landmarks import RATIO_LANDMARKS, LabelOrigin, LandmarkName
 from pharynx.analyses.cephalogram.schema import PACK
 from pharynx.packs.card import Network
-from pharynx_training.cephalogram import calibration, card, forgetting
+from pharynx_training.cephalogram import calibration, card, forgetting, rules
 from pharynx_training.cephalogram.cohort import Case, label_origins
 from pharynx_training.cephalogram.designs import template_rows
 from pharynx_training.cephalogram.evaluation import Comparison, results_of
@@ -45,7 +45,7 @@ class Prepared:
 def prepare(request: TrainingRequest) -> Prepared:
     start, validation = StartingPack.of(PACK, request.initial_weights), request.validation
     config = InferenceConfig.model_validate(start.pack.card.preprocessing)
-    split = checked_split(request, FROM_A_PACK)
+    split = rules.split_by_served_rule(checked_split(request, FROM_A_PACK), config)
     located = {case.path: _example(case, config, start, validation) for case in split.training}
     examples = [example for example in located.values() if example]
     validation.counts["films to learn from"] = len(examples)

@@ -1,25 +1,31 @@
-"""The designs `cascade` and `headnet`, which fit every network on the listed films alone."""
+"""The designs `cascade` and `headnet`, which fit every network on the listed films."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from pharynx.analyses.cephalogram.config import InferenceConfig
+from pharynx.analyses.cephalogram.film import apply
 from pharynx.analyses.cephalogram.landmarks import LANDMARKS
+from pharynx.analyses.cephalogram.schema import PACK
 from pharynx.packs.card import Network
-from pharynx_training.cephalogram import calibration, card, designs, evaluation
+from pharynx_training.cephalogram import calibration, card, designs, evaluation, rules
 from pharynx_training.cephalogram.cohort import label_origins
+from pharynx_training.cephalogram.evaluation import Comparison
 from pharynx_training.cephalogram.orientation import upright_examples
 from pharynx_training.cephalogram.report import WORDING
 from pharynx_training.cephalogram.samples import Example, mean_shape
 from pharynx_training.cephalogram.split import FROM_SCRATCH, Split, checked_split
 from pharynx_training.marks.cases import hashes_of
 from pharynx_training.marks.report import report_of
+from pharynx_training.marks.starting_pack import StartingPack
 from pharynx_training.pack_writer import TrainedPack, imagenet_weights
 from pharynx_training.request import TrainingRequest
 from pharynx_training.training_index import TrainingIndex
+
+PSEUDO_LABEL_WEIGHT = 0.3
 
 
 @dataclass(frozen=True)
@@ -28,12 +34,23 @@ class Prepared:
     split: Split
     examples: list[Example]
     config: InferenceConfig
+    start: StartingPack | None
 
 
 def prepare(request: TrainingRequest, design: str) -> Prepared:
     split = checked_split(request, FROM_SCRATCH)
     request.validation.raise_if_invalid()
+    pack = StartingPack.of(PACK, request.initial_weights)
+    start = pack if request.initial_weights else None
+    # Only pseudo-labels and the offsets between sources need them.
+    needs_proposals = start or len({case.source for case in split.training}) > 1
+    films = [Comparison.of(c, pack.pack, request.cache) for c in split.training if needs_proposals]
+    frame = InferenceConfig.model_validate(pack.pack.card.preprocessing)
+    frame.source_offsets = rules.measure_offsets(films, frame.template) if films else {}
+    split = rules.split_by_served_rule(split, frame)
     examples = upright_examples(split.training)
+    if start:
+        examples = [_with_pseudo_labels(*pair) for pair in zip(examples, films, strict=True)]
     everyones = label_origins(split.cases)
     origins = {name: everyones[name] for name in label_origins(split.training)}
     template = {
@@ -47,22 +64,34 @@ def prepare(request: TrainingRequest, design: str) -> Prepared:
         locator_file=f"{designs.LOCATOR.name}.onnx",
         locator_side=designs.LOCATOR.side,
         stages=[stage for _, stage in designs.stages_of(design, template)],
+        source_offsets=frame.source_offsets,
     )
-    return Prepared(design, split, examples, config)
+    return Prepared(design, split, examples, config, start)
+
+
+def _with_pseudo_labels(example: Example, film: Comparison) -> Example:
+    """A landmark that no film of a device labels would grow vague on that device."""
+    proposed = apply(np.linalg.inv(example.film.to_upload), film.points)
+    lacking = np.isnan(example.points)
+    return replace(
+        example,
+        points=np.where(lacking, proposed, example.points),
+        weights=np.where(lacking[:, 0], PSEUDO_LABEL_WEIGHT, 1),
+    )
 
 
 def build(request: TrainingRequest, prepared: Prepared, folder: Path) -> TrainedPack:
-    split, config = prepared.split, prepared.config
+    split, config, start = prepared.split, prepared.config, prepared.start
     files = _fit_and_export(request, prepared, folder)
     predictions = calibration.predict(
         split.reserved, calibration.detector_of(config, folder, files)
     )
-    calibrate = partial(calibration.calibrate, config=config)
+    calibrate = partial(calibration.calibrate, config=config, unseen_device=split.unseen_device)
     config = config.model_copy(update={"calibration": calibrate(predictions)})
     films = calibration.cross_calibrated(predictions, config, calibrate, request.seed)
     results = evaluation.results_of(films)
-    level = card.evidence_of(split, results, None)
-    guess = np.nanmedian([evaluation.labelled_ratio(one.points) for one in prepared.examples])
+    level = card.evidence_of(split, results, start)
+    guess = np.nanmedian([evaluation.labelled_ratio(case.points) for case in split.training])
     plans = [plan for plan, _ in designs.DESIGNS[prepared.design]]
     encoders = {designs.LOCATOR.encoder, *(plan.encoder for plan in plans if plan.encoder)}
     described = card.describe(
@@ -70,13 +99,18 @@ def build(request: TrainingRequest, prepared: Prepared, folder: Path) -> Trained
         config,
         files,
         level,
-        [imagenet_weights(encoder) for encoder in sorted(encoders)],
+        start.sources() if start else [imagenet_weights(encoder) for encoder in sorted(encoders)],
         results.metrics,
         evaluation.constant_baseline(float(guess), films),
         request.command("cephalogram", prepared.design),
     )
-    report = report_of(WORDING, results, level)
-    return TrainedPack(described, report, card.BASIS, TrainingIndex.of(hashes_of(split.cases)))
+    if device := split.unseen_device:
+        unseen = evaluation.results_of([film for film in films if film.case.device == device])
+        described.metrics["unseen_device"] = {name: m for name, m in unseen.metrics.items() if m.n}
+        described.limitations.append(f"The radii were set on the {device}, which it never learnt.")
+    parents = [TrainingIndex.read(start.folder)] if start else []
+    index = TrainingIndex.of(hashes_of(split.cases), *parents)
+    return TrainedPack(described, report_of(WORDING, results, level), card.BASIS, index)
 
 
 def _fit_and_export(
@@ -93,9 +127,10 @@ def _fit_and_export(
         request.seed,
         request.effort,
         request.cache,
-        prepared.split.cache_key(),
+        (prepared.split.cache_key(), prepared.start and prepared.start.pack.ref.sha256),
+        prepared.start,
     )
-    fitted = {locator.name: trainer.locator(locator, len(config.template))}
+    fitted = {locator.name: trainer.locator(locator, [*config.template])}
     for plan, stage in designs.stages_of(prepared.design, config.template):
         fitted[plan.name] = trainer.stage(plan, stage)
     return {

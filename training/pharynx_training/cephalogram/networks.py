@@ -1,6 +1,7 @@
 """The heatmap networks of our own design, and the read-out that all networks share."""
 
 from itertools import pairwise
+from typing import Self
 
 import timm
 import torch
@@ -87,6 +88,13 @@ class PyramidNet(LandmarkNetwork):
         self.narrow = nn.ModuleList(nn.Conv2d(a, b, 1) for a, b in pairwise(widths))
         self.head = nn.Conv2d(widths[-1], landmarks, 1)
 
+    def train(self, mode: bool = True) -> Self:
+        """A frozen batch normalisation keeps its statistics too."""
+        for layer in super().train(mode).modules():
+            if isinstance(layer, nn.BatchNorm2d) and not layer.weight.requires_grad:
+                layer.eval()
+        return self
+
     def decode(self, features: list[Tensor]) -> Tensor:
         merged = self.mix[0](self.sideways[0](features[-1]))
         for level, feature in enumerate(features[-2::-1]):
@@ -94,7 +102,8 @@ class PyramidNet(LandmarkNetwork):
                 self.narrow[level](merged), scale_factor=2, mode="bilinear"
             )
             merged = self.mix[level + 1](above + self.sideways[level + 1](feature))
-        heatmaps: Tensor = self.head(merged)
+        with torch.autocast(merged.device.type, enabled=False):
+            heatmaps: Tensor = self.head(merged.float())
         return heatmaps.contiguous()
 
     def heatmaps(self, views: Tensor) -> list[Tensor]:

@@ -17,6 +17,8 @@ WORDING = ReportText(
         "an_ratio_bias_above_0.5": "Mean signed error where the label is above 0.5",
         "an_ratio_interval_coverage": "Labels inside the 90% interval",
         "an_ratio_interval_width": "Mean width of that interval",
+        "clinician_landmarks_error_mm": "Mean error of the clinicians' landmarks, mm",
+        "clinician_landmarks_within_2_mm": "Those within 2 mm",
         "landmark_radius_coverage": "Labels inside a landmark's 90% radius",
         "hypertrophy_called_normal": "Patients with hypertrophy called normal",
         "normal_called_hypertrophy": "Patients without it called hypertrophic",

@@ -1,6 +1,6 @@
 """Training samples for the locator and the stages."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +34,8 @@ class Example:
     points: Floats
     # From the template to the film, where a locator knows that better than a few labels do.
     placement: Floats | None = None
+    # Of each point in the loss. A pseudo-label weighs less than a label.
+    weights: Floats = field(default_factory=lambda: np.ones(len(LANDMARKS)))
 
     def from_template(self, template: Floats) -> Floats:
         if self.placement is not None:
@@ -69,10 +71,11 @@ def mean_shape(examples: list[Example]) -> Floats:
     return template
 
 
-def _sample(view: Planes, points: Floats, pose: int = 0) -> Sample:
+def _sample(view: Planes, points: Floats, weights: Floats, pose: int = 0) -> Sample:
     # NaN compares false, so an unlabelled point gets no weight, like one outside the view.
     in_view = ((points > 1) & (points < np.array(view.shape[:0:-1]) - 1)).all(1)
-    return Sample(view, np.nan_to_num(points).astype(np.float32), in_view.astype(np.float32), pose)
+    truth, weight = (part.astype(np.float32) for part in (np.nan_to_num(points), in_view * weights))
+    return Sample(view, truth, weight, pose)
 
 
 def stage_sample(random: Generator, example: Example, template: Floats, stage: Stage) -> Sample:
@@ -102,7 +105,8 @@ def stage_sample(random: Generator, example: Example, template: Floats, stage: S
         augment.crop_edges(random, on_film, np.nan_to_num(points[NASOPHARYNX]))
     if random.random() < 0.25:
         augment.add_border(random, grey, on_film)
-    return _sample(normalise(grey, on_film), points[[LANDMARKS.index(n) for n in stage.landmarks]])
+    rows = [LANDMARKS.index(name) for name in stage.landmarks]
+    return _sample(normalise(grey, on_film), points[rows], example.weights[rows])
 
 
 def locator_sample(random: Generator, example: Example, template: Floats, side: int) -> Sample:
@@ -140,6 +144,4 @@ def locator_sample(random: Generator, example: Example, template: Floats, side: 
     view = view[:, :: -1 if pose.upside_down else 1, :: -1 if pose.mirrored else 1]
     view = view.swapaxes(1, 2) if pose.transposed else view
     view = np.ascontiguousarray(-view if pose.inverted else view)
-    return _sample(
-        view, points[labelled] if label == 0 else np.full((labelled.sum(), 2), np.nan), label
-    )
+    return _sample(view, points[labelled], example.weights[labelled] * (label == 0), label)

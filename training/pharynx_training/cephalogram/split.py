@@ -1,5 +1,6 @@
 """Splits the films into a training set, and a reserved one to calibrate and evaluate on."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from pharynx_training.cephalogram.checks import count, validate_films
@@ -11,6 +12,7 @@ from pharynx_training.validation_report import Fault
 
 # That of the shipped pack's A/N errors on its reserved films.
 ERROR_SD = 0.08
+MIN_UNSEEN = 30
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ FROM_A_PACK = Requirements(landmarks=1, patients=10, reserved_share=0.3)
 class Split:
     training: list[Case]
     reserved: list[Case]
+    # All its films are reserved, so that the calibration holds at another clinic.
+    unseen_device: str = ""
 
     @property
     def cases(self) -> list[Case]:
@@ -50,11 +54,20 @@ def split_train(cohort: list[Case], seed: int, required: Requirements = FROM_SCR
     # Apart, so that a few fully labelled patients among many still give their share.
     complete = {case.patient for case in cases if case.has_ratio}
     partial, share = {case.patient for case in cases} - complete, required.reserved_share
-    held_out = hold_out_patients(partial, share, seed)
+    device = _device_to_leave_out(cases) if required is FROM_SCRATCH else ""
+    unseen = {case.patient for case in cases if device and case.device == device}
+    held_out = unseen or hold_out_patients(partial, share, seed)
     if eligible := evaluation_patients([case for case in cases if case.has_ratio]):
         held_out |= hold_out_patients(eligible, share * (len(complete) / len(eligible)), seed)
     training = [case for case in cases if case.patient not in held_out]
-    return Split(training, [case for case in cases if case.patient in held_out])
+    return Split(training, [case for case in cases if case.patient in held_out], device)
+
+
+def _device_to_leave_out(cases: list[Case]) -> str:
+    """The largest that leaves two thirds of the films that name a device, if there is one."""
+    counts = Counter(case.device for case in cases if case.device)
+    fit = (device for device, n in counts.most_common() if MIN_UNSEEN <= n <= counts.total() / 3)
+    return next(fit, "")
 
 
 def checked_split(request: TrainingRequest, required: Requirements) -> Split:

@@ -16,6 +16,7 @@ def train(request: TrainingRequest) -> Card | None:
     if design == from_pack.DESIGN:
         build = partial(from_pack.build, request, from_pack.prepare(request))
     else:
-        request.reject_options(design, "initial_weights")
+        if design != "cascade":
+            request.reject_options(design, "initial_weights")
         build = partial(from_scratch.build, request, from_scratch.prepare(request, design))
     return None if request.dry_run else write_trained(request, build)

@@ -46,7 +46,7 @@ class StartingPack:
         card = self.pack.card
         initial = DataSource(
             name=f"{card.name} {card.version}",
-            credit=f"Initial weights and the locator, from a {card.evidence} pack.",
+            credit=f"Initial weights, from a {card.evidence} pack.",
             terms="those of its own training data, listed here",
         )
         return [initial, *card.training_data]

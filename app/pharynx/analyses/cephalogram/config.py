@@ -10,6 +10,7 @@ from pharynx.analyses.cephalogram.film import Floats, similarity
 from pharynx.analyses.cephalogram.landmarks import LabelOrigin, LandmarkName
 
 BA_TO_PNS_UNITS = 40.0
+Offsets = dict[LandmarkName, tuple[float, float]]
 
 
 class TtaTransform(BaseModel):
@@ -58,3 +59,5 @@ class InferenceConfig(BaseModel):
     locator_side: int
     stages: list[Stage]
     calibration: Calibration = Calibration()
+    # By source of labels: where its rule puts a landmark, from where this pack does.
+    source_offsets: dict[str, Offsets] = {}
