@@ -15,6 +15,7 @@ _TITLES = {
 }
 _SETS = {
     "reserved": "On patients kept out of its training",
+    "unseen_device": "On films from a device that it never learnt from",
     "out_of_fold": "In cross-validation, on patients that each fold had not seen",
     "five_folds": "In five folds, on patients that each fold had not seen",
     "unseen_simulated_studies": "On simulated studies that it had not seen",
@@ -47,6 +48,7 @@ _METRICS = {
     "assessed": "Share of films that it accepted",
     "ratio_given": "Share of films that got a ratio",
     "clinician_landmarks_error_mm": "Mean distance from clinicians' landmarks, mm",
+    "clinician_landmarks_within_2_mm": "Share of clinicians' landmarks found within 2 mm",
     "landmark_radius_coverage": "Share of labels within the circle drawn around a point",
     "an_ratio_error": "Mean error of the A/N ratio",
     "an_ratio_error_with_withheld": "The same, counting ratios that it withheld",

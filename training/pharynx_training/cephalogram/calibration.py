@@ -26,6 +26,8 @@ COVERAGE = 0.9
 INTERVAL_CONFIDENCE = 0.8
 # Room above the most uncertain reserved film, for devices that training never saw.
 MARGIN = 1.6
+# Wider, as these points give no finding, and a doubtful one is easier to move than to place.
+OTHERS_MARGIN = 2.5
 MIN_FILMS = 5
 # The fewest whose largest error bounds 90% of new ones with that confidence.
 MIN_FILMS_FOR_BOUND = 16
@@ -78,7 +80,10 @@ def calibrate(
     unseen = np.array([bool(unseen_device) and film.case.device == unseen_device for film in films])
     calibration = Calibration(
         max_typical_spread=MARGIN * max(detection.typical_spread() for detection in detections),
-        max_spread={name: MARGIN * widest[name] for name in RATIO_LANDMARKS},
+        max_spread={
+            name: (MARGIN if name in RATIO_LANDMARKS else OTHERS_MARGIN) * spread
+            for name, spread in widest.items()
+        },
     )
     at_home = _radius_factors(scores[~unseen] if not unseen.all() else scores, config)
     pooled = tolerance_bound(scores[np.isfinite(scores)], COVERAGE, 0.5)
