@@ -15,7 +15,7 @@ _TITLES = {
 }
 _SETS = {
     "reserved": "On patients kept out of its training",
-    "unseen_device": "On films from a device that it never learnt from",
+    "unseen_device": "On films from a device that it had not yet learnt from",
     "out_of_fold": "In cross-validation, on patients that each fold had not seen",
     "five_folds": "In five folds, on patients that each fold had not seen",
     "unseen_simulated_studies": "On simulated studies that it had not seen",

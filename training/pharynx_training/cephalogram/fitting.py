@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -31,7 +32,6 @@ from pharynx_training.cephalogram.samples import (
 )
 from pharynx_training.cephalogram.warm_start import warm_start
 from pharynx_training.marks.checkpoints import fit_or_restore
-from pharynx_training.marks.starting_pack import StartingPack
 from pharynx_training.optimise import (
     fit,
     linear_decay,
@@ -64,7 +64,8 @@ class Trainer:
     cache: Cache
     # The films and labels behind `examples`.
     cache_key: object
-    start: StartingPack | None = None
+    # The folder and config of the networks to start from.
+    start: tuple[Path, InferenceConfig] | None = None
 
     def __post_init__(self) -> None:
         self._device = training_device()
@@ -123,10 +124,10 @@ class Trainer:
         return mixed_precision(self._device) if self.start else nullcontext()
 
     def _known(self, name: str) -> list[str]:
-        """The landmarks of the starting pack's network of this name, if it has one."""
+        """The landmarks of the starting network of this name, if there is one."""
         if not self.start:
             return []
-        config = InferenceConfig.model_validate(self.start.pack.card.preprocessing)
+        _, config = self.start
         by_file = {stage.file: stage.landmarks for stage in config.stages}
         return [*(by_file | {config.locator_file: [*config.template]}).get(f"{name}.onnx", [])]
 
@@ -154,7 +155,7 @@ class Trainer:
             if self.start and (known := self._known(plan.name)):
                 assert isinstance(network, PyramidNet)
                 views = torch.cat([batch()[0].cpu() for _ in range(3)])
-                warm_start(network, names, self.start.folder / f"{plan.name}.onnx", known, views)
+                warm_start(network, names, self.start[0] / f"{plan.name}.onnx", known, views)
             network.to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
             optimisers: list[Optimizer]
             if plan.encoder:

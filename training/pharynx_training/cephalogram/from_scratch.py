@@ -1,12 +1,14 @@
 """The designs `cascade` and `headnet`, which fit every network on the listed films."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pharynx.analyses.cephalogram.config import InferenceConfig
+from pharynx.analyses.cephalogram.config import Calibration, InferenceConfig
 from pharynx.analyses.cephalogram.film import apply
 from pharynx.analyses.cephalogram.landmarks import LANDMARKS
 from pharynx.analyses.cephalogram.schema import PACK
@@ -25,7 +27,11 @@ from pharynx_training.pack_writer import TrainedPack, imagenet_weights
 from pharynx_training.request import TrainingRequest
 from pharynx_training.training_index import TrainingIndex
 
+if TYPE_CHECKING:
+    from pharynx_training.cephalogram.fitting import Fitted
+
 PSEUDO_LABEL_WEIGHT = 0.3
+FURTHER_EFFORT = 0.4
 
 
 @dataclass(frozen=True)
@@ -89,6 +95,20 @@ def build(request: TrainingRequest, prepared: Prepared, folder: Path) -> Trained
     calibrate = partial(calibration.calibrate, config=config, unseen_device=split.unseen_device)
     config = config.model_copy(update={"calibration": calibrate(predictions)})
     films = calibration.cross_calibrated(predictions, config, calibrate, request.seed)
+    device = split.unseen_device
+    unseen = [film for film in films if device and film.case.device == device]
+    if unseen and prepared.design == "cascade" and (fuller := split.with_device_learnt()) != split:
+        split = fuller
+        files |= _fit_further(request, prepared, split, files, folder)
+        detector = calibration.detector_of(config, folder, files)
+        again = calibration.predict(split.reserved, detector)
+        learnt = {case.patient for case in split.training}
+
+        def as_before(others: Sequence[calibration.Prediction]) -> Calibration:
+            allowed = learnt | {case.patient for case, _, _ in others}
+            return calibrate([one for one in predictions if one[0].patient in allowed])
+
+        films = calibration.cross_calibrated(again, config, as_before, request.seed)
     results = evaluation.results_of(films)
     level = card.evidence_of(split, results, start)
     guess = np.nanmedian([evaluation.labelled_ratio(case.points) for case in split.training])
@@ -104,10 +124,10 @@ def build(request: TrainingRequest, prepared: Prepared, folder: Path) -> Trained
         evaluation.constant_baseline(float(guess), films),
         request.command("cephalogram", prepared.design),
     )
-    if device := split.unseen_device:
-        unseen = evaluation.results_of([film for film in films if film.case.device == device])
-        described.metrics["unseen_device"] = {name: m for name, m in unseen.metrics.items() if m.n}
-        described.limitations.append(f"The radii were set on the {device}, which it never learnt.")
+    if unseen:
+        figures = evaluation.results_of(unseen).metrics
+        described.metrics["unseen_device"] = {name: m for name, m in figures.items() if m.n}
+        described.limitations.append(f"The radii were set on the {device}, before it was learnt.")
     parents = [TrainingIndex.read(start.folder)] if start else []
     index = TrainingIndex.of(hashes_of(split.cases), *parents)
     return TrainedPack(described, report_of(WORDING, results, level), card.BASIS, index)
@@ -118,26 +138,56 @@ def _fit_and_export(
 ) -> dict[str, Network]:
     # Imported here so that a dry run needs no torch.
     from pharynx_training.cephalogram.fitting import Trainer
-    from pharynx_training.export import export
 
-    config, locator = prepared.config, designs.LOCATOR
+    config, locator, start = prepared.config, designs.LOCATOR, prepared.start
     trainer = Trainer(
         prepared.examples,
         designs.template_rows(config.template),
         request.seed,
         request.effort,
         request.cache,
-        (prepared.split.cache_key(), prepared.start and prepared.start.pack.ref.sha256),
-        prepared.start,
+        (prepared.split.cache_key(), start and start.pack.ref.sha256),
+        start and (start.folder, InferenceConfig.model_validate(start.pack.card.preprocessing)),
     )
     fitted = {locator.name: trainer.locator(locator, [*config.template])}
     for plan, stage in designs.stages_of(prepared.design, config.template):
         fitted[plan.name] = trainer.stage(plan, stage)
+    return _exported(fitted, folder)
+
+
+def _fit_further(
+    request: TrainingRequest,
+    prepared: Prepared,
+    split: Split,
+    files: dict[str, Network],
+    folder: Path,
+) -> dict[str, Network]:
+    """The device that was left out has calibrated the pack, and now the stages learn it too."""
+    from pharynx_training.cephalogram.fitting import Trainer
+
+    config, known = prepared.config, len(prepared.examples)
+    trainer = Trainer(
+        prepared.examples + upright_examples(split.training)[known:],
+        designs.template_rows(config.template),
+        request.seed,
+        request.effort * FURTHER_EFFORT,
+        request.cache,
+        (split.cache_key(), [network.sha256 for network in files.values()]),
+        (folder, config),
+    )
+    stages = designs.stages_of(prepared.design, config.template)
+    fitted = {p.name: trainer.stage(replace(p, rate=p.rate / 2), stage) for p, stage in stages}
+    return _exported(fitted, folder)
+
+
+def _exported(fitted: Mapping[str, "Fitted"], folder: Path) -> dict[str, Network]:
+    from pharynx_training.export import export
+
     return {
         f"{name}.onnx": export(
             part.network,
             part.samples,
-            designs.PARITY | ({"poses": 0.001} if name == locator.name else {}),
+            designs.PARITY | ({"poses": 0.001} if name == designs.LOCATOR.name else {}),
             folder / f"{name}.onnx",
         )
         for name, part in fitted.items()

@@ -44,6 +44,16 @@ class Split:
         """The reserved films that test the ratio."""
         return [case for case in self.reserved if case.has_ratio]
 
+    def with_device_learnt(self) -> "Split":
+        """The unseen device's patients join the training set, unless they test the ratio."""
+        kept = {case.patient for case in self.evaluated}
+        moved = {c.patient for c in self.reserved if c.device == self.unseen_device} - kept
+        return Split(
+            self.training + [case for case in self.reserved if case.patient in moved],
+            [case for case in self.reserved if case.patient not in moved],
+            self.unseen_device,
+        )
+
     def cache_key(self) -> object:
         """All that a network learns from."""
         return [case.cache_key for case in self.training]
