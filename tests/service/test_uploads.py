@@ -27,7 +27,7 @@ def test_a_real_film_is_measured_and_confirmed(admin, data):
     assert (record["status"], result["finding"], len(result["landmarks"])) == (
         "done",
         "needs_review",
-        21 + 4,  # with the airway's points
+        31 + 4,  # with the airway's points
     )
     assert result["adenoid_depth_mm"] == pytest.approx(result["adenoid_depth"] * 0.2, abs=0.01)
     assert admin.post(reviews, json={"signature": "Dr A"}).json()["code"] == "marks_not_confirmed"

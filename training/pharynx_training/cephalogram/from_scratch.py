@@ -51,7 +51,7 @@ def prepare(request: TrainingRequest, design: str) -> Prepared:
     # Only pseudo-labels and the offsets between sources need them.
     needs_proposals = start or len({case.source for case in split.training}) > 1
     films = [Comparison.of(c, pack.pack, request.cache) for c in split.training if needs_proposals]
-    frame = InferenceConfig.model_validate(pack.pack.card.preprocessing)
+    frame = _config_of(pack)
     frame.source_offsets = rules.measure_offsets(films, frame.template) if films else {}
     split = rules.split_by_served_rule(split, frame)
     examples = upright_examples(split.training)
@@ -73,6 +73,10 @@ def prepare(request: TrainingRequest, design: str) -> Prepared:
         source_offsets=frame.source_offsets,
     )
     return Prepared(design, split, examples, config, start)
+
+
+def _config_of(start: StartingPack) -> InferenceConfig:
+    return InferenceConfig.model_validate(start.pack.card.preprocessing)
 
 
 def _with_pseudo_labels(example: Example, film: Comparison) -> Example:
@@ -147,7 +151,7 @@ def _fit_and_export(
         request.effort,
         request.cache,
         (prepared.split.cache_key(), start and start.pack.ref.sha256),
-        start and (start.folder, InferenceConfig.model_validate(start.pack.card.preprocessing)),
+        (start.folder, _config_of(start)) if start else None,
     )
     fitted = {locator.name: trainer.locator(locator, [*config.template])}
     for plan, stage in designs.stages_of(prepared.design, config.template):

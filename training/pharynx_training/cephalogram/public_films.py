@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from pharynx.media.table import read_table
-from pharynx.media.table_writing import Cell, write_table
+from pharynx.media.table_writing import write_table
 
 SETS = "cephalogram", "cephalogram_aariz"
 TABLES = {
@@ -19,7 +19,7 @@ TABLES = {
 def write_lists(data: Path, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for table, columns in TABLES.items():
-        rows: list[dict[str, Cell]] = [
+        rows = [
             {"file": str(data.resolve() / name / row.text("file"))}
             | {column: row.text(column) for column in columns}
             for name in SETS
