@@ -93,6 +93,8 @@ def main() -> None:
     cases = films_of_both_sets(__doc__)
     films = [Film(case, rows[case.path.name]) for case in cases if case.path.name in rows]
     print_measures(films)
+    gaps = np.abs([error for _, error in errors(films, "SP", "PW") if np.isfinite(error)])
+    print(f"\nNine in ten proposed gaps err by at most {np.quantile(gaps, 0.9):.2f} mm")
     print_devices(films)
     print_points(films)
 

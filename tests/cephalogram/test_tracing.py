@@ -39,6 +39,14 @@ def only(*names):
     return {name: skull()[name] for name in names}
 
 
+def test_a_film_with_no_ratio_still_says_why_its_other_measures_are_missing():
+    without = taken(
+        proposed({name: at for name, at in skull().items() if name not in ("Ad", "SP")})
+    )
+    assert without["sna_deg"].value == pytest.approx(KNOWN["sna_deg"], abs=0.01)
+    assert without["airway_gap_mm"].missing == "mark_missing"
+
+
 @pytest.mark.parametrize("aspect", [1, 0.6])
 @pytest.mark.parametrize("degrees", [0, 17, 90, 180, 265])
 @pytest.mark.parametrize("mirrored", [False, True])

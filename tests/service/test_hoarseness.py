@@ -5,10 +5,10 @@ import pytest
 
 from benchmarks.sounds import rated_speakers
 from tests.media.sounds import RATE, hiss, reading, saved, scene, vowel
-from tests.reports.reading import Pdf
+from tests.reports.reading import Pdf, summary
 from tests.service.test_measurements import measured, observed
 from tests.service.test_outcomes import structured_report
-from tests.service.test_sounds import review
+from tests.service.test_sounds import review, spans
 
 ROUGH = {"jitter": 0.03, "shimmer": 0.1, "breath": 0.8}
 
@@ -105,6 +105,25 @@ def test_a_reviewer_sets_the_vowel_and_moves_or_deletes_the_sentences(admin, upl
 
     deleted = review(admin, moved, marks={"speech": None})
     assert (estimate(deleted)["model"], deleted["result"]["avqi"]) == ("vowel", None)
+
+
+def test_a_deleted_clip_is_no_part_of_the_avqi(admin, upload):
+    record = upload(scene(vowel(4, vowel="a")), tasks()[1])
+    kept = spans(record["result"]["clips"][:2])
+    fewer = review(admin, record, marks={"clips": kept})
+    assert (record["result"]["avqi"]["vowel_s"], fewer["result"]["avqi"]["vowel_s"]) == (3, 2)
+
+
+def test_a_clip_on_the_sentences_gets_no_estimate_and_no_avqi(admin, upload):
+    both = scene(vowel(3, vowel="a"), reading())
+    moved = review(admin, upload(both, both), marks={"clips": [{"start_s": 5.2, "end_s": 8}]})
+    assert (estimate(moved), moved["result"]["avqi"]) == (None, None)
+
+
+def test_a_rating_of_normal_does_not_lead_a_high_estimate(admin, upload):
+    rated = review(admin, upload(*tasks(breath=30)), outcomes={"grbas_g": 0})
+    text = summary(admin, rated)
+    assert text.index("Hoarseness estimated") < text.index("grade 0")
 
 
 def test_patients_are_estimated_near_their_clinicians_ratings(admin, data):

@@ -66,7 +66,9 @@ def measurements_of(
             if measure.needs_only_its_marks and whole
         )
         missing = (_missing(measure, why) for measure in analysis.measures if measure.main)
-        return [*missing, *(found for found in apart if found and found.value is not None)]
+        found = list(filter(None, apart))
+        # Beside some that were taken, the reader asks why the others were not.
+        return [*missing, *(found if any(one.value is not None for one in found) else ())]
     taken = (
         measure.take(
             topic.subject,

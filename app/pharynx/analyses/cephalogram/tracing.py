@@ -18,6 +18,8 @@ from pharynx.analyses.core.units import DEGREES, MM, Unit
 AIRWAY, SKELETAL = "Airway", "Skeletal and dental"
 # Of Ba to PNS, so about a millimetre. Further off, the line meets the wall somewhere else.
 OFF_LINE = 0.025
+# Of their radii. The rest is their sliding along the channel, which leaves the gap as it is.
+ACROSS_SHARE = {"SP": 0.22, "PW": 0.22}
 
 NO_FACING = Reason(code="mark_missing", message="S is needed to tell which way the face looks.")
 NO_LINE = Reason(code="implausible", message="Two of its points coincide.")
@@ -45,7 +47,7 @@ def subject_of(result: CephalogramResult) -> Subject:
         elif point.uncertainty_px is not None:
             # An edge of the air is searched for along one line, and errs only along it.
             reach = REACH_ON_LINE if name in AIRWAY_POINTS else REACH_IN_PLANE
-            errors[name] = point.uncertainty_px * size / reach
+            errors[name] = point.uncertainty_px * ACROSS_SHARE.get(name, 1) * size / reach
     return Subject(
         result,
         {name: [point] for name, point in result.landmarks.items()},

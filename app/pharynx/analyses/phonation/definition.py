@@ -104,6 +104,8 @@ SEVERITY = Score(
     effects=("What moved the hoarseness estimate most", "Points; plus is hoarser"),
     rests_on=lambda given: CLIPS if given.model == "vowel" else (*CLIPS, SPEECH),
 )
+# The whole interval lies above what clinicians give most voices with no complaint.
+SURELY_HOARSE = 20
 _SOUNDS = {"a": "“ah”", "i": "“ee”"}
 
 
@@ -187,7 +189,10 @@ class Phonation(
         return super().correct(marks, corrections)
 
     def with_spans(self, marks: PhonationMarks, given: Sequence[GivenSpan]) -> PhonationMarks:
-        return marks.model_copy(update={"clips": [_marked(clip, marks.clips) for clip in given]})
+        clips = [_marked(clip, marks.clips) for clip in given]
+        edited = len(clips) < len(marks.clips) or any(clip.state == "placed" for clip in clips)
+        update = {"clips": clips, "clips_edited": marks.clips_edited or edited}
+        return marks.model_copy(update=update)
 
     def assess(
         self, marks: PhonationMarks, case: Case[PhonationForm]
@@ -224,6 +229,7 @@ class Phonation(
                     headline=f"Hoarseness estimated at {hoarseness.score:.0f} of 100",
                     sentence="It is the CAPE-V overall severity that clinicians would give, from "
                     f"{_HEARD[hoarseness.model]}. It says nothing of aspiration.",
+                    tone="caution" if hoarseness.interval[0] > SURELY_HOARSE else "neutral",
                 )
             ]
         elif result.features and not result.aspiration_risk:

@@ -21,6 +21,7 @@ from pharynx.analyses.phonation.schema import (
     VoiceFeatures,
     Vowel,
 )
+from pharynx.analyses.phonation.sentences import has_syllables
 from pharynx.analyses.phonation.speech import Sentences
 from pharynx.analyses.phonation.timbre import Timbre
 from pharynx.media.audio import Audio, is_clipped
@@ -114,6 +115,8 @@ def _is_human_vowel(
         return False
     if (features["shimmer_local"] or 1) < LEAST_SHIMMER:
         return False
+    if not was_found and any(has_syllables(voicing.narrow) for voicing in voicings):
+        return False
     is_voiced = any(v.strength > 0.7 and v.f0_hz > SNORE_BELOW_HZ for v in voicings)
     return (
         timbre.is_surely_a
@@ -200,6 +203,8 @@ def add_avqi(
 def _avqi(
     result: PhonationResult, marks: PhonationMarks, audio: Audio, sentences: Sentences
 ) -> Avqi | Reason:
+    if result.unscorable == refusals.NOT_A_VOWEL:
+        return refusals.NOT_A_VOWEL
     if result.conditions["vowel"] != "a":
         return refusals.AVQI_NEEDS_A
     rate = min(audio.rate, sentences.audio.rate)
@@ -215,8 +220,8 @@ def _avqi(
 
 
 def _held(marks: PhonationMarks) -> Sequence[Span]:
-    """The longest phonation that has a clip. A reviewer's own clips are taken as they are."""
+    """The longest phonation that has a clip. A reviewer's own choice of clips is taken as it is."""
     with_clips = [held for held in marks.phonations if any(_overlap(held, c) for c in marks.clips)]
-    if not with_clips or any(clip.state == "placed" for clip in marks.clips):
+    if not with_clips or marks.clips_edited:
         return marks.clips
     return [max(with_clips, key=lambda held: held.end_s - held.start_s)]

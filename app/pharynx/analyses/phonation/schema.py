@@ -122,6 +122,8 @@ class PhonationMarks(SoundMarks):
     # The held vowels that the clips were proposed in.
     phonations: list[Span] = Field(default=[])
     aphonic: bool = False
+    # A reviewer placed or deleted a clip, so the rest of its phonation may be unfit.
+    clips_edited: bool = False
     # A reviewer's.
     vowel: Vowel | None = None
     speech: SpeechMarks | None = None

@@ -54,6 +54,11 @@ def could_be_speech(narrow: Samples) -> bool:
     return _is_loud(powers).sum() >= PER_SECOND / 2 and _shape_sd_db(powers) > 3
 
 
+def has_syllables(narrow: Samples) -> bool:
+    """Its spectrum changes more than even a broken vowel's does."""
+    return _shape_sd_db(_smoothed(narrow)) > 4.3
+
+
 def _smoothed(narrow: Samples) -> Samples:
     return moving_mean(frames.band_powers(narrow, BANDS_HZ), 7) + 1e-20
 
