@@ -132,6 +132,13 @@ def test_a_clean_film_of_another_maker_is_not_refused(analyse, data, number):
     assert findings.result["landmarks"].keys() >= set(LANDMARKS)
 
 
+def test_the_points_that_a_devices_films_never_labelled_are_found_on_them(analyse, data):
+    for number in 1, 4, 7:
+        found = analyse(data / f"cephalogram/images/isbi2015_00{number}.jpg").result["landmarks"]
+        assert found["U6"]["x"] < found["U5"]["x"] < found["U1"]["x"] - 40
+        assert found["U1A"]["y"] < found["U1"]["y"] < found["L1A"]["y"]
+
+
 def test_a_thumbnail_is_refused(analyse, film):
     assert analyse(film.reduce(8)).reasons[0].code == "resolution_too_low"
 

@@ -83,7 +83,7 @@ def test_an_interval_holds_nine_in_ten_if_the_radii_do():
 def test_an_edge_of_the_air_errs_by_its_radius_and_no_length_is_negative():
     marks = reviewed(proposed(skull()), only("PNS", "Ba"))
     assert taken(marks)["pns_ad1_mm"].interval == pytest.approx((19, 21))
-    closed = proposed(skull() | {"PW": skull()["SP"] - 0.5})
+    closed = proposed(skull() | {"PW": skull()["SP"] - 0.1})
     assert taken(closed)["airway_gap_mm"].interval[0] == 0
 
 

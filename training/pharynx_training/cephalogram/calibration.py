@@ -71,11 +71,7 @@ def calibrate(
         for *_, detection in reserved
         if detection and np.isfinite(detection.typical_spread())
     ]
-    widest = dict(
-        zip(
-            config.template, np.max([detection.spreads for detection in detections], 0), strict=True
-        )
-    )
+    widest = {name: _widest_spread(reserved, config, name) for name in config.template}
     scores = np.array([film.errors_px / film.radii_px for film in films])
     unseen = np.array([bool(unseen_device) and film.case.device == unseen_device for film in films])
     calibration = Calibration(
@@ -99,6 +95,16 @@ def calibrate(
     for name, factor in calibration.radius_per_spread.items():
         calibration.radius_per_spread[name] = elsewhere.get(name, factor * growth)
     return calibration
+
+
+def _widest_spread(
+    reserved: Sequence[Prediction], config: InferenceConfig, name: LandmarkName
+) -> float:
+    """A film that does not label it may have got a guess, unless it is one of the ratio's."""
+    at = list(config.template).index(name)
+    found = [(case, d.spreads[at]) for case, _, d in reserved if d and d.typical_spread() < np.inf]
+    labelled = [spread for case, spread in found if name in (*case.ratings, *RATIO_LANDMARKS)]
+    return float(max(labelled or [spread for _, spread in found]))
 
 
 def _radius_factors(scores: Floats, config: InferenceConfig) -> dict[LandmarkName, float]:

@@ -17,6 +17,7 @@ from pharynx_training.cephalogram import calibration, card, designs, evaluation,
 from pharynx_training.cephalogram.cohort import label_origins
 from pharynx_training.cephalogram.evaluation import Comparison
 from pharynx_training.cephalogram.orientation import upright_examples
+from pharynx_training.cephalogram.pseudo_labels import completed, with_pseudo_labels
 from pharynx_training.cephalogram.report import WORDING
 from pharynx_training.cephalogram.samples import Example, mean_shape
 from pharynx_training.cephalogram.split import FROM_SCRATCH, Split, checked_split
@@ -30,8 +31,7 @@ from pharynx_training.training_index import TrainingIndex
 if TYPE_CHECKING:
     from pharynx_training.cephalogram.fitting import Fitted
 
-PSEUDO_LABEL_WEIGHT = 0.3
-FURTHER_EFFORT = 0.4
+FURTHER_EFFORT = 0.6
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,10 @@ def prepare(request: TrainingRequest, design: str) -> Prepared:
     split = rules.split_by_served_rule(split, frame)
     examples = upright_examples(split.training)
     if start:
-        examples = [_with_pseudo_labels(*pair) for pair in zip(examples, films, strict=True)]
+        examples = [
+            with_pseudo_labels(example, apply(np.linalg.inv(example.film.to_upload), film.points))
+            for example, film in zip(examples, films, strict=True)
+        ]
     everyones = label_origins(split.cases)
     origins = {name: everyones[name] for name in label_origins(split.training)}
     template = {
@@ -77,17 +80,6 @@ def prepare(request: TrainingRequest, design: str) -> Prepared:
 
 def _config_of(start: StartingPack) -> InferenceConfig:
     return InferenceConfig.model_validate(start.pack.card.preprocessing)
-
-
-def _with_pseudo_labels(example: Example, film: Comparison) -> Example:
-    """A landmark that no film of a device labels would grow vague on that device."""
-    proposed = apply(np.linalg.inv(example.film.to_upload), film.points)
-    lacking = np.isnan(example.points)
-    return replace(
-        example,
-        points=np.where(lacking, proposed, example.points),
-        weights=np.where(lacking[:, 0], PSEUDO_LABEL_WEIGHT, 1),
-    )
 
 
 def build(request: TrainingRequest, prepared: Prepared, folder: Path) -> TrainedPack:
@@ -170,8 +162,9 @@ def _fit_further(
     from pharynx_training.cephalogram.fitting import Trainer
 
     config, known = prepared.config, len(prepared.examples)
+    examples = prepared.examples + upright_examples(split.training)[known:]
     trainer = Trainer(
-        prepared.examples + upright_examples(split.training)[known:],
+        completed(examples, config.template, calibration.detector_of(config, folder, files)),
         designs.template_rows(config.template),
         request.seed,
         request.effort * FURTHER_EFFORT,
