@@ -26,7 +26,7 @@ COVERAGE = 0.9
 INTERVAL_CONFIDENCE = 0.8
 # Room above the most uncertain reserved film, for devices that training never saw.
 MARGIN = 1.6
-# Wider, as these points give no finding, and a doubtful one is easier to move than to place.
+# A doubtful point is easier to move than to place, and Ad is vaguest on the largest adenoids.
 OTHERS_MARGIN = 2.5
 MIN_FILMS = 5
 # The fewest whose largest error bounds 90% of new ones with that confidence.
@@ -77,7 +77,7 @@ def calibrate(
     calibration = Calibration(
         max_typical_spread=MARGIN * max(detection.typical_spread() for detection in detections),
         max_spread={
-            name: (MARGIN if name in RATIO_LANDMARKS else OTHERS_MARGIN) * spread
+            name: (MARGIN if name in ("Ba", "Ar", "PNS") else OTHERS_MARGIN) * spread
             for name, spread in widest.items()
         },
     )
