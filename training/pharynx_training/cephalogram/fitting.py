@@ -116,7 +116,7 @@ class Trainer:
             return torch.stack(terms).sum()
 
         loss = our_loss if plan.encoder else papers_loss
-        examples = oversampled(self.examples, plan)
+        examples = oversampled(self.examples, plan) if plan.encoder else self.examples
         return Fitted(network, self._fit(network, names, plan, examples, draw, loss))
 
     def _precision(self) -> AbstractContextManager[object]:
