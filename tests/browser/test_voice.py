@@ -19,7 +19,7 @@ from tests.browser.steps import (
     uploaded,
     viewed,
 )
-from tests.harness import Server
+from tests.harness import Server, eventually
 from tests.media.sounds import hiss, saved, scene, talk, vowel
 from tests.web.clients import PASSWORD, new_user
 
@@ -92,7 +92,7 @@ def test_both_tasks_are_recorded_and_redone_on_a_phone_by_keyboard(open_page, tm
     check_access(page)
     enter("Remove sentences-1.wav")
     expect(page.get_by_role("button", name="Record the sentences")).to_be_focused()
-    page.wait_for_function("document.querySelectorAll('audio')[1].duration >= 8")
+    eventually(lambda: page.evaluate("document.querySelectorAll('audio')[1].duration >= 8"))
 
     result = analyse(page)["result"]
     assert (result["vowel"], result["conditions"]["vowel"]) == ("a", "a")
