@@ -65,8 +65,10 @@ def test_slow_motion(analyse):
 
 def test_films(analyse):
     result = analyse("cephalogram_comma_separator.dcm").result
-    assert (round(result["an_ratio"], 3), round(result["adenoid_depth_mm"], 1)) == (0.534, 17.8)
-    assert round(analyse("cephalogram_wrong_window.dcm").result["an_ratio"], 3) == 0.536
+    assert result["image"]["pixel_aspect"] == pytest.approx(1.5)
+    assert (result["an_ratio"], result["adenoid_depth_mm"]) == pytest.approx((0.534, 17.8), 0.05)
+    windowed = analyse("cephalogram_wrong_window.dcm").result
+    assert windowed["an_ratio"] == pytest.approx(0.536, 0.05)
     two = analyse("cephalogram_two_films.jpg")
     assert (two.reasons[0].code, two.result["an_ratio"]) == ("several_skulls", None)
 

@@ -39,10 +39,14 @@ from tests.scores.examples import example
 
 HEADER = "file,patient_id,age,sex,hyodo,start_s,end_s,evidence\n"
 HYODO = DESIGNS["two-class"]
-WITHOUT_TRAINING = (
-    "import sys; sys.modules.update(torch=None, sklearn=None, onnx=None); "
-    "from pharynx.cli.main import main; main()"
-)
+WITHOUT_TRAINING = """
+import sys
+from pharynx.cli.main import main
+try:
+    main()
+finally:
+    assert not {"torch", "sklearn", "onnx"} & sys.modules.keys()
+"""
 
 
 def swallows(seed):

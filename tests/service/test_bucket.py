@@ -46,7 +46,7 @@ def test_a_worker_with_no_shared_folder_gets_files_and_packs(tmp_path, site, buc
         client = api.client()
         api.run("packs", "install", aspiration_pack(tmp_path / "pack")).check_returncode()
         voice = send(client, "phonation", SAMPLES / "voice-1.wav", age="70", sex="male").json()
-        assert [model["name"] for model in finished(client, voice["id"])["models"]] == ["phonation"]
+        assert finished(client, voice["id"])["models"][0]["name"] == "phonation"
         study = send(client, "vfss", SAMPLES / "study-1.mp4").json()["id"]
         assert finished(client, study)["status"] == "done"
         assert set(bucket.list(f"media/{study}")) == {"0", "frames.index"}

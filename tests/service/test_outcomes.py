@@ -200,7 +200,8 @@ def test_every_millimetre_says_where_its_scale_is_from(server, admin):
         *(person.get(f"/app/records/{film['id']}{page}").text for page in ("", "/patient")),
         *(str(depth["note"]) for depth in depths),
     ]
-    assert [said in place for place in places] == [True] * 7
+    assert len(depths) >= 2
+    assert [place for place in places if said not in place] == []
     assert "Zhao" in places[1]
     assert "Fujioka" not in " ".join(places)
 

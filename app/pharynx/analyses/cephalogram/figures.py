@@ -104,7 +104,8 @@ def _constructions(result: CephalogramResult, measures: Iterable[Traced]) -> lis
 
 
 def _dots(result: CephalogramResult, names: Collection[str], labelled: bool) -> list[Shape]:
-    return [
+    """A clinician's are drawn last, so that no proposal hides one."""
+    dots = [
         Shape(
             shape="dot",
             points=_xy(place),
@@ -114,6 +115,7 @@ def _dots(result: CephalogramResult, names: Collection[str], labelled: bool) -> 
         for name, place in result.places().items()
         if name in names
     ]
+    return sorted(dots, key=lambda dot: not dot.proposed)
 
 
 def _figure(
