@@ -20,7 +20,7 @@ from tests.browser.steps import (
     viewed,
 )
 from tests.harness import Server, eventually
-from tests.media.sounds import hiss, saved, scene, talk, vowel
+from tests.media.sounds import RATE, hiss, saved, scene, talk, vowel
 from tests.web.clients import PASSWORD, new_user
 
 pytestmark = pytest.mark.full
@@ -290,3 +290,11 @@ def test_ratings_are_checked_signed_and_amended(open_page, ee):
     expect(strain).to_have_value("0")
     severity.fill("")
     assert sign(page, "Sign the amendment")["reviews"][1]["outcomes"] == {"capev_severity": None}
+
+
+def test_the_last_label_of_the_time_axis_fits_on_a_phone(open_page, ee, tmp_path):
+    page = open_page(viewport=PHONE)
+    # The tick at 10 s lies just over a twentieth of the length from the end.
+    spoken = np.resize(scene(talk(), talk()), round(10.55 * RATE))
+    examined(page, ee, saved(tmp_path / "long.wav", spoken))
+    check_access(page)

@@ -108,7 +108,9 @@ export class Strip {
     const most = clamp(this.plot.clientWidth / TICK_PX, 4, 10);
     const step = TICKS_S.find((seconds) => this.length / seconds <= most) ?? TICKS_S.at(-1);
     const ticks = [];
-    for (let tick = Math.ceil(this.from / step); tick * step < this.to - this.length / 20; tick++) {
+    // A label stands to the right of its tick, and needs its room in pixels on any screen.
+    const last = this.to - this.secondsOf(TICK_PX);
+    for (let tick = Math.ceil(this.from / step); tick * step < last; tick++) {
       const text = `${Number((tick * step).toFixed(2))} s`;
       ticks.push(html("span", { style: { left: this.along(tick * step) } }, text));
     }
