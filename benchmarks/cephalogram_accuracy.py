@@ -54,7 +54,7 @@ def column(group: Sequence[Scored]) -> dict[str, Metric]:
 
 def main() -> None:
     (model,) = (model for model in analyser().models() if model.name == "cephalogram")
-    config = InferenceConfig.model_validate(model.card.preprocessing)
+    config = InferenceConfig.of(model.card)
     groups: dict[str, list[Scored]] = {}
     for case in films_of_both_sets(__doc__):
         one = scored(by_served_rule(case, config))

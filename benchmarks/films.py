@@ -42,4 +42,4 @@ def films_of_both_sets(description: str | None) -> list[Case]:
 
 
 def device_of(case: Case) -> str:
-    return case.row.text("device") or case.source
+    return case.device or case.source

@@ -20,7 +20,7 @@ from pharynx_training.cephalogram.pseudo_labels import completed
 from pharynx_training.cephalogram.samples import Example
 from pharynx_training.cephalogram.split import FROM_A_PACK, split_train
 
-CONFIG = InferenceConfig.model_validate(read_card(shipped_folder("cephalogram"))[0].preprocessing)
+CONFIG = InferenceConfig.of(read_card(shipped_folder("cephalogram"))[0])
 # From the template to a film that faces left, at 5 px a unit.
 MIRRORED = np.array([[-5, 0], [0, 5]])
 

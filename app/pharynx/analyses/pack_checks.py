@@ -55,7 +55,7 @@ def check_runnable(card: Card) -> None:
 
 def shortfall_of(card: Card) -> str | None:
     """None if the pack beats age and sex."""
-    if card.gain and card.gain.interval and card.gain.interval[0] > 0:
+    if card.gain and card.gain.is_above_zero:
         return None
     return (
         f"The pack does not beat age and sex: its gain is {card.gain or 'not stated'}, "

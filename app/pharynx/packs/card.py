@@ -14,6 +14,11 @@ class Metric(BaseModel):
     n: int
     note: str | None = None
 
+    @property
+    def is_above_zero(self) -> bool:
+        """Its whole interval, as the evidence rule asks of a gain."""
+        return self.interval is not None and self.interval[0] > 0
+
     def __str__(self) -> str:
         if self.value is None:
             return self.note or "not estimable"

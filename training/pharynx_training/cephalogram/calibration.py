@@ -66,16 +66,12 @@ def calibrate(
             f"The model found the nasopharynx on fewer than {MIN_FILMS} reserved films, so it "
             "cannot be calibrated. Train for longer or on more films.",
         )
-    detections = [
-        detection
-        for *_, detection in reserved
-        if detection and np.isfinite(detection.typical_spread())
-    ]
-    widest = {name: _widest_spread(reserved, config, name) for name in config.template}
+    found = [(case, d) for case, _, d in reserved if d and np.isfinite(d.typical_spread())]
+    widest = {name: _widest_spread(found, at, name) for at, name in enumerate(config.template)}
     scores = np.array([film.errors_px / film.radii_px for film in films])
     unseen = np.array([bool(unseen_device) and film.case.device == unseen_device for film in films])
     calibration = Calibration(
-        max_typical_spread=MARGIN * max(detection.typical_spread() for detection in detections),
+        max_typical_spread=MARGIN * max(detection.typical_spread() for _, detection in found),
         max_spread={
             name: (MARGIN if name in ("Ba", "Ar", "PNS") else OTHERS_MARGIN) * spread
             for name, spread in widest.items()
@@ -97,14 +93,10 @@ def calibrate(
     return calibration
 
 
-def _widest_spread(
-    reserved: Sequence[Prediction], config: InferenceConfig, name: LandmarkName
-) -> float:
+def _widest_spread(found: Sequence[tuple[Case, Detection]], at: int, name: LandmarkName) -> float:
     """A film that does not label it may have got a guess, unless it is one of the ratio's."""
-    at = list(config.template).index(name)
-    found = [(case, d.spreads[at]) for case, _, d in reserved if d and d.typical_spread() < np.inf]
-    labelled = [spread for case, spread in found if name in (*case.ratings, *RATIO_LANDMARKS)]
-    return float(max(labelled or [spread for _, spread in found]))
+    labelled = [d.spreads[at] for case, d in found if name in (*case.ratings, *RATIO_LANDMARKS)]
+    return float(max(labelled or [d.spreads[at] for _, d in found]))
 
 
 def _radius_factors(scores: Floats, config: InferenceConfig) -> dict[LandmarkName, float]:

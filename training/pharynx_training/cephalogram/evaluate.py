@@ -26,7 +26,7 @@ def evaluate(request: EvaluationRequest) -> Report:
     if not any(case.has_ratio for case in cases):
         validation.fault(Fault.SIZE, "No film has labels of Ba, Ar, PNS and Ad.")
     request.raise_if_invalid(hashes_of(cases))
-    config = InferenceConfig.model_validate(request.pack.card.preprocessing)
+    config = InferenceConfig.of(request.pack.card)
     films = [Comparison.of(by_served_rule(c, config), request.pack, request.cache) for c in cases]
     labels = describe_labels(set(label_origins(cases).values()), cases)
     return report_of(WORDING, results_of(films), labels)

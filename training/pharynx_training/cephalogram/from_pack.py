@@ -44,7 +44,7 @@ class Prepared:
 
 def prepare(request: TrainingRequest) -> Prepared:
     start, validation = StartingPack.of(PACK, request.initial_weights), request.validation
-    config = InferenceConfig.model_validate(start.pack.card.preprocessing)
+    config = InferenceConfig.of(start.pack.card)
     split = rules.split_by_served_rule(checked_split(request, FROM_A_PACK), config)
     located = {case.path: _example(case, config, start, validation) for case in split.training}
     examples = [example for example in located.values() if example]

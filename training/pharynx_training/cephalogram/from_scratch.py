@@ -51,7 +51,7 @@ def prepare(request: TrainingRequest, design: str) -> Prepared:
     # Only pseudo-labels and the offsets between sources need them.
     needs_proposals = start or len({case.source for case in split.training}) > 1
     films = [Comparison.of(c, pack.pack, request.cache) for c in split.training if needs_proposals]
-    frame = _config_of(pack)
+    frame = InferenceConfig.of(pack.pack.card)
     frame.source_offsets = rules.measure_offsets(films, frame.template) if films else {}
     split = rules.split_by_served_rule(split, frame)
     examples = upright_examples(split.training)
@@ -76,10 +76,6 @@ def prepare(request: TrainingRequest, design: str) -> Prepared:
         source_offsets=frame.source_offsets,
     )
     return Prepared(design, split, examples, config, start)
-
-
-def _config_of(start: StartingPack) -> InferenceConfig:
-    return InferenceConfig.model_validate(start.pack.card.preprocessing)
 
 
 def build(request: TrainingRequest, prepared: Prepared, folder: Path) -> TrainedPack:
@@ -143,7 +139,7 @@ def _fit_and_export(
         request.effort,
         request.cache,
         (prepared.split.cache_key(), start and start.pack.ref.sha256),
-        (start.folder, _config_of(start)) if start else None,
+        (start.folder, InferenceConfig.of(start.pack.card)) if start else None,
     )
     fitted = {locator.name: trainer.locator(locator, [*config.template])}
     for plan, stage in designs.stages_of(prepared.design, config.template):
@@ -161,8 +157,8 @@ def _fit_further(
     """The device that was left out has calibrated the pack, and now the stages learn it too."""
     from pharynx_training.cephalogram.fitting import Trainer
 
-    config, known = prepared.config, len(prepared.examples)
-    examples = prepared.examples + upright_examples(split.training)[known:]
+    config, added = prepared.config, split.training[len(prepared.examples) :]
+    examples = prepared.examples + upright_examples(added, like=split.training)
     trainer = Trainer(
         completed(examples, config.template, calibration.detector_of(config, folder, files)),
         designs.template_rows(config.template),

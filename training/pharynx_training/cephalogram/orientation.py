@@ -11,10 +11,10 @@ from pharynx_training.cephalogram.samples import Example
 _UPRIGHT = {"Ba": (-19, 3), "Ar": (-10, -5), "PNS": (21, 6), "Ad": (7, -4)}
 
 
-def upright_examples(cases: list[Case]) -> list[Example]:
-    """The best-labelled film with the four points is turned first, and guides the others."""
+def upright_examples(cases: list[Case], like: list[Case] | None = None) -> list[Example]:
+    """The best-labelled film with the four points, of `like` if given, guides the others."""
     rough = np.array([_UPRIGHT.get(name, (np.nan, np.nan)) for name in LANDMARKS])
-    fullest = max(cases, key=lambda case: (case.has_ratio, len(case.ratings)))
+    fullest = max(like or cases, key=lambda case: (case.has_ratio, len(case.ratings)))
     guide = _oriented_like(rough, fullest).points
     return [_oriented_like(guide, case) for case in cases]
 

@@ -50,8 +50,8 @@ class Validated:
 
     def proven_vowels(self) -> list[str]:
         """Those on which the model beats the baseline."""
-        gains = {vowel: self.estimates(rows).gain() for vowel, rows in self.by_vowel().items()}
-        return [vowel for vowel, gain in gains.items() if gain.interval and gain.interval[0] > 0]
+        groups = self.by_vowel().items()
+        return [vowel for vowel, rows in groups if self.estimates(rows).gain().is_above_zero]
 
     def estimates(self, rows: Flags, labelled: int | None = None) -> Estimates:
         return self.held_out.among(rows[self.scored], labelled)

@@ -21,7 +21,7 @@ _BASELINE = (
 def number_report(
     card: Card, estimates: Estimates, gain: Metric, further: Sequence[Section] = ()
 ) -> Report:
-    beats, metrics = bool(gain.interval and gain.interval[0] > 0), estimates.metrics()
+    beats, metrics = gain.is_above_zero, estimates.metrics()
     headlines = {
         "Correlation": metrics["r"],
         "RMSE": metrics["rmse"],

@@ -21,7 +21,7 @@ _BASELINE = (
 
 def report_of(card: Card, results: ScoreResults, withheld: Metric, caveats: list[str]) -> Report:
     """`withheld` is the share of recordings that the service would give no score."""
-    beats = bool(results.gain.interval and results.gain.interval[0] > 0)
+    beats = results.gain.is_above_zero
     headlines = {
         "AUROC": results.metrics["auroc"],
         "Age and sex": results.baseline["auroc"],

@@ -4,10 +4,13 @@ Lengths are in template units: the mean shape of the training films, scaled so t
 is 40. A unit is thus about a millimetre, and a film needs no scale.
 """
 
+from typing import Self
+
 from pydantic import BaseModel, ConfigDict, Field
 
 from pharynx.analyses.cephalogram.film import Floats, similarity
 from pharynx.analyses.cephalogram.landmarks import LabelOrigin, LandmarkName
+from pharynx.packs.card import Card
 
 BA_TO_PNS_UNITS = 40.0
 Offsets = dict[LandmarkName, tuple[float, float]]
@@ -61,3 +64,7 @@ class InferenceConfig(BaseModel):
     calibration: Calibration = Calibration()
     # By source of labels: where its rule puts a landmark, from where this pack does.
     source_offsets: dict[str, Offsets] = {}
+
+    @classmethod
+    def of(cls, card: Card) -> Self:
+        return cls.model_validate(card.preprocessing)

@@ -162,17 +162,14 @@ class Cephalogram(
     def check_card(self, card: Card) -> None:
         from pharynx.analyses.cephalogram.config import InferenceConfig
 
-        InferenceConfig.model_validate(card.preprocessing)
+        InferenceConfig.of(card)
 
     def propose(self, case: Case[CephalogramForm]) -> CephalogramMarks:
         from pharynx.analyses.cephalogram.proposal import propose
 
-        marks = propose(case.files[0], case.packs[PACK], case.limits)
-        if case.form.mm_per_px:
-            marks.scale = Scale(mm_per_px=case.form.mm_per_px, source="caller")
-        if marks.scale or not marks.landmarks:
-            marks.ruler = None
-        return marks
+        stated = case.form.mm_per_px
+        scale = Scale(mm_per_px=stated, source="caller") if stated else None
+        return propose(case.files[0], case.packs[PACK], case.limits, scale)
 
     def frame(self, marks: CephalogramMarks, case: Case[CephalogramForm], number: int) -> bytes:
         from pharynx.media.preview import LONGEST_SIDE, grey_png

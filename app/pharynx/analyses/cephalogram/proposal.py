@@ -15,7 +15,7 @@ from pharynx.analyses.cephalogram.schema import CephalogramMarks, Frame, Landmar
 from pharynx.analyses.cephalogram.second_skull import has_two_skulls
 from pharynx.analyses.core.reasons import Reason
 from pharynx.media.limits import Limits
-from pharynx.media.picture import Picture
+from pharynx.media.picture import Picture, Scale
 from pharynx.media.reading import read_picture
 from pharynx.packs.pack import Pack
 
@@ -42,12 +42,14 @@ NASOPHARYNX_NOT_VISIBLE = Reason(
 )
 
 
-def propose(file: Path, pack: Pack, limits: Limits) -> CephalogramMarks:
+def propose(file: Path, pack: Pack, limits: Limits, scale: Scale | None = None) -> CephalogramMarks:
+    """`scale` overrides the file's."""
     picture = read_picture(file, limits, WORKING_SIDE)
-    config = InferenceConfig.model_validate(pack.card.preprocessing)
+    config = InferenceConfig.of(pack.card)
     detector, film = LandmarkDetector(config, pack.networks.run), Film.of(picture)
     detection = detector.find(film)
     marks = marks_from(picture, detection, config)
+    marks.scale = scale or marks.scale
     if has_two_skulls(film, detection, detector, config.calibration.max_typical_spread):
         marks.landmarks, marks.refusal = {}, SEVERAL_SKULLS
     if detection and marks.landmarks:
